@@ -1,0 +1,238 @@
+//! Runs a graph on any Burn device, one Burn operation for each node.
+
+use std::sync::MutexGuard;
+
+use burn::tensor::{Bool, DType, Device, FloatDType, Int, Tensor, TensorData};
+
+use super::{Results, Rows, Steps, Storage};
+use crate::error::{Error, Result};
+use crate::graph::{Axis, Binary, Graph, Id, Node, Op, Reduction, Unary};
+use crate::matrix::{Matrix, Precision, Shape};
+
+pub(crate) fn dtype(precision: Precision) -> DType {
+    match precision {
+        Precision::F32 => DType::F32,
+        Precision::F64 => DType::F64,
+    }
+}
+
+pub(crate) fn to_data(matrix: &Matrix) -> TensorData {
+    let bytes = matrix.bytes().to_vec();
+    TensorData::from_bytes_vec(bytes, dims(matrix.shape()), dtype(matrix.precision()))
+}
+
+pub(crate) fn from_data(data: &TensorData, shape: Shape) -> Matrix {
+    let mut values = data.iter::<f64>();
+    let matrix =
+        Matrix::from_fn(shape.rows, shape.columns, |_, _| values.next().unwrap_or(f64::NAN));
+    match data.dtype() {
+        DType::F32 => matrix.to_precision(Precision::F32),
+        _ => matrix,
+    }
+}
+
+fn dims(shape: Shape) -> [usize; 2] {
+    [shape.rows, shape.columns]
+}
+
+/// How many steps' outputs are joined at a time, which bounds the number of live tensors.
+const OUTPUTS_PER_JOIN: usize = 256;
+
+pub(crate) struct Program {
+    graph: Box<Graph>,
+    /// Never an autodiff device: the graph already holds its gradients, and a tape would leak.
+    device: Device,
+    /// For each node, what it needs that never changes.
+    fixed: Vec<Fixed>,
+    /// The last inputs and their copies on the device, so that epochs do not upload them again.
+    uploaded: Vec<(Matrix, Tensor<2>)>,
+}
+
+enum Fixed {
+    Nothing,
+    Constant(Tensor<2>),
+    Positions(Tensor<1, Int>),
+}
+
+/// Comparisons stay masks for as long as only selections use them.
+#[derive(Clone)]
+enum Value {
+    Numbers(Tensor<2>),
+    Mask(Tensor<2, Bool>),
+}
+
+impl Program {
+    pub(super) fn new(graph: &Graph, device: &Device) -> Result<Self> {
+        let device = device.clone().without_autodiff();
+        let dtype = dtype(graph.precision);
+        if !device.supports_dtype(dtype) {
+            let precision = graph.precision;
+            return Err(Error::Backend(format!("{device:?} has no {precision}")));
+        }
+        let fixed = graph.nodes().map(|(_, node)| match &node.op {
+            Op::Constant(values) => {
+                let data = TensorData::new(values.0.to_vec(), dims(node.shape));
+                Fixed::Constant(Tensor::from_data(data, (&device, dtype)))
+            }
+            Op::Take(_, positions) => Fixed::Positions(indices(positions.iter().copied(), &device)),
+            _ => Fixed::Nothing,
+        });
+        Ok(Self {
+            fixed: fixed.collect(),
+            graph: Box::new(graph.clone()),
+            device,
+            uploaded: Vec::new(),
+        })
+    }
+
+    pub(super) fn run(
+        &mut self,
+        inputs: &[&Matrix],
+        storages: &mut [MutexGuard<'_, Storage>],
+        steps: &Steps<'_>,
+        results: &mut Results,
+    ) -> Result<()> {
+        let (graph, precision) = (&self.graph, self.graph.precision);
+        let upload = |&input: &&Matrix| {
+            let kept = self.uploaded.iter().find(|(m, _)| m.is_clone_of(input));
+            kept.cloned().unwrap_or_else(|| {
+                let options = (&self.device, dtype(precision));
+                (input.clone(), Tensor::from_data(to_data(input), options))
+            })
+        };
+        self.uploaded = inputs.iter().map(upload).collect();
+        let mut states: Vec<_> =
+            (storages.iter_mut()).map(|storage| storage.tensor(&self.device, precision)).collect();
+        let order = match steps.scan() {
+            Some((Rows::Listed(rows), _)) => {
+                Some(indices(rows.iter().map(|&row| row as usize), &self.device))
+            }
+            _ => None,
+        };
+
+        let mut outputs = vec![Vec::new(); graph.outputs.len()];
+        for step in 0..steps.count() {
+            let batch_of = |(_, whole): &(Matrix, Tensor<2>)| match (steps.scan(), &order) {
+                (Some((_, batch)), Some(order)) => {
+                    (whole.clone()).select(0, order.clone().narrow(0, step * batch, batch))
+                }
+                (Some((Rows::Range(rows), batch)), _) => {
+                    whole.clone().narrow(0, rows.start + step * batch, batch)
+                }
+                _ => whole.clone(),
+            };
+            let inputs: Vec<_> = self.uploaded.iter().map(batch_of).collect();
+            let mut values = Vec::with_capacity(graph.node_count());
+            for (id, node) in graph.nodes() {
+                values.push(self.evaluate(id, node, &values, &inputs, &states));
+            }
+            for (state, tensor) in graph.states.iter().zip(&mut states) {
+                if let Some(update) = state.update {
+                    *tensor = self.numbers(&values[update.0]);
+                }
+            }
+            for (output, stack) in graph.outputs.iter().zip(&mut outputs) {
+                stack.push(self.numbers(&values[output.0]));
+                if (step + 1) % OUTPUTS_PER_JOIN == 0 {
+                    let recent = stack.split_off(stack.len() - OUTPUTS_PER_JOIN);
+                    stack.push(Tensor::cat(recent, 0));
+                }
+            }
+        }
+
+        for ((state, storage), tensor) in graph.states.iter().zip(storages).zip(states) {
+            if state.update.is_some() {
+                storage.set_tensor(tensor);
+            }
+        }
+        for stack in outputs {
+            let stacked = Tensor::cat(stack, 0);
+            let [rows, columns] = stacked.dims();
+            let data = (stacked.try_into_data()).map_err(|e| Error::Backend(e.to_string()))?;
+            results.push(from_data(&data, Shape::new(rows, columns)));
+        }
+        Ok(())
+    }
+
+    fn numbers(&self, value: &Value) -> Tensor<2> {
+        match value.clone() {
+            Value::Numbers(tensor) => tensor,
+            Value::Mask(mask) => mask.cast(FloatDType::from(dtype(self.graph.precision))),
+        }
+    }
+
+    fn evaluate(
+        &self,
+        id: Id,
+        node: &Node,
+        values: &[Value],
+        inputs: &[Tensor<2>],
+        states: &[Tensor<2>],
+    ) -> Value {
+        let shape = dims(node.shape);
+        let get = |x: &Id| self.numbers(&values[x.0]);
+        let full = |x: &Id| match self.graph.shape(*x) == node.shape {
+            true => get(x),
+            false => get(x).expand(shape),
+        };
+        let flat = |x: &Id| get(x).reshape([1, self.graph.shape(*x).size()]);
+        Value::Numbers(match (&node.op, &self.fixed[id.0]) {
+            (Op::Input(input), _) => inputs[*input].clone(),
+            (Op::State(state), _) => states[*state].clone(),
+            (Op::Constant(_), Fixed::Constant(tensor)) => tensor.clone(),
+            (Op::Unary(kind, x), _) => unary(*kind, get(x)),
+            (Op::Binary(kind, a, b), _) => match kind {
+                Binary::Add => get(a) + get(b),
+                Binary::Sub => get(a) - get(b),
+                Binary::Mul => get(a) * get(b),
+                Binary::Div => get(a) / get(b),
+                Binary::Pow => full(a).powf(full(b)),
+                Binary::Less => return Value::Mask(full(a).lower(full(b))),
+                Binary::LessEqual => return Value::Mask(full(a).lower_equal(full(b))),
+                Binary::Equal => return Value::Mask(full(a).equal(full(b))),
+            },
+            (Op::Select(condition, a, b), _) => {
+                let mask = match values[condition.0].clone() {
+                    Value::Mask(mask) => mask,
+                    Value::Numbers(tensor) => tensor.not_equal_elem(0.0),
+                };
+                full(b).mask_where(mask.expand(shape), full(a))
+            }
+            (Op::Broadcast(x), _) => full(x),
+            (Op::Transpose(x), _) => get(x).transpose(),
+            (Op::Reshape(x), _) => get(x).reshape(shape),
+            (Op::Take(x, _), Fixed::Positions(at)) => flat(x).select(1, at.clone()).reshape(shape),
+            (Op::Concat(a, b), _) => Tensor::cat(vec![flat(a), flat(b)], 1),
+            (Op::Reduce(kind, axis, x), _) => {
+                let dim = usize::from(*axis == Axis::Columns);
+                match kind {
+                    Reduction::Sum => get(x).sum_dim(dim),
+                    Reduction::Max => get(x).max_dim(dim),
+                }
+            }
+            (Op::MatMul(a, b), _) => get(a).matmul(get(b)),
+            (Op::Constant(_) | Op::Take(..), _) => unreachable!("`new` prepared this node"),
+        })
+    }
+}
+
+fn indices(positions: impl Iterator<Item = usize>, device: &Device) -> Tensor<1, Int> {
+    let positions: Vec<i64> = positions.map(|position| position as i64).collect();
+    Tensor::from_data(positions.as_slice(), device)
+}
+
+fn unary(kind: Unary, x: Tensor<2>) -> Tensor<2> {
+    match kind {
+        Unary::Neg => x.neg(),
+        Unary::Abs => x.abs(),
+        Unary::Sqrt => x.sqrt(),
+        Unary::Exp => x.exp(),
+        Unary::Log => x.log(),
+        Unary::Log1p => x.log1p(),
+        Unary::Tanh => x.tanh(),
+        Unary::Erf => x.erf(),
+        Unary::Sin => x.sin(),
+        Unary::Cos => x.cos(),
+        Unary::Floor => x.floor(),
+    }
+}

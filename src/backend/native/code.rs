@@ -1,0 +1,130 @@
+//! Executable memory: a function pointer lives with the memory that owns it.
+
+use std::any::Any;
+use std::mem::ManuallyDrop;
+
+use cranelift_codegen::ir::{AbiParam, types};
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{Module, default_libcall_names};
+
+use super::simd::Level;
+use crate::error::{Error, Result};
+
+/// Runs `count` steps, at least one. Step `s` reads block `blocks[s]` of each input, a block being
+/// one step's worth of rows, and writes block `s` of each output.
+///
+/// `pointers` holds the address of each input, then each shared variable, then each output.
+pub(super) type Entry = unsafe extern "C" fn(
+    pointers: *const *mut u8,
+    frame: *mut u8,
+    blocks: *const u32,
+    count: usize,
+);
+
+/// Values whose addresses are compiled into the code.
+pub(super) type Pinned = Vec<Box<dyn Any + Send>>;
+
+pub(super) struct Code {
+    entry: Entry,
+    _pinned: Pinned,
+    _memory: Memory,
+}
+
+/// Cranelift leaks its memory unless told otherwise. It is never writable and executable at once.
+struct Memory(Box<ManuallyDrop<JITModule>>);
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // SAFETY: the only pointer into the memory is in the `Code` that owns it, and the module is
+        // not used again.
+        unsafe { ManuallyDrop::take(&mut self.0).free_memory() }
+    }
+}
+
+/// Whether Cranelift can compile our vector code for this processor.
+pub(crate) fn is_supported() -> bool {
+    // Without AVX, Cranelift 0.135 folds unaligned loads into comparisons that fault on them.
+    #[cfg(target_arch = "x86_64")]
+    let has_vectors = is_x86_feature_detected!("avx");
+    #[cfg(not(target_arch = "x86_64"))]
+    let has_vectors = cfg!(all(target_arch = "aarch64", target_endian = "little"));
+    has_vectors && cranelift_native::builder().is_ok()
+}
+
+fn internal(problem: impl std::fmt::Debug) -> Error {
+    Error::Compiler(format!("{problem:?}"))
+}
+
+fn instruction_set(level: Level) -> Result<OwnedTargetIsa> {
+    if !is_supported() {
+        let advice = "the native backend does not support this processor: choose flex";
+        return Err(Error::Backend(advice.into()));
+    }
+    let mut flags = settings::builder();
+    let verify = if cfg!(debug_assertions) { "true" } else { "false" };
+    for (name, value) in [
+        ("opt_level", &*std::env::var("OPT").unwrap_or("speed".into())),
+        ("enable_verifier", verify),
+        ("unwind_info", "false"),
+    ] {
+        flags.set(name, value).map_err(internal)?;
+    }
+    let mut isa = cranelift_native::builder().map_err(internal)?;
+    if cfg!(target_arch = "x86_64") && level.is_plain() {
+        for feature in ["has_avx2", "has_fma", "has_avx512f", "has_avx512vl"] {
+            isa.set(feature, "false").map_err(internal)?;
+        }
+    }
+    isa.finish(settings::Flags::new(flags)).map_err(internal)
+}
+
+impl Code {
+    /// Compiles the function that `write` describes, which has the signature of [`Entry`].
+    pub(super) fn compile(
+        level: Level,
+        write: impl FnOnce(&mut FunctionBuilder<'_>) -> Pinned,
+    ) -> Result<Self> {
+        let builder = JITBuilder::with_isa(instruction_set(level)?, default_libcall_names());
+        let mut memory = Memory(Box::new(ManuallyDrop::new(JITModule::new(builder))));
+        let module = &mut **memory.0;
+        let mut context = module.make_context();
+        context.func.signature.params = vec![AbiParam::new(types::I64); 4];
+        let id = (module.declare_anonymous_function(&context.func.signature)).map_err(internal)?;
+
+        let mut scratch = FunctionBuilderContext::new();
+        let mut function = FunctionBuilder::new(&mut context.func, &mut scratch);
+        let pinned = write(&mut function);
+        function.seal_all_blocks();
+        function.finalize(module.target_config());
+
+        context.set_disasm(std::env::var("ASM").is_ok());
+        module.define_function(id, &mut context).map_err(internal)?;
+        if let Some(v) = &context.compiled_code().unwrap().vcode {
+            eprintln!("{v}");
+        }
+        module.finalize_definitions().map_err(|cause| {
+            let advice = "this system refuses executable memory, so choose the flex backend";
+            Error::Backend(format!("{advice} ({cause})"))
+        })?;
+        let address = module.get_finalized_function(id);
+        Ok(Self {
+            // SAFETY: the function has this signature, in the platform's C calling convention.
+            entry: unsafe { std::mem::transmute::<*const u8, Entry>(address) },
+            _pinned: pinned,
+            _memory: memory,
+        })
+    }
+
+    /// # Safety
+    /// The arguments must be as [`Entry`] describes, for the graph that was compiled.
+    #[inline]
+    pub(super) unsafe fn run(&self, pointers: &[*mut u8], frame: *mut u8, blocks: &[u32]) {
+        if !blocks.is_empty() {
+            // SAFETY: passed on from the caller; the code lives as long as `self`.
+            unsafe { (self.entry)(pointers.as_ptr(), frame, blocks.as_ptr(), blocks.len()) }
+        }
+    }
+}

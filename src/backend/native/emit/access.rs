@@ -1,0 +1,232 @@
+//! Reads and writes vectors of a matrix, wherever it is and however it is viewed.
+
+use cranelift_codegen::ir::{InstBuilder, Value};
+
+use super::super::layout::{Layout, Strides};
+use super::super::plan::{Operand, fits_in_registers, layout};
+use super::loops::{Spot, Unroll};
+use super::{ACCESS, Emitter};
+use crate::matrix::Shape;
+
+/// A pointer plus a known number of bytes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Address {
+    pub(super) base: Value,
+    pub(super) offset: usize,
+}
+
+impl From<Value> for Address {
+    fn from(base: Value) -> Self {
+        Self { base, offset: 0 }
+    }
+}
+
+impl Address {
+    pub(super) fn plus(self, bytes: usize) -> Self {
+        let offset = self.offset + bytes;
+        Self { offset, ..self }
+    }
+
+    /// This address, `count` times `bytes` further on.
+    pub(super) fn advanced(
+        self,
+        emitter: &mut Emitter<'_, '_>,
+        count: Value,
+        bytes: usize,
+    ) -> Self {
+        if bytes == 0 {
+            return self;
+        }
+        let distance = emitter.v.ins().imul_imm_u(count, bytes as i64);
+        let base = emitter.v.ins().iadd(self.base, distance);
+        Self { base, ..self }
+    }
+
+    pub(super) fn value(self, emitter: &mut Emitter<'_, '_>) -> Value {
+        emitter.v.ins().iadd_imm_u(self.base, self.offset as i64)
+    }
+
+    /// As the operands of a load or store, whose offset has 32 bits.
+    fn split(self, emitter: &mut Emitter<'_, '_>) -> (Value, i32) {
+        match i32::try_from(self.offset) {
+            Ok(offset) => (self.base, offset),
+            Err(_) => (self.value(emitter), 0),
+        }
+    }
+}
+
+/// Where a node's value is: in registers, in memory, or in both.
+#[derive(Clone, Default)]
+pub(super) struct Place {
+    pub(super) registers: Option<Vec<Value>>,
+    memory: Option<Address>,
+}
+
+impl Place {
+    pub(super) fn registers(vectors: Vec<Value>) -> Self {
+        Self { registers: Some(vectors), memory: None }
+    }
+
+    pub(super) fn memory(address: Address) -> Self {
+        Self { registers: None, memory: Some(address) }
+    }
+}
+
+/// Where one number is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Cell {
+    Lane(Value, usize),
+    AllLanes(Value),
+    Memory(Address),
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn load(&mut self, address: Address) -> Value {
+        let ((base, offset), floats) = (address.split(self), self.v.floats());
+        self.v.ins().load(floats, ACCESS, base, offset)
+    }
+
+    pub(super) fn store(&mut self, address: Address, value: Value) {
+        let (base, offset) = address.split(self);
+        self.v.ins().store(ACCESS, value, base, offset);
+    }
+
+    pub(super) fn number(&mut self, cell: Cell) -> Value {
+        match cell {
+            Cell::Lane(vector, lane) => self.v.ins().extractlane(vector, lane as u8),
+            Cell::AllLanes(vector) => self.v.ins().extractlane(vector, 0),
+            Cell::Memory(address) => {
+                let ((base, offset), float) = (address.split(self), self.v.floats().lane_type());
+                self.v.ins().load(float, ACCESS, base, offset)
+            }
+        }
+    }
+
+    pub(super) fn strides(&self, operand: Operand) -> Strides {
+        let strides = layout(self.graph, operand.node).strides();
+        if operand.transposed { strides.transposed() } else { strides }
+    }
+
+    /// Where `operand` starts in memory, after storing it if it is only in registers. A job asks
+    /// for this before its loops begin.
+    pub(super) fn in_memory(&mut self, operand: Operand) -> Address {
+        let Place { registers, memory } = self.places[operand.node.0].clone();
+        memory.unwrap_or_else(|| {
+            let layout = layout(self.graph, operand.node);
+            let start = self.scratch(layout);
+            for (spot, vector) in self.spots(layout).iter().zip(registers.into_iter().flatten()) {
+                let address = self.address_of(start, layout.strides(), spot);
+                self.store(address, vector);
+            }
+            self.places[operand.node.0].memory = Some(start);
+            start
+        })
+    }
+
+    /// Makes `operands` readable from inside a loop.
+    pub(super) fn prepare_for_loops(&mut self, operands: &[Operand]) {
+        for &operand in operands {
+            if operand.shape(self.graph) == Shape::SCALAR {
+                let cell = self.cell(operand, 0, 0);
+                self.places[operand.node.0].registers = Some(vec![self.assemble(&[cell])]);
+            } else {
+                self.in_memory(operand);
+            }
+        }
+    }
+
+    /// The address of the first number of `spot`, in a matrix at `start`.
+    pub(super) fn address_of(&mut self, start: Address, strides: Strides, spot: &Spot) -> Address {
+        let (size, lanes, along) = (self.graph.precision.size(), self.v.lanes(), spot.layout.along);
+        let (row, column) = spot.position(lanes, 0);
+        let counted = [
+            (spot.line.counter, strides.along(along.other())),
+            (spot.vector.counter, strides.along(along) * lanes),
+        ];
+        let start = start.plus(strides.offset(row, column) * size);
+        counted.into_iter().fold(start, |address, (counter, stride)| {
+            counter.map_or(address, |counter| address.advanced(self, counter, stride * size))
+        })
+    }
+
+    /// Where an entry of `operand` is. An axis of size 1 stretches to any position.
+    pub(super) fn cell(&mut self, operand: Operand, row: usize, column: usize) -> Cell {
+        if let Some(value) = self.graph.as_scalar(operand.node) {
+            return Cell::AllLanes(self.v.constant(value));
+        }
+        let (offset, lanes) = (self.strides(operand).offset(row, column), self.v.lanes());
+        match &self.places[operand.node.0].registers {
+            Some(vectors) if operand.shape(self.graph) == Shape::SCALAR => {
+                Cell::AllLanes(vectors[0])
+            }
+            Some(vectors) => {
+                let Layout { length, pitch, .. } = layout(self.graph, operand.node);
+                let (line, offset) = (offset / pitch, offset % pitch);
+                Cell::Lane(vectors[line * length.div_ceil(lanes) + offset / lanes], offset % lanes)
+            }
+            None => {
+                Cell::Memory(self.in_memory(operand).plus(offset * self.graph.precision.size()))
+            }
+        }
+    }
+
+    /// The vector of `operand` at `spot`.
+    pub(super) fn fetch(&mut self, operand: Operand, spot: &Spot) -> Value {
+        let lanes = self.v.lanes();
+        let strides = self.strides(operand);
+        let stride = strides.along(spot.layout.along);
+        let count = if stride == 0 { 1 } else { spot.count(lanes) };
+        let cells: Vec<Cell> = if spot.is_fixed() || operand.shape(self.graph) == Shape::SCALAR {
+            let positions = (0..count).map(|lane| spot.position(lanes, lane));
+            positions.map(|(row, column)| self.cell(operand, row, column)).collect()
+        } else {
+            let start = self.in_memory(operand);
+            let first = self.address_of(start, strides, spot);
+            let bytes = stride * self.graph.precision.size();
+            (0..count).map(|lane| Cell::Memory(first.plus(lane * bytes))).collect()
+        };
+        self.assemble(&cells)
+    }
+
+    /// A vector that starts with `cells` or, if they are all one cell, is filled with it.
+    pub(super) fn assemble(&mut self, cells: &[Cell]) -> Value {
+        let (first, size, floats) = (cells[0], self.graph.precision.size(), self.v.floats());
+        let is_uniform = cells.iter().all(|&cell| cell == first);
+        let runs =
+            |expected: &dyn Fn(usize) -> Cell| (0..cells.len()).all(|i| cells[i] == expected(i));
+        match first {
+            Cell::AllLanes(vector) if is_uniform => vector,
+            Cell::Lane(vector, lane) if is_uniform => self.v.permute(vector, |_| lane),
+            Cell::Lane(vector, _) if runs(&|lane| Cell::Lane(vector, lane)) => vector,
+            // This may read past the matrix, into its padding or its spare line.
+            Cell::Memory(start) if !is_uniform && runs(&|i| Cell::Memory(start.plus(i * size))) => {
+                self.load(start)
+            }
+            _ => {
+                let number = self.number(first);
+                let mut vector = self.v.ins().splat(floats, number);
+                for (lane, &cell) in cells.iter().enumerate().filter(|(_, cell)| **cell != first) {
+                    let number = self.number(cell);
+                    vector = self.v.ins().insertlane(vector, number, lane as u8);
+                }
+                vector
+            }
+        }
+    }
+
+    /// Writes `source` to `target` in `layout`. In a packed layout, a line's last vector spills
+    /// into the next line, which is written later, or into the spare line at the end.
+    pub(super) fn copy(&mut self, source: Operand, layout: Layout, target: Address) {
+        let unroll = if fits_in_registers(source.shape(self.graph), self.graph.precision) {
+            Unroll::Fully
+        } else {
+            self.prepare_for_loops(&[source]);
+            Unroll::By(2)
+        };
+        self.walk(layout, unroll, |this, spot| {
+            let vector = this.fetch(source, &spot);
+            let address = this.address_of(target, layout.strides(), &spot);
+            this.store(address, vector);
+        });
+    }
+}

@@ -1,0 +1,235 @@
+//! A chain of element-wise operations as one pass, ending in a store or a reduction.
+
+use cranelift_codegen::ir::condcodes::FloatCC;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use foldhash::HashMap;
+
+use super::super::layout::Layout;
+use super::super::plan::{Job, Operand, VECTOR_BYTES, cost, lanes};
+use super::Emitter;
+use super::access::{Cell, Place};
+use super::loops::{Spot, Unroll};
+use crate::graph::{Binary, Id, Op, Reduction, Unary};
+use crate::matrix::{Precision, Shape};
+
+/// A body of up to this many instructions is repeated within its loop.
+const CHEAP_BODY: usize = 8;
+
+/// What is known of a member's vector. Its user picks the cheapest form.
+#[derive(Clone, Copy)]
+enum Term {
+    Numbers(Value),
+    Mask(Value),
+    /// Not yet multiplied, so that an addition can fuse with it.
+    Product(Value, Value),
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn fused(&mut self, job: &Job, members: &[Id], shape: Shape) -> Place {
+        let layout = Layout::of(shape, self.graph.precision);
+        let unroll = if job.unrolled {
+            Unroll::Fully
+        } else {
+            self.prepare_for_loops(&job.reads);
+            Unroll::By(if cost(self.graph, members) <= CHEAP_BODY { 4 } else { 1 })
+        };
+        let (source, reduction) = match self.graph[job.node].op {
+            Op::Reduce(kind, axis, x) => (x, Some((kind, axis))),
+            _ => (job.node, None),
+        };
+        let entry = |this: &mut Self, spot: Spot| this.evaluate(members, source, &spot);
+        let target = (!job.unrolled).then(|| self.target(job));
+        let mut registers = Vec::new();
+
+        match reduction {
+            None => self.walk(layout, unroll, |this, spot| {
+                let vector = entry(this, spot);
+                match target.map(|start| this.address_of(start, layout.strides(), &spot)) {
+                    Some(address) => this.store(address, vector),
+                    None => registers.push(vector),
+                }
+            }),
+            Some((kind, axis)) if axis == layout.along => {
+                self.each(layout.lines, unroll.outer(), |this, line| {
+                    let total = this.reduce_line(kind, layout.length, unroll, |this, vector| {
+                        entry(this, Spot { layout, line, vector })
+                    });
+                    let Some(start) = target else {
+                        return registers.push(total);
+                    };
+                    let address = this.element(start, line, this.graph.precision.size());
+                    let number = this.number(Cell::AllLanes(total));
+                    this.store(address, number);
+                });
+                registers = self.pack_numbers(&registers);
+            }
+            Some((kind, _)) => self.each_vector(layout.length, unroll.outer(), |this, vector| {
+                let partials = this.fold(kind, layout.lines, unroll, |this, line| {
+                    entry(this, Spot { layout, line, vector })
+                });
+                let total = this.v.combine_all(kind, partials);
+                match target.map(|start| this.element(start, vector, VECTOR_BYTES)) {
+                    Some(address) => this.store(address, total),
+                    None => registers.push(total),
+                }
+            }),
+        }
+        target.map_or(Place::registers(registers), Place::memory)
+    }
+
+    /// Reduces a line of `length` numbers, given vector by vector, to one that fills all lanes.
+    pub(super) fn reduce_line(
+        &mut self,
+        kind: Reduction,
+        length: usize,
+        unroll: Unroll,
+        mut vector: impl FnMut(&mut Self, super::loops::Index) -> Value,
+    ) -> Value {
+        let (full, rest) = (length / self.v.lanes(), length % self.v.lanes());
+        let mut partials = self.fold(kind, full, unroll, &mut vector);
+        if rest > 0 {
+            let last = vector(self, full.into());
+            partials.push(self.v.keep_first(kind, last, rest));
+        }
+        let total = self.v.combine_all(kind, partials);
+        self.v.combine_lanes(kind, total)
+    }
+
+    /// Lines up numbers, each of which fills a vector, as the vectors of one line.
+    pub(super) fn pack_numbers(&mut self, numbers: &[Value]) -> Vec<Value> {
+        let cells: Vec<Cell> = numbers.iter().copied().map(Cell::AllLanes).collect();
+        cells.chunks(self.v.lanes()).map(|cells| self.assemble(cells)).collect()
+    }
+
+    /// The vector of `result` at `spot`, by way of `members`.
+    fn evaluate(&mut self, members: &[Id], result: Id, spot: &Spot) -> Value {
+        let graph = self.graph;
+        let mut terms: HashMap<Id, Term> = HashMap::default();
+        let mut term = |this: &mut Self, id: Id, computed: Option<Term>| {
+            let fetched = || Term::Numbers(this.fetch(Operand::of(graph, id), spot));
+            *terms.entry(id).or_insert_with(|| computed.unwrap_or_else(fetched))
+        };
+        let used: Vec<Id> = members.iter().flat_map(|&id| graph[id].op.operands()).collect();
+        for &id in members {
+            let operands = graph[id].op.operands();
+            let operands: Vec<Term> = operands.iter().map(|&x| term(self, x, None)).collect();
+            let mut computed = self.apply(&graph[id].op, &operands);
+            // All users of a product must see it rounded alike, or `y - y` would not be 0.
+            if let Term::Product(..) = computed
+                && used.iter().filter(|&&x| x == id).count() > 1
+            {
+                computed = Term::Numbers(self.numbers(computed));
+            }
+            term(self, id, Some(computed));
+        }
+        let result = term(self, result, None);
+        self.numbers(result)
+    }
+
+    fn numbers(&mut self, term: Term) -> Value {
+        match term {
+            Term::Numbers(vector) => vector,
+            Term::Product(a, b) => self.v.mul(a, b),
+            Term::Mask(mask) => {
+                let (mask, one) = (self.v.floats_of(mask), self.v.constant(1.0));
+                self.v.ins().band(mask, one)
+            }
+        }
+    }
+
+    fn apply(&mut self, op: &Op, operands: &[Term]) -> Term {
+        match (op, operands) {
+            (Op::Unary(kind, _), &[x]) => {
+                let x = self.numbers(x);
+                Term::Numbers(self.unary(*kind, x))
+            }
+            (Op::Binary(kind, ..), &[a, b]) => self.binary(*kind, a, b),
+            (Op::MatMul(..), &[a, b]) => self.binary(Binary::Mul, a, b),
+            (Op::Select(..), &[condition, a, b]) => {
+                let mask = match condition {
+                    Term::Mask(mask) => mask,
+                    _ => {
+                        let condition = self.numbers(condition);
+                        self.v.compare(condition, FloatCC::NotEqual, 0.0)
+                    }
+                };
+                let (a, b) = (self.numbers(a), self.numbers(b));
+                Term::Numbers(self.v.select(mask, a, b))
+            }
+            // A broadcast: `fetch` has stretched the operand already.
+            _ => operands[0],
+        }
+    }
+
+    fn unary(&mut self, kind: Unary, x: Value) -> Value {
+        match kind {
+            Unary::Neg => self.v.ins().fneg(x),
+            Unary::Abs => self.v.ins().fabs(x),
+            Unary::Sqrt => self.v.ins().sqrt(x),
+            Unary::Floor => self.v.ins().floor(x),
+            Unary::Exp => self.v.exp(x),
+            Unary::Log => self.v.log(x),
+            Unary::Log1p => self.v.log1p(x),
+            Unary::Tanh => self.v.tanh(x),
+            Unary::Erf | Unary::Sin | Unary::Cos => self.lane_by_lane(Rare::Unary(kind), x, x),
+        }
+    }
+
+    fn binary(&mut self, kind: Binary, a: Term, b: Term) -> Term {
+        match (kind, a, b) {
+            (Binary::Add, Term::Product(x, y), Term::Numbers(c))
+            | (Binary::Add, Term::Numbers(c), Term::Product(x, y)) => {
+                return Term::Numbers(self.v.mul_add(x, y, c));
+            }
+            (Binary::Sub, Term::Numbers(c), Term::Product(x, y)) => {
+                let x = self.v.ins().fneg(x);
+                return Term::Numbers(self.v.mul_add(x, y, c));
+            }
+            _ => {}
+        }
+        let (a, b) = (self.numbers(a), self.numbers(b));
+        let mut compare = |condition| Term::Mask(self.v.ins().fcmp(condition, a, b));
+        match kind {
+            Binary::Less => compare(FloatCC::LessThan),
+            Binary::LessEqual => compare(FloatCC::LessThanOrEqual),
+            Binary::Equal => compare(FloatCC::Equal),
+            Binary::Mul => Term::Product(a, b),
+            Binary::Add => Term::Numbers(self.v.add(a, b)),
+            Binary::Sub => Term::Numbers(self.v.sub(a, b)),
+            Binary::Div => Term::Numbers(self.v.div(a, b)),
+            Binary::Pow => Term::Numbers(self.lane_by_lane(Rare::Binary(kind), a, b)),
+        }
+    }
+
+    fn lane_by_lane(&mut self, operation: Rare, a: Value, b: Value) -> Value {
+        let precision = self.graph.precision;
+        let slot = self.scratch(Layout::of(Shape::new(1, 2 * self.v.lanes()), precision));
+        self.store(slot, a);
+        self.store(slot.plus(VECTOR_BYTES), b);
+        let arguments = [self.pin((operation, precision)), slot.value(self)];
+        self.call(apply_rare as *const (), &arguments);
+        self.load(slot)
+    }
+}
+
+/// An operation too rare in training to be worth inline code.
+#[derive(Clone, Copy)]
+enum Rare {
+    Unary(Unary),
+    Binary(Binary),
+}
+
+/// Replaces the first of two vectors, which start on a cache line, with the operation's result.
+extern "C" fn apply_rare(
+    &(operation, precision): &(Rare, Precision),
+    vectors: &mut [u8; 2 * VECTOR_BYTES],
+) {
+    for lane in 0..lanes(precision) {
+        let a = precision.read(vectors, lane);
+        let result = match operation {
+            Rare::Unary(kind) => kind.apply(a),
+            Rare::Binary(kind) => kind.apply(a, precision.read(vectors, lanes(precision) + lane)),
+        };
+        precision.write(vectors, lane, result);
+    }
+}

@@ -1,0 +1,170 @@
+//! The jobs that are not element-wise: matrix products and moves.
+
+use cranelift_codegen::ir::{InstBuilder, Value, types};
+
+use super::super::kernel::{self, Form};
+use super::super::layout::{Layout, Strides};
+use super::super::plan::{Job, Operand, layout};
+use super::super::product::{Factor, Method};
+use super::access::{Address, Cell, Place};
+use super::loops::{Index, Spot, Unroll};
+use super::{ACCESS, Emitter};
+use crate::graph::{Axis, Op, Reduction};
+
+impl Emitter<'_, '_> {
+    /// Where a job that is not unrolled stores its result.
+    pub(super) fn target(&mut self, job: &Job) -> Address {
+        match job.in_place {
+            Some(state) => self.state(state),
+            None => self.scratch(layout(self.graph, job.node)),
+        }
+    }
+
+    /// The address of item `index` in an array of `bytes`-sized items.
+    pub(super) fn element(&mut self, start: Address, index: Index, bytes: usize) -> Address {
+        let address = start.plus(index.fixed * bytes);
+        (index.counter).map_or(address, |counter| address.advanced(self, counter, bytes))
+    }
+
+    /// The vectors of a small result, whose entry at (row, column) is at `cell(row, column)`.
+    fn gather(
+        &mut self,
+        spot: &Spot,
+        mut cell: impl FnMut(&mut Self, usize, usize) -> Cell,
+    ) -> Value {
+        let lanes = self.v.lanes();
+        let positions = (0..spot.count(lanes)).map(|lane| spot.position(lanes, lane));
+        let cells: Vec<Cell> = positions.map(|(row, column)| cell(self, row, column)).collect();
+        self.assemble(&cells)
+    }
+
+    /// Vectors run along the longest of the three dimensions, as the operands lie.
+    pub(super) fn small_product(&mut self, job: &Job, a: Operand, b: Operand) -> Place {
+        let (result, depth) = (layout(self.graph, job.node), a.shape(self.graph).columns);
+        let a_rows = Layout::padded(a.shape(self.graph), Axis::Columns, self.graph.precision);
+        let b_columns = Layout::padded(b.shape(self.graph), Axis::Rows, self.graph.precision);
+        let dot = |this: &mut Self, row: usize, column: usize| {
+            Cell::AllLanes(this.reduce_line(
+                Reduction::Sum,
+                depth,
+                Unroll::Fully,
+                |this, vector| {
+                    let [a, b] =
+                        [(a, a_rows, row), (b, b_columns, column)].map(|(factor, layout, line)| {
+                            let line = line.into();
+                            this.fetch(factor, &Spot { layout, line, vector })
+                        });
+                    this.v.mul(a, b)
+                },
+            ))
+        };
+        let scaled_sum = |this: &mut Self, spot: &Spot| {
+            let terms = (0..depth).map(|k| {
+                let a = this.gather(spot, |this, row, _| this.cell(a, row, k));
+                let b = this.gather(spot, |this, _, column| this.cell(b, k, column));
+                this.v.mul(a, b)
+            });
+            let terms = terms.collect();
+            this.v.combine_all(Reduction::Sum, terms)
+        };
+        let spots = self.spots(result);
+        let vectors = spots.iter().map(|spot| match depth > result.length {
+            true => self.gather(spot, dot),
+            false => scaled_sum(self, spot),
+        });
+        Place::registers(vectors.collect())
+    }
+
+    pub(super) fn product(&mut self, job: &Job, method: &Method) -> Place {
+        let (left, left_strides) = self.factor(method.left);
+        let (right, right_strides) = self.factor(method.right);
+        let result = layout(self.graph, job.node);
+        let product = kernel::Product {
+            form: method.form,
+            level: self.level,
+            precision: self.graph.precision,
+            lines: result.lines,
+            length: result.length,
+            depth: method.left.operand.shape(self.graph).columns,
+            left_line: left_strides.along(Axis::Rows),
+            left_depth: left_strides.along(Axis::Columns),
+            right: right_strides.along(match method.form {
+                Form::Dots => Axis::Columns,
+                Form::ScaledSums => Axis::Rows,
+            }),
+            pitch: result.pitch,
+            scale_line: method.scale.map_or(0, |s| self.strides(s).along(Axis::Rows)),
+            sign: if method.subtracts { -1.0 } else { 1.0 },
+        };
+        let target = self.target(job);
+        let [base, scale] = [method.base, method.scale].map(|operand| match operand {
+            Some(operand) => self.in_memory(operand),
+            None => self.v.ins().iconst(types::I64, 0).into(),
+        });
+        let mut arguments = vec![self.pin(product)];
+        arguments.extend([left, right, target, base, scale].map(|address| address.value(self)));
+        self.call(kernel::multiply as *const (), &arguments);
+        Place::memory(target)
+    }
+
+    fn factor(&mut self, Factor { operand, turn }: Factor) -> (Address, Strides) {
+        let Some(along) = turn else {
+            return (self.in_memory(operand), self.strides(operand));
+        };
+        let layout = Layout::padded(operand.shape(self.graph), along, self.graph.precision);
+        let turned = self.scratch(layout);
+        self.copy(operand, layout, turned);
+        (turned, layout.strides())
+    }
+
+    pub(super) fn rearrange(&mut self, job: &Job) -> Place {
+        let (graph, node) = (self.graph, &self.graph[job.node]);
+        let first_size = job.reads[0].shape(graph).size();
+        // Which operand a row-major position of the result comes from, and its row and column.
+        let source = |index: usize| {
+            let (read, position) = match &node.op {
+                Op::Take(_, positions) => (0, positions[index]),
+                Op::Concat(..) if index >= first_size => (1, index - first_size),
+                _ => (0, index),
+            };
+            let columns = job.reads[read].shape(graph).columns;
+            (read, position / columns, position % columns)
+        };
+        let result = layout(graph, job.node);
+        if job.unrolled {
+            let cell = |this: &mut Self, row: usize, column: usize| {
+                let (read, row, column) = source(row * node.shape.columns + column);
+                this.cell(job.reads[read], row, column)
+            };
+            let spots = self.spots(result);
+            return Place::registers(spots.iter().map(|spot| self.gather(spot, cell)).collect());
+        }
+
+        let target = self.target(job);
+        for (wanted, &operand) in job.reads.iter().enumerate() {
+            let (start, strides) = (self.in_memory(operand), self.strides(operand));
+            let moves = result.offsets(node.shape).enumerate().filter_map(|(index, to)| {
+                let (read, row, column) = source(index);
+                (read == wanted).then(|| [strides.offset(row, column), to])
+            });
+            self.move_numbers(start, target, moves.collect());
+        }
+        Place::memory(target)
+    }
+
+    /// Copies single numbers between the offsets in a table.
+    fn move_numbers(&mut self, from: Address, to: Address, moves: Vec<[usize; 2]>) {
+        let (count, size) = (moves.len(), self.graph.precision.size());
+        let table = self.v.ins().iconst(types::I64, moves.as_ptr() as i64);
+        self.pinned.push(Box::new(moves));
+        self.each(count, Unroll::By(1), |this, index| {
+            let entry = this.element(table.into(), index, size_of::<[usize; 2]>()).value(this);
+            let [from, to] = [(from, 0), (to, size_of::<usize>() as i32)].map(|(start, field)| {
+                let offset = this.v.ins().load(types::I64, ACCESS, entry, field);
+                start.advanced(this, offset, size)
+            });
+            let number = this.number(Cell::Memory(from));
+            this.store(to, number);
+        });
+    }
+}

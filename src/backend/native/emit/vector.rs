@@ -1,0 +1,173 @@
+//! Arithmetic on Cranelift's 128-bit vectors, in either precision.
+
+use cranelift_codegen::ir::condcodes::FloatCC;
+use cranelift_codegen::ir::{
+    ConstantData, Endianness, InstBuilder, MemFlagsData, Type, Value, types,
+};
+use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
+
+use super::super::plan::{VECTOR_BYTES, lanes};
+use crate::graph::Reduction;
+use crate::matrix::Precision;
+
+pub(super) struct Vectors<'a, 'f> {
+    pub(super) function: &'a mut FunctionBuilder<'f>,
+    pub(super) precision: Precision,
+    pub(super) has_fma: bool,
+}
+
+macro_rules! instructions {
+    ($($name:ident => $instruction:ident),*) => {$(
+        pub(super) fn $name(&mut self, a: Value, b: Value) -> Value {
+            self.ins().$instruction(a, b)
+        }
+    )*};
+}
+
+impl<'f> Vectors<'_, 'f> {
+    instructions!(add => fadd, sub => fsub, mul => fmul, div => fdiv);
+
+    pub(super) fn ins(&mut self) -> FuncInstBuilder<'_, 'f> {
+        self.function.ins()
+    }
+
+    pub(super) fn lanes(&self) -> usize {
+        lanes(self.precision)
+    }
+
+    pub(super) fn floats(&self) -> Type {
+        match self.precision {
+            Precision::F32 => types::F32X4,
+            Precision::F64 => types::F64X2,
+        }
+    }
+
+    fn cast(&mut self, to: Type, value: Value) -> Value {
+        let flags = MemFlagsData::new().with_endianness(Endianness::Little);
+        self.ins().bitcast(to, flags, value)
+    }
+
+    pub(super) fn bits_of(&mut self, floats: Value) -> Value {
+        self.cast(self.floats().as_int(), floats)
+    }
+
+    pub(super) fn floats_of(&mut self, bits: Value) -> Value {
+        self.cast(self.floats(), bits)
+    }
+
+    pub(super) fn pattern(&self, value: f64) -> u64 {
+        match self.precision {
+            Precision::F32 => u64::from((value as f32).to_bits()),
+            Precision::F64 => value.to_bits(),
+        }
+    }
+
+    fn literal(&mut self, kind: Type, lane: impl Fn(usize) -> u64) -> Value {
+        let size = self.precision.size();
+        let bytes = (0..self.lanes()).flat_map(|i| lane(i).to_le_bytes().into_iter().take(size));
+        let handle = self.function.func.dfg.constants.insert(bytes.collect());
+        self.ins().vconst(kind, handle)
+    }
+
+    pub(super) fn constant(&mut self, value: f64) -> Value {
+        let pattern = self.pattern(value);
+        self.literal(self.floats(), |_| pattern)
+    }
+
+    pub(super) fn integer(&mut self, pattern: u64) -> Value {
+        self.literal(self.floats().as_int(), |_| pattern)
+    }
+
+    /// `a·b + c`, rounded once where the processor can.
+    pub(super) fn mul_add(&mut self, a: Value, b: Value, c: Value) -> Value {
+        if self.has_fma {
+            return self.ins().fma(a, b, c);
+        }
+        let product = self.mul(a, b);
+        self.add(product, c)
+    }
+
+    /// A mask: all ones in the lanes where `a` compares so with the number `b`.
+    pub(super) fn compare(&mut self, a: Value, condition: FloatCC, b: f64) -> Value {
+        let b = self.constant(b);
+        self.ins().fcmp(condition, a, b)
+    }
+
+    pub(super) fn select(&mut self, mask: Value, then: Value, otherwise: Value) -> Value {
+        let mask = self.floats_of(mask);
+        self.ins().bitselect(mask, then, otherwise)
+    }
+
+    /// `x`, but no less than `low`. NaN stays NaN.
+    pub(super) fn at_least(&mut self, x: Value, low: f64) -> Value {
+        let low = self.constant(low);
+        let below = self.ins().fcmp(FloatCC::LessThan, x, low);
+        self.select(below, low, x)
+    }
+
+    /// `x`, but no more than `high`. NaN stays NaN.
+    pub(super) fn at_most(&mut self, x: Value, high: f64) -> Value {
+        let high = self.constant(high);
+        let above = self.ins().fcmp(FloatCC::LessThan, high, x);
+        self.select(above, high, x)
+    }
+
+    /// A vector whose lane `i` is lane `from(i)` of `vector`.
+    pub(super) fn permute(&mut self, vector: Value, from: impl Fn(usize) -> usize) -> Value {
+        let size = self.precision.size();
+        let bytes = (0..VECTOR_BYTES).map(|byte| (from(byte / size) * size + byte % size) as u8);
+        let mask = self.function.func.dfg.immediates.push(bytes.collect::<ConstantData>());
+        let vector = self.cast(types::I8X16, vector);
+        let permuted = self.ins().shuffle(vector, vector, mask);
+        self.floats_of(permuted)
+    }
+
+    /// The value that changes no result of `kind`.
+    pub(super) fn neutral(&mut self, kind: Reduction) -> Value {
+        self.constant(match kind {
+            Reduction::Sum => 0.0,
+            Reduction::Max => f64::NEG_INFINITY,
+        })
+    }
+
+    /// Neutralises all but the first `count` lanes, which is how padding stays out of results.
+    pub(super) fn keep_first(&mut self, kind: Reduction, vector: Value, count: usize) -> Value {
+        if count >= self.lanes() {
+            return vector;
+        }
+        let mask = self.literal(self.floats(), |lane| if lane < count { u64::MAX } else { 0 });
+        if kind == Reduction::Sum {
+            return self.ins().band(mask, vector);
+        }
+        let neutral = self.neutral(kind);
+        self.ins().bitselect(mask, vector, neutral)
+    }
+
+    pub(super) fn combine(&mut self, kind: Reduction, a: Value, b: Value) -> Value {
+        match kind {
+            Reduction::Sum => self.add(a, b),
+            Reduction::Max => self.ins().fmax(a, b),
+        }
+    }
+
+    /// Combines one or more vectors in pairs, for the shortest chain of dependent instructions.
+    pub(super) fn combine_all(&mut self, kind: Reduction, mut vectors: Vec<Value>) -> Value {
+        while vectors.len() > 1 {
+            let pairs = vectors.chunks(2).map(|pair| match *pair {
+                [a, b] => self.combine(kind, a, b),
+                _ => pair[0],
+            });
+            vectors = pairs.collect();
+        }
+        vectors[0]
+    }
+
+    /// Combines a vector's lanes, and leaves the result in all of them.
+    pub(super) fn combine_lanes(&mut self, kind: Reduction, mut vector: Value) -> Value {
+        for level in 0..self.lanes().ilog2() {
+            let swapped = self.permute(vector, |lane| lane ^ (1 << level));
+            vector = self.combine(kind, vector, swapped);
+        }
+        vector
+    }
+}

@@ -1,0 +1,244 @@
+//! The native backend: Cranelift compiles the step and its loop, and kernels do large products.
+//!
+//! `plan` groups the graph into jobs, `emit` writes their instructions, `code` owns the result,
+//! and this file feeds it rows.
+
+mod code;
+mod emit;
+mod kernel;
+mod layout;
+mod plan;
+mod product;
+mod simd;
+
+use std::sync::MutexGuard;
+
+use smallvec::SmallVec;
+
+use super::{Results, Rows, Steps, Storage};
+use crate::buffer::{Buffer, LINE};
+use crate::error::{Error, Result};
+use crate::graph::Graph;
+use crate::matrix::{Matrix, Precision, Shape};
+use code::Code;
+
+pub(super) use code::is_supported;
+pub(super) use layout::Layout;
+pub(super) use simd::Level;
+
+/// Block numbers for steps whose rows follow one another.
+static IN_ORDER: [u32; 256] = {
+    let mut blocks = [0; 256];
+    let mut block = 0;
+    while block < blocks.len() {
+        blocks[block] = block as u32;
+        block += 1;
+    }
+    blocks
+};
+
+/// Inputs smaller than this stay in the cache without being asked for.
+const CACHED_BYTES: usize = 512 << 10;
+
+/// How many cache lines to ask for at once: more would only queue.
+const PREFETCH_LINES: usize = 48;
+
+pub(crate) struct Program {
+    code: Code,
+    /// Constants and intermediate results.
+    frame: Buffer,
+    precision: Precision,
+    inputs: Vec<Shape>,
+    /// Each shared variable's shape, and whether it is updated.
+    states: Vec<(Shape, bool)>,
+    outputs: Vec<Shape>,
+    /// For each input, room to bring a shuffled batch together.
+    staging: Vec<Buffer>,
+}
+
+type Pointers = SmallVec<[*mut u8; 16]>;
+
+impl Program {
+    /// `graph` must have been verified.
+    pub(super) fn new(graph: &Graph, level: Level) -> Result<Self> {
+        let jobs = plan::plan(graph);
+        let mut frame = emit::Frame::default();
+        let code = Code::compile(level, |function| {
+            emit::steps(function, graph, &jobs, level, &mut frame)
+        })?;
+        let states = graph.states.iter();
+        Ok(Self {
+            code,
+            frame: frame.allocate(graph),
+            precision: graph.precision,
+            inputs: graph.inputs.clone(),
+            states: states.map(|s| (s.shape, s.update.is_some())).collect(),
+            outputs: graph.outputs.iter().map(|&id| graph.shape(id)).collect(),
+            staging: Vec::new(),
+        })
+    }
+
+    #[inline]
+    pub(super) fn run(
+        &mut self,
+        inputs: &[&Matrix],
+        states: &mut [MutexGuard<'_, Storage>],
+        steps: &Steps<'_>,
+        results: &mut Results,
+    ) -> Result<()> {
+        let inputs_fit = inputs.len() == self.inputs.len()
+            && inputs.iter().zip(&self.inputs).all(|(input, &shape)| {
+                input.precision() == self.precision && steps.fits(input.shape(), shape)
+            });
+        let state_shapes = states.iter().map(|storage| storage.shape());
+        if !inputs_fit || !state_shapes.eq(self.states.iter().map(|&(shape, _)| shape)) {
+            return Err(Error::Compiler("a program was given other shapes".into()));
+        }
+
+        let first = results.len();
+        for shape in &self.outputs {
+            let stacked = Shape::new(shape.rows.saturating_mul(steps.count()), shape.columns);
+            results.push(Matrix::zeroed(stacked, self.precision));
+        }
+        let mut pointers = Pointers::new();
+        for input in inputs {
+            pointers.push(input.padded_bytes().as_ptr().cast_mut());
+        }
+        for (storage, &(_, updated)) in states.iter_mut().zip(&self.states) {
+            pointers.push(storage.native(self.precision, updated).values_mut().as_mut_ptr());
+        }
+        for output in &mut results[first..] {
+            pointers.push(output.padded_bytes_mut().as_mut_ptr());
+        }
+
+        // SAFETY: every shape and precision was checked above, `Steps` has checked its rows, the
+        // outputs have room for every step, and the locks make the shared variables ours alone.
+        unsafe {
+            match steps.scan() {
+                None => self.advance(&mut pointers, &IN_ORDER[..1]),
+                Some((Rows::Range(rows), _)) => {
+                    self.in_order(&mut pointers, rows.start, steps.count())
+                }
+                Some((Rows::Listed(rows), 1)) => self.row_by_row(&mut pointers, inputs, rows),
+                Some((Rows::Listed(rows), batch)) => {
+                    self.gathered(&mut pointers, inputs, rows, batch)
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a step for each of `blocks`, and moves the output pointers past their results.
+    ///
+    /// # Safety
+    /// The inputs must hold those blocks, and the outputs have room for them.
+    #[inline]
+    unsafe fn advance(&mut self, pointers: &mut [*mut u8], blocks: &[u32]) {
+        // SAFETY: passed on from the caller; the frame was sized by the code's emitter.
+        unsafe { (self.code).run(pointers, self.frame.values_mut().as_mut_ptr(), blocks) };
+        let outputs = &mut pointers[self.inputs.len() + self.states.len()..];
+        for (pointer, shape) in outputs.iter_mut().zip(&self.outputs) {
+            *pointer = pointer.wrapping_add(blocks.len() * shape.size() * self.precision.size());
+        }
+    }
+
+    /// # Safety
+    /// The inputs must hold `count` batches from row `start` on.
+    unsafe fn in_order(&mut self, pointers: &mut [*mut u8], start: usize, count: usize) {
+        let size = self.precision.size();
+        for (pointer, shape) in pointers.iter_mut().zip(&self.inputs) {
+            *pointer = pointer.wrapping_add(start * shape.columns * size);
+        }
+        for done in (0..count).step_by(IN_ORDER.len()) {
+            let blocks = &IN_ORDER[..IN_ORDER.len().min(count - done)];
+            // SAFETY: the input pointers have moved past exactly the batches that are done.
+            unsafe { self.advance(pointers, blocks) };
+            for (pointer, shape) in pointers.iter_mut().zip(&self.inputs) {
+                *pointer = pointer.wrapping_add(blocks.len() * shape.size() * size);
+            }
+        }
+    }
+
+    /// Reads rows where they lie. Cranelift has no prefetch, so this asks for the next few rows
+    /// between calls.
+    ///
+    /// # Safety
+    /// The inputs must hold `rows`, and the batch size be 1.
+    unsafe fn row_by_row(&mut self, pointers: &mut [*mut u8], inputs: &[&Matrix], rows: &[u32]) {
+        let chunk = match is_cached(inputs) {
+            true => rows.len().max(1),
+            false => rows_per_prefetch(inputs),
+        };
+        let mut ahead = rows.chunks(chunk).skip(1);
+        for blocks in rows.chunks(chunk) {
+            prefetch(inputs, ahead.next().unwrap_or_default());
+            // SAFETY: passed on from the caller.
+            unsafe { self.advance(pointers, blocks) };
+        }
+    }
+
+    /// Copies each batch's rows together, since a product reads them many times over.
+    ///
+    /// # Safety
+    /// `batch` must be the compiled batch size.
+    unsafe fn gathered(
+        &mut self,
+        pointers: &mut [*mut u8],
+        inputs: &[&Matrix],
+        rows: &[u32],
+        batch: usize,
+    ) {
+        if self.staging.is_empty() {
+            let room = |shape: &Shape| Buffer::zeroed(shape.size() * self.precision.size());
+            self.staging = self.inputs.iter().map(room).collect();
+        }
+        let distance =
+            if is_cached(inputs) { rows.len() } else { rows_per_prefetch(inputs).max(2) };
+        for (step, batch_rows) in rows.chunks_exact(batch).enumerate() {
+            let ahead = rows.get(step * batch + distance..).unwrap_or_default();
+            for ((input, staging), pointer) in
+                inputs.iter().zip(&mut self.staging).zip(&mut *pointers)
+            {
+                let (width, source) = (row_bytes(input), input.bytes());
+                let slots = staging.values_mut::<u8>().chunks_exact_mut(width);
+                for (index, (slot, &row)) in slots.zip(batch_rows).enumerate() {
+                    prefetch(&[input], ahead.get(index..=index).unwrap_or_default());
+                    slot.copy_from_slice(&source[row as usize * width..][..width]);
+                }
+                *pointer = staging.values_mut().as_mut_ptr();
+            }
+            // SAFETY: each staging buffer holds one block, and there is one call for each step.
+            unsafe { self.advance(pointers, &IN_ORDER[..1]) };
+        }
+    }
+}
+
+#[inline]
+fn row_bytes(input: &Matrix) -> usize {
+    input.shape().columns * input.precision().size()
+}
+
+fn is_cached(inputs: &[&Matrix]) -> bool {
+    inputs.iter().map(|input| input.bytes().len()).sum::<usize>() < CACHED_BYTES
+}
+
+fn rows_per_prefetch(inputs: &[&Matrix]) -> usize {
+    let lines: usize = inputs.iter().map(|i| row_bytes(i).div_ceil(LINE)).sum();
+    (PREFETCH_LINES / lines.max(1)).max(1)
+}
+
+#[inline]
+fn prefetch(inputs: &[&Matrix], rows: &[u32]) {
+    for input in inputs {
+        let (width, start) = (row_bytes(input), input.padded_bytes().as_ptr());
+        // The processor follows a long row by itself, once it has been shown the start.
+        let wanted = width.min(2 * PREFETCH_LINES * LINE);
+        for &row in rows {
+            let row = start.wrapping_add(row as usize * width);
+            for line in 0..wanted.div_ceil(LINE) {
+                simd::prefetch(row.wrapping_add(line * LINE));
+            }
+            simd::prefetch(row.wrapping_add(wanted - 1));
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Which rows each step of a run sees.
+
+use std::ops::Range;
+
+use crate::error::{Error, Result};
+use crate::matrix::Shape;
+
+/// Row numbers, in the order of their use.
+#[derive(Clone, Debug)]
+pub(crate) enum Rows<'a> {
+    Range(Range<usize>),
+    Listed(&'a [u32]),
+}
+
+impl Rows<'_> {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Range(range) => range.len(),
+            Self::Listed(rows) => rows.len(),
+        }
+    }
+
+    pub(crate) fn split_at(&self, count: usize) -> (Self, Self) {
+        match self {
+            Self::Range(range) => {
+                let middle = range.start + count;
+                (Self::Range(range.start..middle), Self::Range(middle..range.end))
+            }
+            Self::Listed(rows) => (Self::Listed(&rows[..count]), Self::Listed(&rows[count..])),
+        }
+    }
+}
+
+/// A run whose row numbers have been checked: compiled code reads them unchecked.
+pub(crate) struct Steps<'a>(Option<Scan<'a>>);
+
+struct Scan<'a> {
+    rows: Rows<'a>,
+    batch: usize,
+    available: usize,
+}
+
+impl<'a> Steps<'a> {
+    /// One step that sees its inputs whole.
+    pub(crate) const ONCE: Self = Self(None);
+
+    /// A step for each full `batch` of `rows`, out of inputs with `available` rows.
+    pub(crate) fn batches(rows: Rows<'a>, batch: usize, available: usize) -> Result<Self> {
+        let last = match &rows {
+            Rows::Range(range) => range.clone().next_back(),
+            Rows::Listed(rows) => rows.iter().copied().max().map(|row| row as usize),
+        };
+        match last {
+            Some(row) if row >= available => Err(Error::RowOutOfRange { row, rows: available }),
+            _ => Ok(Self(Some(Scan { rows, batch, available }))),
+        }
+    }
+
+    #[inline]
+    pub(super) fn count(&self) -> usize {
+        (self.0.as_ref()).map_or(1, |scan| scan.rows.len() / scan.batch)
+    }
+
+    /// The rows and the batch size, unless this is a single step.
+    #[inline]
+    pub(super) fn scan(&self) -> Option<(&Rows<'a>, usize)> {
+        self.0.as_ref().map(|scan| (&scan.rows, scan.batch))
+    }
+
+    /// Whether an input of shape `whole` gives every step an input of shape `step`.
+    #[inline]
+    pub(super) fn fits(&self, whole: Shape, step: Shape) -> bool {
+        match &self.0 {
+            None => whole == step,
+            Some(scan) => {
+                whole.rows == scan.available && step == Shape::new(scan.batch, whole.columns)
+            }
+        }
+    }
+}

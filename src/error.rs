@@ -1,0 +1,77 @@
+//! Everything that can go wrong, with its place and cause.
+
+use crate::matrix::Shape;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. The message names the cause and, where there is one, the way out.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("a matrix of shape {shape} cannot be made from {found} numbers")]
+    MatrixSize { shape: Shape, found: usize },
+
+    #[error("input {input} has shape {shape}, which holds no numbers")]
+    EmptyInput { input: usize, shape: Shape },
+
+    #[error("tracing with inputs of shape {shapes} failed: {cause}")]
+    Trace { shapes: String, cause: String },
+
+    #[error(
+        "input {input} has shape {shape} and meets a tensor of shape {other}, which would stretch \
+         both. Transpose the input or, if that is meant, `expand` it first"
+    )]
+    CrossedBroadcast { input: usize, shape: Shape, other: Shape },
+
+    #[error("the compiler does not support {0}")]
+    Unsupported(String),
+
+    #[error(
+        "a tensor's value was read while tracing, when it has none yet. Keep it a tensor: use \
+         `g.get` for a shared variable and `mask_where` for a choice, or return it"
+    )]
+    ReadWhileTracing,
+
+    #[error("a tensor comes from outside this trace. Pass it as an input or a shared variable")]
+    ForeignTensor,
+
+    #[error("the cost must be one number, but has shape {0:?}. Take its `sum` or `mean`")]
+    CostNotScalar(Vec<usize>),
+
+    #[error("the cost does not use {0}, or only through `detach` or a comparison: no gradient")]
+    UnusedByCost(String),
+
+    #[error(
+        "`grad` was called on two costs that share a computation, and Burn can go back through it \
+         only once. Add the costs, or compute the shared part twice"
+    )]
+    SecondBackward,
+
+    #[error("{0} is updated twice in one function. Combine the updates")]
+    UpdatedTwice(String),
+
+    #[error("{variable} has shape {expected}, but its new value has shape {found}")]
+    UpdateShape { variable: String, expected: Shape, found: Shape },
+
+    #[error("{found} is used as an index, where only 0 to {} exist", .count - 1)]
+    IndexOutOfRange { found: f64, count: usize },
+
+    #[error("row {row} is out of range: the inputs have {rows} rows, numbered from 0")]
+    RowOutOfRange { row: usize, rows: usize },
+
+    #[error(
+        "`scan` needs inputs of equal length, but input 0 has {expected} rows and input {input} has {found}"
+    )]
+    RowCountsDiffer { input: usize, expected: usize, found: usize },
+
+    #[error("`scan` cannot run: {0}")]
+    Scan(&'static str),
+
+    #[error("{0}")]
+    Backend(String),
+
+    #[error("internal compiler error, please report it: {0}")]
+    Compiler(String),
+}

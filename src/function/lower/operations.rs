@@ -1,0 +1,283 @@
+//! The table from each of Burn's operations to primitives. Whatever is not here is refused by name.
+
+use std::fmt::Debug;
+
+use burn::backend::ir::{
+    ActivationOperationIr as Activation, BaseOperationIr as Base, BoolOperationIr as Bool,
+    FloatOperationIr as Float, IntOperationIr as Int, ModuleOperationIr as Module,
+    NumericOperationIr as Numeric, OperationIr, ScalarIr,
+};
+use burn::tensor::IndexingUpdateOp;
+
+use super::tensor::{Tensors, Value};
+use super::{Integers, Lowering};
+use crate::error::{Error, Result};
+use crate::graph::Unary;
+
+fn name(operation: &impl Debug) -> String {
+    let text = format!("{operation:?}");
+    text.chars().take_while(char::is_ascii_alphanumeric).collect()
+}
+
+fn unsupported(operation: &impl Debug) -> Error {
+    Error::Unsupported(format!("Burn's `{}` operation", name(operation)))
+}
+
+/// Integers are held as floats, which would not round these results.
+fn has_fractions(op: &Numeric) -> bool {
+    use Numeric::{Div, DivScalar, Mean, MeanDim, Powi, PowiScalar};
+    matches!(op, Div(_) | DivScalar(_) | Mean(_) | MeanDim(_) | Powi(_) | PowiScalar(_))
+}
+
+fn random() -> Error {
+    Error::Unsupported(
+        "Burn's `Random` operation, which `Dropout`, `Tensor::random` and a module first made \
+         inside the closure all use. Pass noise in as an input"
+            .into(),
+    )
+}
+
+fn number(scalar: ScalarIr) -> f64 {
+    scalar.elem()
+}
+
+impl Lowering {
+    /// The first output of `operation`, which has `dims`.
+    pub(super) fn translate(
+        &mut self,
+        operation: &OperationIr,
+        operands: &[Value],
+        dims: &[usize],
+    ) -> Result<Value> {
+        use OperationIr as Ir;
+        match operation {
+            Ir::BaseFloat(op) | Ir::BaseInt(op) | Ir::BaseBool(op) => self.base(op, operands, dims),
+            Ir::NumericInt(_, op) if has_fractions(op) => {
+                Err(Error::Unsupported(format!("Burn's `{}` on integers", name(op))))
+            }
+            Ir::NumericFloat(_, op) | Ir::NumericInt(_, op) => self.numeric(op, operands, dims),
+            Ir::Float(_, op) => self.float(op, operands, dims),
+            Ir::Activation(op) => activation(&mut self.t, op, operands),
+            Ir::Module(op) => module(&mut self.t, op, operands, dims),
+            Ir::Int(Int::IntoFloat(_)) => Ok(operands[0].clone()),
+            Ir::Int(op) => Err(unsupported(op)),
+            Ir::Bool(op) => Ok(match (op, operands) {
+                (Bool::IntoFloat(_), [x]) => x.clone(),
+                (Bool::IntoInt(_), [x]) => self.known(x.clone(), Integers::Below(2)),
+                (Bool::Not(_), [x]) => self.t.not(x),
+                (Bool::And(_), [a, b]) => self.t.select(a, b, 0.0),
+                (Bool::Or(_), [a, b]) => self.t.select(a, 1.0, b),
+                (Bool::Xor(_), [a, b]) => self.t.not_equal(a, b),
+                _ => return Err(unsupported(op)),
+            }),
+            _ => Err(unsupported(operation)),
+        }
+    }
+
+    fn known(&mut self, value: Value, fact: Integers) -> Value {
+        self.integers.insert(value.id, fact);
+        value
+    }
+
+    fn base(&mut self, op: &Base, operands: &[Value], dims: &[usize]) -> Result<Value> {
+        match (op, operands) {
+            (Base::Equal(_) | Base::NotEqual(_), [a, b]) => self.check_broadcast(a, b, dims)?,
+            (Base::Gather(op), [x, indices]) => self.limit(indices, x.dims[op.dim])?,
+            (Base::Select(op), [x, indices]) => self.limit(indices, x.dims[op.dim])?,
+            (Base::Scatter(op), [x, indices, _]) => self.limit(indices, x.dims[op.dim])?,
+            (Base::SelectAssign(op), [x, indices, _]) => self.limit(indices, x.dims[op.dim])?,
+            _ => {}
+        }
+        let t = &mut self.t;
+        Ok(match (op, operands) {
+            (Base::Empty(_) | Base::Zeros(_), []) => t.expand(0.0, dims),
+            (Base::Ones(_), []) => t.expand(1.0, dims),
+            // Types have been checked, and narrower integers would wrap.
+            (Base::Cast(op), [x]) if op.out.dtype.size() >= op.input.dtype.size().min(4) => {
+                x.clone()
+            }
+            (Base::Reshape(_), [x]) => t.reshape(x, dims),
+            (Base::Expand(_), [x]) => t.expand(x, dims),
+            (Base::SwapDims(op), [x]) => t.swap(x, op.dim1, op.dim2),
+            (Base::Permute(op), [x]) => t.permute(x, &op.axes),
+            (Base::Flip(op), [x]) => t.take(x, dims, |index, axis| match op.axes.contains(&axis) {
+                true => dims[axis] - 1 - index[axis],
+                false => index[axis],
+            }),
+            (Base::RepeatDim(op), [x]) if x.dims[op.dim] == 1 => t.expand(x, dims),
+            (Base::RepeatDim(_), [x]) => t.take(x, dims, |index, axis| index[axis] % x.dims[axis]),
+            (Base::Slice(op), [x]) => t.slice(x, &op.ranges, dims),
+            (Base::SliceAssign(op), [x, part]) => t.slice_assign(x, &op.ranges, part),
+            (Base::Cat(op), parts) => t.cat(parts, op.dim, dims),
+            (Base::MaskWhere(_), [x, mask, value]) => t.select(mask, value, x),
+            (Base::MaskFill(op), [x, mask]) => t.select(mask, number(op.value), x),
+            (Base::Equal(_), [a, b]) => t.equal(a, b),
+            (Base::EqualElem(op), [x]) => t.equal(x, number(op.rhs)),
+            (Base::NotEqual(_), [a, b]) => t.not_equal(a, b),
+            (Base::NotEqualElem(op), [x]) => t.not_equal(x, number(op.rhs)),
+            (Base::Gather(op), [x, indices]) => t.gather(x, op.dim, indices, dims),
+            (Base::Select(op), [x, indices]) => {
+                let indices = t.along(indices, x, op.dim);
+                t.gather(x, op.dim, &indices, dims)
+            }
+            (Base::Scatter(op), [x, indices, values]) if op.update == IndexingUpdateOp::Add => {
+                t.scatter_add(x, op.dim, indices, values)
+            }
+            (Base::SelectAssign(op), [x, indices, values])
+                if op.update == IndexingUpdateOp::Add =>
+            {
+                let indices = t.along(indices, x, op.dim);
+                t.scatter_add(x, op.dim, &indices, values)
+            }
+            _ => return Err(unsupported(op)),
+        })
+    }
+
+    fn numeric(&mut self, op: &Numeric, operands: &[Value], dims: &[usize]) -> Result<Value> {
+        if let [a, b] = operands {
+            self.check_broadcast(a, b, dims)?;
+        }
+        let t = &mut self.t;
+        Ok(match (op, operands) {
+            (Numeric::Full(op), []) => t.expand(number(op.value), dims),
+            (Numeric::Add(_), [a, b]) => t.add(a, b),
+            (Numeric::Sub(_), [a, b]) => t.sub(a, b),
+            (Numeric::Mul(_), [a, b]) => t.mul(a, b),
+            (Numeric::Div(_), [a, b]) => t.div(a, b),
+            (Numeric::Powi(_), [a, b]) => t.pow(a, b),
+            (Numeric::AddScalar(op), [x]) => t.add(x, number(op.rhs)),
+            (Numeric::SubScalar(op), [x]) => t.sub(x, number(op.rhs)),
+            (Numeric::MulScalar(op), [x]) => t.mul(x, number(op.rhs)),
+            (Numeric::DivScalar(op), [x]) => t.div(x, number(op.rhs)),
+            (Numeric::PowiScalar(op), [x]) => t.pow(x, number(op.rhs)),
+            (Numeric::Neg(_), [x]) => t.neg(x),
+            (Numeric::Abs(_), [x]) => t.unary(Unary::Abs, x),
+            (Numeric::Sign(_), [x]) => t.sign(x),
+            (Numeric::Lower(_), [a, b]) => t.less(a, b),
+            (Numeric::LowerEqual(_), [a, b]) => t.less_equal(a, b),
+            (Numeric::Greater(_), [a, b]) => t.less(b, a),
+            (Numeric::GreaterEqual(_), [a, b]) => t.less_equal(b, a),
+            (Numeric::LowerElem(op), [x]) => t.less(x, number(op.rhs)),
+            (Numeric::LowerEqualElem(op), [x]) => t.less_equal(x, number(op.rhs)),
+            (Numeric::GreaterElem(op), [x]) => t.less(number(op.rhs), x),
+            (Numeric::GreaterEqualElem(op), [x]) => t.less_equal(number(op.rhs), x),
+            (Numeric::ClampMin(op), [x]) => t.at_least(x, number(op.rhs)),
+            (Numeric::ClampMax(op), [x]) => t.at_most(x, number(op.rhs)),
+            (Numeric::Clamp(op), [x]) => {
+                let capped = t.at_most(x, number(op.max));
+                t.at_least(&capped, number(op.min))
+            }
+            (Numeric::Sum(_), [x]) => t.sum(x, None),
+            (Numeric::SumDim(op), [x]) => t.sum(x, Some(op.axis)),
+            (Numeric::SumDims(op), [x]) => {
+                (op.axes.iter()).fold(x.clone(), |x, &axis| t.sum(&x, Some(axis)))
+            }
+            (Numeric::Mean(_), [x]) => t.mean(x, None),
+            (Numeric::MeanDim(op), [x]) => t.mean(x, Some(op.axis)),
+            (Numeric::Max(_), [x]) => t.max(x, None),
+            (Numeric::MaxDim(op), [x]) => t.max(x, Some(op.axis)),
+            (Numeric::Min(_), [x]) => t.min(x, None),
+            (Numeric::MinDim(op), [x]) => t.min(x, Some(op.axis)),
+            (Numeric::ArgMax(op), [x]) => self.extreme(Tensors::max, x, op.axis).1,
+            (Numeric::ArgMin(op), [x]) => self.extreme(Tensors::min, x, op.axis).1,
+            (Numeric::MaxDimWithIndices(ir) | Numeric::MinDimWithIndices(ir), [x]) => {
+                let is_max = matches!(op, Numeric::MaxDimWithIndices(_));
+                let find = if is_max { Tensors::max } else { Tensors::min };
+                let (extreme, place) = self.extreme(find, x, ir.dim);
+                self.values.insert(ir.out_indices.id, place);
+                extreme
+            }
+            (Numeric::IntRandom(_), _) => return Err(random()),
+            _ => return Err(unsupported(op)),
+        })
+    }
+
+    /// The extreme that `find` gives along `axis`, and where it is.
+    fn extreme(
+        &mut self,
+        find: fn(&mut Tensors, &Value, Option<usize>) -> Value,
+        x: &Value,
+        axis: usize,
+    ) -> (Value, Value) {
+        let extreme = find(&mut self.t, x, Some(axis));
+        let place = self.t.place_of(x, &extreme, axis);
+        (extreme, self.known(place, Integers::Below(x.dims[axis])))
+    }
+
+    fn float(&mut self, op: &Float, operands: &[Value], dims: &[usize]) -> Result<Value> {
+        let t = &mut self.t;
+        Ok(match (op, operands) {
+            (Float::Matmul(_), [a, b]) => t.matmul(a, b, dims),
+            (Float::Exp(_), [x]) => t.unary(Unary::Exp, x),
+            (Float::Log(_), [x]) => t.unary(Unary::Log, x),
+            (Float::Log1p(_), [x]) => t.unary(Unary::Log1p, x),
+            (Float::Sqrt(_), [x]) => t.unary(Unary::Sqrt, x),
+            (Float::Tanh(_), [x]) => t.unary(Unary::Tanh, x),
+            (Float::Erf(_), [x]) => t.unary(Unary::Erf, x),
+            (Float::Sin(_), [x]) => t.unary(Unary::Sin, x),
+            (Float::Cos(_), [x]) => t.unary(Unary::Cos, x),
+            (Float::Floor(_), [x]) => t.unary(Unary::Floor, x),
+            (Float::Ceil(_), [x]) => t.ceil(x),
+            (Float::Recip(_), [x]) => t.div(1.0, x),
+            (Float::Powf(_), [a, b]) => t.pow(a, b),
+            (Float::PowfScalar(op), [x]) => t.pow(x, number(op.rhs)),
+            (Float::IntoInt(_), [x]) => {
+                let whole = t.whole(x);
+                self.known(whole, Integers::CastFrom(x.id))
+            }
+            (Float::Random(_), _) => return Err(random()),
+            _ => return Err(unsupported(op)),
+        })
+    }
+}
+
+/// Autodiff has already expanded the other activations. The backward operations are Burn's.
+fn activation(t: &mut Tensors, op: &Activation, operands: &[Value]) -> Result<Value> {
+    Ok(match (op, operands) {
+        (Activation::Relu(_), [x]) => t.at_least(x, 0.0),
+        (Activation::ReluBackward(_), [output, gradient]) => {
+            let is_off = t.less_equal(output, 0.0);
+            t.select(&is_off, 0.0, gradient)
+        }
+        (Activation::Sigmoid(_), [x]) => t.sigmoid(x),
+        (Activation::SigmoidBackward(_), [output, gradient]) => {
+            let rest = t.sub(1.0, output);
+            let slope = t.mul(output, &rest);
+            t.mul(gradient, &slope)
+        }
+        (Activation::LogSigmoid(_), [x]) => t.log_sigmoid(x),
+        (Activation::LogSigmoidBackward(_), [x, gradient]) => {
+            let negated = t.neg(x);
+            let slope = t.sigmoid(&negated);
+            t.mul(gradient, &slope)
+        }
+        (Activation::Gelu(_), [x]) => {
+            let probability = t.normal_probability(x);
+            t.mul(x, &probability)
+        }
+        (Activation::GeluBackward(_), [x, gradient]) => t.gelu_backward(x, gradient),
+        _ => return Err(unsupported(op)),
+    })
+}
+
+fn module(t: &mut Tensors, op: &Module, operands: &[Value], dims: &[usize]) -> Result<Value> {
+    Ok(match (op, operands) {
+        (Module::Linear(_), [x, weight, bias @ ..]) => {
+            let product = t.matmul(x, weight, dims);
+            bias.iter().fold(product, |product, bias| t.add(&product, bias))
+        }
+        (Module::LinearXBackward(_), [weight, gradient]) => {
+            let weight = t.swap(weight, 0, 1);
+            t.matmul(gradient, &weight, dims)
+        }
+        (Module::LinearWeightBackward(_), [x, gradient]) => {
+            let x = t.swap(&Tensors::flat(x), 0, 1);
+            t.matmul(&x, &Tensors::flat(gradient), dims)
+        }
+        (Module::LinearBiasBackward(_), [gradient]) => {
+            let sum = t.sum(&Tensors::flat(gradient), Some(0));
+            t.reshape(&sum, dims)
+        }
+        _ => return Err(unsupported(op)),
+    })
+}

@@ -1,0 +1,199 @@
+//! The primitive operations. Every value is a matrix of floats; a truth value is 0 or 1.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::matrix::Shape;
+
+/// A node's position in its graph. Operands always come before their users.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Id(pub(crate) usize);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Node {
+    pub(crate) op: Op,
+    pub(crate) shape: Shape,
+}
+
+/// Element-wise operations stretch any axis of size 1 to fit.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Input(usize),
+    /// A shared variable, as it was before the step.
+    State(usize),
+    Constant(Values),
+    Unary(Unary, Id),
+    Binary(Binary, Id, Id),
+    /// Where the first operand is not 0, the second; elsewhere the third.
+    Select(Id, Id, Id),
+    Broadcast(Id),
+    Transpose(Id),
+    Reshape(Id),
+    /// The operand's entries at fixed row-major positions.
+    Take(Id, Arc<[usize]>),
+    /// The entries of one operand, then those of the other, as one row.
+    Concat(Id, Id),
+    Reduce(Reduction, Axis, Id),
+    MatMul(Id, Id),
+}
+
+impl Op {
+    pub(crate) fn operands(&self) -> SmallVec<[Id; 3]> {
+        let mut found = smallvec![];
+        self.clone().map_operands(|id| {
+            found.push(id);
+            id
+        });
+        found
+    }
+
+    pub(crate) fn map_operands(self, mut map: impl FnMut(Id) -> Id) -> Self {
+        match self {
+            Self::Input(_) | Self::State(_) | Self::Constant(_) => self,
+            Self::Unary(kind, x) => Self::Unary(kind, map(x)),
+            Self::Binary(kind, a, b) => Self::Binary(kind, map(a), map(b)),
+            Self::Select(condition, a, b) => Self::Select(map(condition), map(a), map(b)),
+            Self::Broadcast(x) => Self::Broadcast(map(x)),
+            Self::Transpose(x) => Self::Transpose(map(x)),
+            Self::Reshape(x) => Self::Reshape(map(x)),
+            Self::Take(x, positions) => Self::Take(map(x), positions),
+            Self::Concat(a, b) => Self::Concat(map(a), map(b)),
+            Self::Reduce(kind, axis, x) => Self::Reduce(kind, axis, map(x)),
+            Self::MatMul(a, b) => Self::MatMul(map(a), map(b)),
+        }
+    }
+
+    /// Whether each entry depends only on the operands' entries at the same place.
+    pub(crate) fn is_elementwise(&self) -> bool {
+        matches!(self, Self::Unary(..) | Self::Binary(..) | Self::Select(..) | Self::Broadcast(_))
+    }
+}
+
+/// A constant's entries, compared by their bits so that NaN merges with NaN and 0 not with -0.
+#[derive(Clone, Debug)]
+pub(crate) struct Values(pub(crate) Arc<[f64]>);
+
+impl Values {
+    fn bits(&self) -> &[u64] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
+impl PartialEq for Values {
+    fn eq(&self, other: &Self) -> bool {
+        self.bits() == other.bits()
+    }
+}
+
+impl Eq for Values {}
+
+impl Hash for Values {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bits().hash(state);
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Unary {
+    Neg,
+    Abs,
+    Sqrt,
+    Exp,
+    Log,
+    Log1p,
+    Tanh,
+    Erf,
+    Sin,
+    Cos,
+    Floor,
+}
+
+impl Unary {
+    pub(crate) fn apply(self, x: f64) -> f64 {
+        match self {
+            Self::Neg => -x,
+            Self::Abs => x.abs(),
+            Self::Sqrt => x.sqrt(),
+            Self::Exp => x.exp(),
+            Self::Log => x.ln(),
+            Self::Log1p => x.ln_1p(),
+            Self::Tanh => x.tanh(),
+            Self::Erf => libm::erf(x),
+            Self::Sin => x.sin(),
+            Self::Cos => x.cos(),
+            Self::Floor => x.floor(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Pow,
+    Less,
+    LessEqual,
+    Equal,
+}
+
+impl Binary {
+    pub(crate) fn apply(self, a: f64, b: f64) -> f64 {
+        match self {
+            Self::Add => a + b,
+            Self::Sub => a - b,
+            Self::Mul => a * b,
+            Self::Div => a / b,
+            Self::Pow => a.powf(b),
+            Self::Less => f64::from(a < b),
+            Self::LessEqual => f64::from(a <= b),
+            Self::Equal => f64::from(a == b),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Reduction {
+    Sum,
+    /// NaN if any entry is.
+    Max,
+}
+
+/// A direction through a matrix, named for the index that changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Axis {
+    Rows,
+    Columns,
+}
+
+impl Axis {
+    pub(crate) fn other(self) -> Self {
+        match self {
+            Self::Rows => Self::Columns,
+            Self::Columns => Self::Rows,
+        }
+    }
+
+    /// The axis along which `shape` is longer; for a square, along its rows' entries.
+    pub(crate) fn longer(shape: Shape) -> Self {
+        if shape.rows > shape.columns { Self::Rows } else { Self::Columns }
+    }
+
+    pub(crate) fn length(self, shape: Shape) -> usize {
+        match self {
+            Self::Rows => shape.rows,
+            Self::Columns => shape.columns,
+        }
+    }
+
+    /// `shape` with this axis reduced to 1.
+    pub(crate) fn collapse(self, shape: Shape) -> Shape {
+        match self {
+            Self::Rows => Shape::new(1, shape.columns),
+            Self::Columns => Shape::new(shape.rows, 1),
+        }
+    }
+}

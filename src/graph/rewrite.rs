@@ -1,0 +1,206 @@
+//! Rewrites that make a graph cheaper. None may hide a NaN or an infinity: `x·0` is not 0.
+
+use super::{Binary, Graph, Id, Node, Op, Unary, Values};
+use crate::matrix::Shape;
+
+/// Gives a cheaper node with the same shape and value, or `None` to leave this one.
+type Rule = fn(&mut Graph, &Node) -> Option<Id>;
+
+/// The first rule that applies to a node wins. Duplicates merge as the graph is rebuilt.
+const RULES: [Rule; 6] = [
+    fold_constants,
+    delay_broadcasts,
+    drop_identities,
+    absorb_negations,
+    cheapen_powers_and_divisions,
+    simplify_shapes,
+];
+
+/// A rule's result is itself rewritten in the next round. Real graphs settle in a few.
+const MAX_ROUNDS: usize = 16;
+
+impl Graph {
+    /// The same computation after all rewrites, without dead nodes.
+    pub(crate) fn optimized(&self) -> Self {
+        let mut graph = self.rebuilt(&[]);
+        for _ in 0..MAX_ROUNDS {
+            let next = graph.rebuilt(&RULES).rebuilt(&[]);
+            if next.nodes == graph.nodes {
+                return next;
+            }
+            graph = next;
+        }
+        graph
+    }
+
+    /// Copies the nodes that a result depends on, each through `rules`.
+    fn rebuilt(&self, rules: &[Rule]) -> Self {
+        let mut live = vec![false; self.nodes.len()];
+        self.results().for_each(|id| live[id.0] = true);
+        for (id, node) in self.nodes().rev() {
+            if live[id.0] {
+                node.op.operands().iter().for_each(|x| live[x.0] = true);
+            }
+        }
+
+        let mut graph = Self::new(self.precision, self.inputs.clone(), self.states.clone());
+        let mut moved = vec![Id(usize::MAX); self.nodes.len()];
+        for (id, node) in self.nodes().filter(|(id, _)| live[id.0]) {
+            let op = node.op.clone().map_operands(|x| moved[x.0]);
+            let node = Node { op, ..*node };
+            let rewritten = rules.iter().find_map(|rule| rule(&mut graph, &node));
+            moved[id.0] = rewritten.unwrap_or_else(|| graph.add(node.op, node.shape));
+        }
+        graph.outputs = self.outputs.iter().map(|id| moved[id.0]).collect();
+        for state in &mut graph.states {
+            state.update = state.update.map(|id| moved[id.0]);
+        }
+        graph
+    }
+}
+
+fn fold_constants(graph: &mut Graph, node: &Node) -> Option<Id> {
+    let is_constant = |id: &Id| matches!(graph[*id].op, Op::Constant(_));
+    if !node.op.operands().iter().all(is_constant) {
+        return None;
+    }
+    let values = |id: Id| match &graph[id].op {
+        Op::Constant(Values(values)) => &values[..],
+        _ => &[],
+    };
+    let stretched = |id: Id, row: usize, column: usize| {
+        let Shape { rows, columns } = graph.shape(id);
+        values(id)[row % rows * columns + column % columns]
+    };
+    let entry = |index: usize| {
+        let (row, column) = (index / node.shape.columns, index % node.shape.columns);
+        let at = |id: &Id| stretched(*id, row, column);
+        Some(match &node.op {
+            Op::Unary(kind, x) => kind.apply(at(x)),
+            Op::Binary(kind, a, b) => kind.apply(at(a), at(b)),
+            Op::Select(condition, a, b) => at(if at(condition) != 0.0 { a } else { b }),
+            Op::Transpose(x) => stretched(*x, column, row),
+            Op::Reshape(x) => values(*x)[index],
+            Op::Take(x, positions) => values(*x)[positions[index]],
+            _ => return None,
+        })
+    };
+    let folded: Vec<f64> = (0..node.shape.size()).map(entry).collect::<Option<_>>()?;
+    Some(graph.constant(node.shape, folded))
+}
+
+/// Computes on the small operand and stretches the result: autodiff is full of `ones * g`.
+fn delay_broadcasts(graph: &mut Graph, node: &Node) -> Option<Id> {
+    let unstretched = |id: Id| match graph[id].op {
+        Op::Broadcast(x) => x,
+        _ => id,
+    };
+    let op = node.op.clone().map_operands(unstretched);
+    let small = match op {
+        _ if op == node.op => return None,
+        Op::Broadcast(x) => x,
+        Op::Unary(..) | Op::Binary(..) | Op::Select(..) => graph.elementwise(op),
+        Op::Transpose(x) => graph.transpose(x),
+        Op::Reshape(x) | Op::Take(x, _) if graph.shape(x) == Shape::SCALAR => x,
+        _ => return None,
+    };
+    Some(graph.broadcast(small, node.shape))
+}
+
+/// `x + 0` is not among them: it turns -0 into 0, and so 1/x from -∞ into ∞.
+fn drop_identities(graph: &mut Graph, node: &Node) -> Option<Id> {
+    let is = |id: Id, value: f64| graph.as_scalar(id).map(f64::to_bits) == Some(value.to_bits());
+    let same = match node.op {
+        Op::Binary(Binary::Mul | Binary::Div | Binary::Pow, x, one) if is(one, 1.0) => x,
+        Op::Binary(Binary::Mul, one, x) if is(one, 1.0) => x,
+        Op::Binary(Binary::Sub, x, zero) if is(zero, 0.0) => x,
+        Op::Select(_, a, b) if a == b => a,
+        Op::Select(condition, a, b) => match graph.as_scalar(condition)? != 0.0 {
+            true => a,
+            false => b,
+        },
+        _ => return None,
+    };
+    Some(graph.broadcast(same, node.shape))
+}
+
+fn absorb_negations(graph: &mut Graph, node: &Node) -> Option<Id> {
+    let negated = |id: Id| match graph[id].op {
+        Op::Unary(Unary::Neg, x) => Some(x),
+        _ => None,
+    };
+    match node.op {
+        Op::Unary(Unary::Neg, x) => negated(x),
+        Op::Unary(Unary::Abs, x) => negated(x).map(|x| graph.unary(Unary::Abs, x)),
+        Op::Binary(kind, a, b) => match (kind, negated(a), negated(b)) {
+            (Binary::Add, _, Some(b)) => Some(graph.binary(Binary::Sub, a, b)),
+            (Binary::Add, Some(a), _) => Some(graph.binary(Binary::Sub, b, a)),
+            (Binary::Sub, _, Some(b)) => Some(graph.binary(Binary::Add, a, b)),
+            (Binary::Mul | Binary::Div, Some(a), Some(b)) => Some(graph.binary(kind, a, b)),
+            (Binary::Mul, ..) => {
+                let is_minus_one = |&(_, factor): &(Id, Id)| graph.as_scalar(factor) == Some(-1.0);
+                let (x, _) = [(a, b), (b, a)].into_iter().find(is_minus_one)?;
+                Some(graph.unary(Unary::Neg, x))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn cheapen_powers_and_divisions(graph: &mut Graph, node: &Node) -> Option<Id> {
+    let Op::Binary(kind, x, right) = node.op else {
+        return None;
+    };
+    match (kind, graph.as_scalar(right)?) {
+        (Binary::Div, divisor) if has_exact_reciprocal(divisor) => {
+            let reciprocal = graph.scalar(1.0 / divisor);
+            Some(graph.binary(Binary::Mul, x, reciprocal))
+        }
+        (Binary::Pow, 2.0) => Some(graph.binary(Binary::Mul, x, x)),
+        (Binary::Pow, 3.0) => {
+            let square = graph.binary(Binary::Mul, x, x);
+            Some(graph.binary(Binary::Mul, square, x))
+        }
+        (Binary::Pow, 0.5) => Some(half_power(graph, x)),
+        (Binary::Pow, -0.5) => {
+            let (one, root) = (graph.scalar(1.0), half_power(graph, x));
+            Some(graph.binary(Binary::Div, one, root))
+        }
+        _ => None,
+    }
+}
+
+/// True of powers of two whose reciprocal is a normal `f32`.
+fn has_exact_reciprocal(value: f64) -> bool {
+    value.to_bits() << 12 == 0 && (1e-30..1e30).contains(&value.abs())
+}
+
+/// `pow(x, ½)`, which differs from `sqrt` at -0 and -∞.
+fn half_power(graph: &mut Graph, x: Id) -> Id {
+    let lowest = graph.scalar(f64::NEG_INFINITY);
+    let is_lowest = graph.binary(Binary::Equal, x, lowest);
+    let infinity = graph.scalar(f64::INFINITY);
+    let x = graph.elementwise(Op::Select(is_lowest, infinity, x));
+    let root = graph.unary(Unary::Sqrt, x);
+    graph.unary(Unary::Abs, root)
+}
+
+fn simplify_shapes(graph: &mut Graph, node: &Node) -> Option<Id> {
+    let x = *node.op.operands().first()?;
+    let from = graph.shape(x);
+    match (&node.op, &graph[x].op) {
+        (Op::Reshape(_) | Op::Broadcast(_) | Op::Reduce(..), _) if from == node.shape => Some(x),
+        (Op::Transpose(_), _) if from == Shape::SCALAR => Some(x),
+        (Op::Transpose(_), &Op::Transpose(inner)) => Some(inner),
+        (Op::Reshape(_), &Op::Reshape(inner)) => Some(graph.reshape(inner, node.shape)),
+        // A transpose costs nothing on any backend.
+        (Op::Reshape(_), _) if from.is_vector() && node.shape.is_vector() => {
+            Some(graph.transpose(x))
+        }
+        (Op::Take(_, positions), _) if positions.iter().copied().eq(0..from.size()) => {
+            Some(graph.reshape(x, node.shape))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,379 @@
+//! Numbers on the host: what goes into a function and what comes out.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use serde::{Deserialize, Serialize};
+
+use crate::buffer::{Buffer, LINE};
+use crate::error::{Error, Result};
+
+/// The floating-point type that a function computes in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    /// About 7 significant digits.
+    #[default]
+    F32,
+    /// About 16 significant digits.
+    F64,
+}
+
+impl Precision {
+    /// Bytes per number.
+    pub(crate) const fn size(self) -> usize {
+        match self {
+            Self::F32 => 4,
+            Self::F64 => 8,
+        }
+    }
+
+    /// The nearest number that this precision can hold.
+    pub(crate) fn round(self, value: f64) -> f64 {
+        match self {
+            Self::F32 => f64::from(value as f32),
+            Self::F64 => value,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn read(self, bytes: &[u8], index: usize) -> f64 {
+        match self {
+            Self::F32 => f64::from(bytemuck::cast_slice::<u8, f32>(bytes)[index]),
+            Self::F64 => bytemuck::cast_slice::<u8, f64>(bytes)[index],
+        }
+    }
+
+    #[inline]
+    pub(crate) fn write(self, bytes: &mut [u8], index: usize, value: f64) {
+        match self {
+            Self::F32 => bytemuck::cast_slice_mut::<u8, f32>(bytes)[index] = value as f32,
+            Self::F64 => bytemuck::cast_slice_mut::<u8, f64>(bytes)[index] = value,
+        }
+    }
+}
+
+impl fmt::Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+        })
+    }
+}
+
+/// `f32` or `f64`.
+pub trait Real: Pod + Into<f64> + Send + Sync + sealed::Sealed {
+    /// The precision of this type.
+    const PRECISION: Precision;
+
+    /// The nearest value of this type.
+    fn nearest(value: f64) -> Self;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for f32 {}
+    impl Sealed for f64 {}
+}
+
+impl Real for f32 {
+    const PRECISION: Precision = Precision::F32;
+
+    #[inline]
+    fn nearest(value: f64) -> Self {
+        value as f32
+    }
+}
+
+impl Real for f64 {
+    const PRECISION: Precision = Precision::F64;
+
+    #[inline]
+    fn nearest(value: f64) -> Self {
+        value
+    }
+}
+
+/// The size of a matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// How many rows.
+    pub rows: usize,
+    /// How many columns.
+    pub columns: usize,
+}
+
+impl Shape {
+    pub(crate) const SCALAR: Self = Self::new(1, 1);
+
+    /// A shape of `rows` by `columns`.
+    pub const fn new(rows: usize, columns: usize) -> Self {
+        Self { rows, columns }
+    }
+
+    pub(crate) const fn size(self) -> usize {
+        self.rows * self.columns
+    }
+
+    pub(crate) const fn transposed(self) -> Self {
+        Self::new(self.columns, self.rows)
+    }
+
+    pub(crate) const fn is_vector(self) -> bool {
+        self.rows == 1 || self.columns == 1
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("[{}, {}]", self.rows, self.columns))
+    }
+}
+
+/// Rows of `f32` or `f64` numbers. Cloning is cheap.
+///
+/// A function converts an input of the other precision on every call, so give large data the
+/// function's precision once, with [`Matrix::to_precision`].
+///
+/// ```
+/// use rosenblatt::Matrix;
+///
+/// let m = Matrix::from([[1.0, 2.0], [3.0, 4.0]]);
+/// assert_eq!(m.get(1, 0), Some(3.0));
+/// assert_eq!(m, Matrix::new(2, 2, &[1.0f32, 2.0, 3.0, 4.0])?);
+/// assert_eq!(format!("{m:.1}"), "[[1.0, 2.0], [3.0, 4.0]]");
+/// # Ok::<(), rosenblatt::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Matrix {
+    shape: Shape,
+    precision: Precision,
+    store: Store,
+}
+
+/// Either way, a spare line follows the numbers, as [`Buffer::zeroed`] explains.
+#[derive(Clone)]
+enum Store {
+    /// Returning a cost from a call allocates nothing.
+    Inline([u64; (INLINE + LINE) / 8]),
+    Heap(Arc<Buffer>),
+}
+
+/// The most bytes of numbers that a matrix holds in itself.
+const INLINE: usize = 32;
+
+impl Matrix {
+    /// A matrix of `values`, given row by row, in their own precision.
+    pub fn new<T: Real>(rows: usize, columns: usize, values: &[T]) -> Result<Self> {
+        let shape = Shape::new(rows, columns);
+        if rows.checked_mul(columns) != Some(values.len()) {
+            let found = values.len();
+            return Err(Error::MatrixSize { shape, found });
+        }
+        Ok(Self::build(shape, |target| target.copy_from_slice(values)))
+    }
+
+    /// A matrix whose entry at (`row`, `column`) is `entry(row, column)`, filled row by row.
+    pub fn from_fn<T: Real>(
+        rows: usize,
+        columns: usize,
+        mut entry: impl FnMut(usize, usize) -> T,
+    ) -> Self {
+        Self::build(Shape::new(rows, columns), |target| {
+            for (row, values) in target.chunks_mut(columns.max(1)).enumerate() {
+                for (column, value) in values.iter_mut().enumerate() {
+                    *value = entry(row, column);
+                }
+            }
+        })
+    }
+
+    /// A matrix of zeros.
+    pub fn zeros(rows: usize, columns: usize) -> Self {
+        Self::zeroed(Shape::new(rows, columns), Precision::F64)
+    }
+
+    #[inline]
+    pub(crate) fn zeroed(shape: Shape, precision: Precision) -> Self {
+        // The native backend trusts a shape to match its memory, so this must not wrap.
+        let bytes = (shape.rows.checked_mul(shape.columns))
+            .and_then(|size| size.checked_mul(precision.size()))
+            .filter(|&bytes| bytes < isize::MAX as usize / 2)
+            .expect("a matrix must fit in the address space");
+        let store = match bytes {
+            ..=INLINE => Store::Inline(Default::default()),
+            _ => Store::Heap(Arc::new(Buffer::zeroed(bytes))),
+        };
+        Self { shape, precision, store }
+    }
+
+    /// A matrix that starts as zeros and is then written by `fill`.
+    pub(crate) fn build<T: Real>(shape: Shape, fill: impl FnOnce(&mut [T])) -> Self {
+        let mut matrix = Self::zeroed(shape, T::PRECISION);
+        fill(&mut bytemuck::cast_slice_mut(matrix.padded_bytes_mut())[..shape.size()]);
+        matrix
+    }
+
+    /// How many rows and columns it has.
+    #[inline]
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// The type of its numbers.
+    #[inline]
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    /// One entry, or `None` outside the matrix.
+    pub fn get(&self, row: usize, column: usize) -> Option<f64> {
+        (row < self.shape.rows && column < self.shape.columns)
+            .then(|| self.at(row * self.shape.columns + column))
+    }
+
+    /// Every entry, row by row.
+    pub fn iter(&self) -> impl Iterator<Item = f64> + Clone + '_ {
+        let single = self.as_slice::<f32>().unwrap_or_default().iter();
+        let double = self.as_slice::<f64>().unwrap_or_default().iter();
+        single.map(|&v| f64::from(v)).chain(double.copied())
+    }
+
+    /// Every entry, row by row.
+    pub fn to_vec(&self) -> Vec<f64> {
+        self.iter().collect()
+    }
+
+    /// The entries, row by row, or `None` if they are not of type `T`.
+    #[inline]
+    pub fn as_slice<T: Real>(&self) -> Option<&[T]> {
+        (T::PRECISION == self.precision).then(|| bytemuck::cast_slice(self.bytes()))
+    }
+
+    /// The sum of all entries, added in `f64`. For a cost, that is its value.
+    pub fn sum(&self) -> f64 {
+        self.iter().sum()
+    }
+
+    /// The same numbers in another precision.
+    pub fn to_precision(&self, precision: Precision) -> Self {
+        fn convert<T: Real>(source: &Matrix) -> Matrix {
+            Matrix::build(source.shape, |target: &mut [T]| {
+                for (slot, value) in target.iter_mut().zip(source.iter()) {
+                    *slot = T::nearest(value);
+                }
+            })
+        }
+        match precision {
+            same if same == self.precision => self.clone(),
+            Precision::F32 => convert::<f32>(self),
+            Precision::F64 => convert::<f64>(self),
+        }
+    }
+
+    /// The entry at a row-major position.
+    #[inline]
+    pub(crate) fn at(&self, index: usize) -> f64 {
+        self.precision.read(self.bytes(), index)
+    }
+
+    #[inline]
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.padded_bytes()[..self.shape.size() * self.precision.size()]
+    }
+
+    /// The numbers and at least one spare line.
+    #[inline]
+    pub(crate) fn padded_bytes(&self) -> &[u8] {
+        match &self.store {
+            Store::Inline(words) => bytemuck::cast_slice(words),
+            Store::Heap(buffer) => buffer.values(),
+        }
+    }
+
+    /// For filling in a new matrix, before it has been cloned.
+    #[inline]
+    pub(crate) fn padded_bytes_mut(&mut self) -> &mut [u8] {
+        match &mut self.store {
+            Store::Inline(words) => bytemuck::cast_slice_mut(words),
+            Store::Heap(buffer) => {
+                Arc::get_mut(buffer).expect("only a new matrix is written to").values_mut()
+            }
+        }
+    }
+
+    /// Whether one is a clone of the other, without comparing large contents.
+    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
+        (self.shape, self.precision) == (other.shape, other.precision)
+            && match (&self.store, &other.store) {
+                (Store::Heap(a), Store::Heap(b)) => Arc::ptr_eq(a, b),
+                _ => self.bytes() == other.bytes(),
+            }
+    }
+
+    /// `self` above `below`, which has the same columns and precision.
+    pub(crate) fn stacked(&self, below: &Self) -> Self {
+        let shape = Shape::new(self.shape.rows + below.shape.rows, self.shape.columns);
+        let mut both = Self::zeroed(shape, self.precision);
+        let (top, rest) = both.padded_bytes_mut().split_at_mut(self.bytes().len());
+        top.copy_from_slice(self.bytes());
+        rest[..below.bytes().len()].copy_from_slice(below.bytes());
+        both
+    }
+}
+
+impl<T: Real, const ROWS: usize, const COLUMNS: usize> From<[[T; COLUMNS]; ROWS]> for Matrix {
+    fn from(rows: [[T; COLUMNS]; ROWS]) -> Self {
+        Self::from(rows.as_slice())
+    }
+}
+
+impl<T: Real, const COLUMNS: usize> From<&[[T; COLUMNS]]> for Matrix {
+    fn from(rows: &[[T; COLUMNS]]) -> Self {
+        Self::from_fn(rows.len(), COLUMNS, |row, column| rows[row][column])
+    }
+}
+
+impl From<f64> for Matrix {
+    fn from(value: f64) -> Self {
+        Self::from([[value]])
+    }
+}
+
+/// Compares shapes and values, whatever the precisions.
+impl PartialEq for Matrix {
+    fn eq(&self, other: &Self) -> bool {
+        self.shape == other.shape && self.iter().eq(other.iter())
+    }
+}
+
+/// Prints a single number bare, and passes a precision such as `{:.6}` on to each entry.
+impl fmt::Display for Matrix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entry = |index: usize, f: &mut fmt::Formatter<'_>| match self.precision {
+            Precision::F32 => fmt::Display::fmt(&(self.at(index) as f32), f),
+            Precision::F64 => fmt::Display::fmt(&self.at(index), f),
+        };
+        if self.shape == Shape::SCALAR {
+            return entry(0, f);
+        }
+        f.write_str("[")?;
+        for row in 0..self.shape.rows {
+            f.write_str(if row == 0 { "[" } else { ", [" })?;
+            for column in 0..self.shape.columns {
+                f.write_str(if column == 0 { "" } else { ", " })?;
+                entry(row * self.shape.columns + column, f)?;
+            }
+            f.write_str("]")?;
+        }
+        f.write_str("]")
+    }
+}
+
+impl fmt::Debug for Matrix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {self}", self.precision, self.shape)
+    }
+}
