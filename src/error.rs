@@ -1,6 +1,9 @@
 //! Everything that can go wrong, with its place and cause.
 
+use std::fmt;
+
 use crate::matrix::Shape;
+use crate::text::{quoted, shown};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -10,6 +13,19 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
+    #[error("{place}: {problem}")]
+    Data { place: Place, problem: String },
+
+    #[error("{}: {cause}", shown(file, 200))]
+    Io { file: String, cause: std::io::Error },
+
+    /// The options are wrong in themselves, or wrong for this table.
+    #[error("{0}")]
+    Settings(String),
+
+    #[error("training diverged, so there is no model. {0}")]
+    Diverged(String),
+
     #[error("a matrix of shape {shape} cannot be made from {found} numbers")]
     MatrixSize { shape: Shape, found: usize },
 
@@ -74,4 +90,50 @@ pub enum Error {
 
     #[error("internal compiler error, please report it: {0}")]
     Compiler(String),
+}
+
+/// Where in a file something is wrong.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    /// The file's name, as it was given.
+    pub file: String,
+    /// Counted from 1.
+    pub line: Option<usize>,
+    /// The column's name.
+    pub column: Option<String>,
+}
+
+impl Place {
+    pub(crate) fn file(file: &str) -> Self {
+        Self { file: file.to_owned(), ..Self::default() }
+    }
+
+    pub(crate) fn line(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    pub(crate) fn column(self, name: &str) -> Self {
+        Self { column: Some(name.to_owned()), ..self }
+    }
+
+    pub(crate) fn error(self, problem: impl Into<String>) -> Error {
+        Error::Data { place: self, problem: problem.into() }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&shown(&self.file, 200))?;
+        if let Some(line) = self.line {
+            write!(f, ", line {line}")?;
+        }
+        self.column.iter().try_for_each(|name| write!(f, ", column {}", quoted(name)))
+    }
+}
+
+impl Error {
+    /// For `map_err`: an input or output error in `file`.
+    pub(crate) fn io(file: impl fmt::Display) -> impl FnOnce(std::io::Error) -> Self {
+        move |cause| Self::Io { file: file.to_string(), cause }
+    }
 }

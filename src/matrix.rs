@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 
 /// The floating-point type that a function computes in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
     /// About 7 significant digits.
@@ -216,6 +217,18 @@ impl Matrix {
         matrix
     }
 
+    /// A matrix of `entry(row, column)`, rounded to `precision`.
+    pub(crate) fn computed(
+        shape: Shape,
+        precision: Precision,
+        entry: impl Fn(usize, usize) -> f64,
+    ) -> Self {
+        match precision {
+            Precision::F32 => Self::from_fn(shape.rows, shape.columns, |i, j| entry(i, j) as f32),
+            Precision::F64 => Self::from_fn(shape.rows, shape.columns, entry),
+        }
+    }
+
     /// How many rows and columns it has.
     #[inline]
     pub fn shape(&self) -> Shape {
@@ -243,7 +256,29 @@ impl Matrix {
 
     /// Every entry, row by row.
     pub fn to_vec(&self) -> Vec<f64> {
-        self.iter().collect()
+        let mut values = Vec::new();
+        self.copy_into(&mut values);
+        values
+    }
+
+    /// Replaces `values` with every entry, reusing their memory.
+    #[inline]
+    pub(crate) fn copy_into(&self, values: &mut Vec<f64>) {
+        values.clear();
+        values.extend(self.as_slice::<f32>().unwrap_or_default().iter().map(|&v| f64::from(v)));
+        values.extend(self.as_slice::<f64>().unwrap_or_default());
+    }
+
+    /// The sum of each column, added in `f64`.
+    pub(crate) fn column_sums(&self) -> Vec<f64> {
+        if self.shape.columns == 1 {
+            return vec![self.sum()];
+        }
+        let mut sums = vec![0.0; self.shape.columns];
+        for row in self.to_vec().chunks(self.shape.columns.max(1)) {
+            sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+        }
+        sums
     }
 
     /// The entries, row by row, or `None` if they are not of type `T`.

@@ -62,13 +62,9 @@ enum Value {
 }
 
 impl Program {
-    pub(super) fn new(graph: &Graph, device: &Device) -> Result<Self> {
+    pub(super) fn new(graph: &Graph, device: &Device) -> Self {
         let device = device.clone().without_autodiff();
         let dtype = dtype(graph.precision);
-        if !device.supports_dtype(dtype) {
-            let precision = graph.precision;
-            return Err(Error::Backend(format!("{device:?} has no {precision}")));
-        }
         let fixed = graph.nodes().map(|(_, node)| match &node.op {
             Op::Constant(values) => {
                 let data = TensorData::new(values.0.to_vec(), dims(node.shape));
@@ -77,12 +73,12 @@ impl Program {
             Op::Take(_, positions) => Fixed::Positions(indices(positions.iter().copied(), &device)),
             _ => Fixed::Nothing,
         });
-        Ok(Self {
+        Self {
             fixed: fixed.collect(),
             graph: Box::new(graph.clone()),
             device,
             uploaded: Vec::new(),
-        })
+        }
     }
 
     pub(super) fn run(

@@ -78,6 +78,13 @@ impl Backend {
         Self { precision, ..self }
     }
 
+    /// The same backend in `f64`, or in `f32` if that is all it has.
+    #[must_use]
+    pub fn most_precise(self) -> Self {
+        let precision = if self.supports(Precision::F64) { Precision::F64 } else { Precision::F32 };
+        self.with_precision(precision)
+    }
+
     /// The name that [`str::parse`] accepts.
     pub fn name(&self) -> &'static str {
         self.name
@@ -89,11 +96,30 @@ impl Backend {
         self.precision
     }
 
+    /// Whether it can compute in `precision`.
+    pub fn supports(&self, precision: Precision) -> bool {
+        match &self.engine {
+            Engine::Native(_) => true,
+            Engine::Device(device) => device.supports_dtype(dtype(precision)),
+        }
+    }
+
+    pub(crate) fn check(&self, precision: Precision) -> Result<()> {
+        if self.supports(precision) {
+            return Ok(());
+        }
+        Err(Error::Backend(format!(
+            "the {} backend has no {precision}. Use f32, or another backend",
+            self.name
+        )))
+    }
+
     pub(crate) fn compile(&self, graph: &Graph) -> Result<Program> {
+        self.check(graph.precision)?;
         graph.verify()?;
         Ok(match &self.engine {
             Engine::Native(level) => Program::Native(native::Program::new(graph, *level)?),
-            Engine::Device(device) => Program::Device(device::Program::new(graph, device)?),
+            Engine::Device(device) => Program::Device(device::Program::new(graph, device)),
         })
     }
 }

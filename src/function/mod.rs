@@ -75,10 +75,10 @@ struct Compiled {
 }
 
 /// Which rows [`Function::scan`] visits, and how many at a time.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Batches<'a> {
     size: usize,
-    order: Option<&'a [u32]>,
+    order: Option<Rows<'a>>,
 }
 
 impl<'a> Batches<'a> {
@@ -90,8 +90,13 @@ impl<'a> Batches<'a> {
     /// Only these rows, numbered from 0, in this order. A row may come more than once.
     #[must_use]
     pub fn rows(self, order: &'a [u32]) -> Self {
-        let order = Some(order);
-        Self { order, ..self }
+        Self { order: Some(Rows::Listed(order)), ..self }
+    }
+
+    /// Only the rows in `range`, in order.
+    #[must_use]
+    pub fn range(self, range: std::ops::Range<usize>) -> Self {
+        Self { order: Some(Rows::Range(range)), ..self }
     }
 }
 
@@ -142,7 +147,7 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
         let inputs = inputs.map(|input| input.to_precision(self.backend.precision()));
         let inputs = inputs.each_ref();
         let available = common_rows(&inputs)?;
-        let rows = (batches.order).map_or(Rows::Range(0..available), Rows::Listed);
+        let rows = batches.order.unwrap_or(Rows::Range(0..available));
         if batches.size == 0 || rows.len() == 0 {
             return Err(Error::Scan("it needs at least one row, in batches of at least one"));
         }
@@ -179,26 +184,33 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
         Ok(O::values(&mut stacked.into_iter()))
     }
 
-    /// The graph for inputs like these, before and after the rewrites. Nothing runs.
+    /// Traces and compiles for inputs of these shapes now, rather than in the first call.
+    pub fn compile(&mut self, shapes: [Shape; N]) -> Result<()> {
+        self.compiled(shapes).map(drop)
+    }
+
+    /// The graph for inputs of these shapes, before and after the rewrites. Nothing runs.
     ///
     /// ```
-    /// use rosenblatt::{Backend, Matrix, function};
+    /// use rosenblatt::{Backend, Shape, function};
     ///
     /// let double = function(&Backend::default(), |_, [x]| -(-x * 1.0) * 2.0);
-    /// let graphs = double.graphs([&Matrix::zeros(3, 2)])?;
+    /// let graphs = double.graphs([Shape::new(3, 2)])?;
     /// assert!(graphs.traced.to_string().contains("neg(input0)"));
     /// assert!(graphs.optimized.to_string().contains("%1 = mul(input0, 2)"));
     /// assert!(graphs.optimized.to_dot().starts_with("digraph"));
     /// # Ok::<(), rosenblatt::Error>(())
     /// ```
-    pub fn graphs(&self, inputs: [&Matrix; N]) -> Result<Graphs> {
-        let traced = self.trace(inputs.map(Matrix::shape))?.graph;
+    pub fn graphs(&self, shapes: [Shape; N]) -> Result<Graphs> {
+        let traced = self.trace(shapes)?.graph;
         let optimized = traced.optimized();
         Ok(Graphs { traced, optimized })
     }
 
     fn trace(&self, shapes: [Shape; N]) -> Result<Lowered> {
-        if let Some((input, &shape)) = shapes.iter().enumerate().find(|(_, s)| s.size() == 0) {
+        if let Some((input, &shape)) =
+            shapes.iter().enumerate().find(|(_, s)| s.rows.min(s.columns) == 0)
+        {
             return Err(Error::EmptyInput { input, shape });
         }
         let precision = self.backend.precision();
@@ -215,13 +227,13 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
         let known = self.compiled.iter().position(|known| known.shapes == shapes);
         let index = match known {
             Some(index) => index,
-            None => self.compile(shapes)?,
+            None => self.add(shapes)?,
         };
         Ok(&mut self.compiled[index])
     }
 
     #[cold]
-    fn compile(&mut self, shapes: [Shape; N]) -> Result<usize> {
+    fn add(&mut self, shapes: [Shape; N]) -> Result<usize> {
         let compiled = Compiled::new(self.trace(shapes)?, &self.backend)?;
         if self.compiled.len() == MAX_COMPILED {
             self.compiled.remove(0);

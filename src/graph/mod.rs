@@ -13,6 +13,9 @@ use crate::matrix::{Precision, Shape};
 
 pub(crate) use op::{Axis, Binary, Id, Node, Op, Reduction, Unary, Values};
 
+/// Far more than any memory holds, and far less than would overflow an address.
+const MOST_ENTRIES: usize = usize::MAX >> (usize::BITS / 2 - 8);
+
 /// The operations of one step of a function.
 ///
 /// It prints as text, one operation a line, and [`Graph::to_dot`] gives it for Graphviz.
@@ -156,7 +159,9 @@ impl Graph {
     fn is_valid(&self, id: Id, Node { op, shape }: &Node) -> bool {
         let shape = *shape;
         let size = shape.rows.checked_mul(shape.columns);
-        if size.is_none_or(|size| size == 0) || op.operands().iter().any(|&operand| operand >= id) {
+        if size.is_none_or(|size| size == 0 || size > MOST_ENTRIES)
+            || op.operands().iter().any(|&operand| operand >= id)
+        {
             return false;
         }
         let stretches = |&x: &Id| {

@@ -37,7 +37,7 @@ impl Graph {
         format!("digraph step {{\n  {}\n}}\n", lines.join("\n  "))
     }
 
-    fn named_results(&self) -> impl Iterator<Item = (String, Id)> {
+    pub(crate) fn named_results(&self) -> impl Iterator<Item = (String, Id)> {
         let outputs = self.outputs.iter().enumerate();
         let updates = (self.states.iter())
             .filter_map(|state| Some((format!("update {}", state.name), state.update?)));
@@ -45,7 +45,7 @@ impl Graph {
     }
 
     /// What a node does, without its operands.
-    fn operation(&self, id: Id) -> String {
+    pub(crate) fn operation(&self, id: Id) -> String {
         let shape = self.shape(id);
         let name = match &self[id].op {
             Op::Input(input) => return format!("input{input}"),

@@ -63,7 +63,10 @@ fn a_scan_is_a_call_for_each_batch() {
                     g.update(&total, g.get(&total) + x.clone().sum_dim(0));
                     x + g.get(&total)
                 });
-                assert!(add.scan([&x], batches).unwrap().to_vec() == expected, "{backend:?}");
+                assert!(
+                    add.scan([&x], batches.clone()).unwrap().to_vec() == expected,
+                    "{backend:?}"
+                );
                 assert_eq!(total.value().to_vec(), totals);
             }
         }

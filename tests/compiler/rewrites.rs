@@ -1,12 +1,12 @@
 //! What the rewrites do to a graph. `conformance` checks the same expressions at extreme values.
 
 use rosenblatt::burn::tensor::Tensor;
-use rosenblatt::{Backend, Matrix, Shared, Tracer, function};
+use rosenblatt::{Backend, Shape, Shared, Tracer, function};
 
 /// The operations left of `body`, for an input of 3 by 2.
 fn optimized(body: fn(&Tracer, Tensor<2>) -> Tensor<2>) -> Vec<String> {
     let traced = function(&Backend::default(), |g, [x]| body(g, x));
-    let text = traced.graphs([&Matrix::zeros(3, 2)]).unwrap().optimized.to_string();
+    let text = traced.graphs([Shape::new(3, 2)]).unwrap().optimized.to_string();
     let operations = text.lines().filter_map(|line| line.split_once(" = ")?.1.rsplit_once(" ["));
     operations.map(|(operation, _)| operation.trim().to_owned()).collect()
 }
@@ -64,7 +64,7 @@ fn a_step_prints_as_text_and_as_dot() {
         g.update(&w, g.get(&w) - gradient);
         cost
     });
-    let graphs = step.graphs([&Matrix::zeros(1, 2)]).unwrap();
+    let graphs = step.graphs([Shape::new(1, 2)]).unwrap();
     assert!(graphs.traced.node_count() > graphs.optimized.node_count());
     let text = graphs.optimized.to_string();
     assert!(text.starts_with("f32 step of input0 [1, 2], w\" [2, 1]\n"), "{text}");

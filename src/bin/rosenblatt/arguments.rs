@@ -1,0 +1,276 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use rosenblatt::{
+    Activation, Backend, Decimal, Init, Loss, Optimizer, Precision, ReadOptions, Schedule,
+    Separator, Split, Task,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  rosenblatt train iris.csv --target species -o iris.json
+  rosenblatt predict iris.json new.csv --with id -o predictions.csv
+  rosenblatt evaluate iris.json test.csv
+  rosenblatt inspect iris.json
+
+A FILE is delimited text, gzip or .xlsx, and may be - for standard input. A column is a name in any \
+letter case, or a position from 1.";
+
+const TRAIN_EXAMPLES: &str = "\
+Examples:
+  rosenblatt train iris.csv --target species -o iris.json
+  rosenblatt train data.csv --hidden 16 --report report.html
+  rosenblatt train data.csv --rate 0.01,0.1,1 --l2 0,0.01
+  rosenblatt train and.csv --textbook --loss perceptron --steps steps.csv";
+
+/// Trains a perceptron on a table, scores it honestly, and says whether it overfits
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Train a model, validate it and give a verdict
+    #[command(after_help = TRAIN_EXAMPLES)]
+    Train(Box<Train>),
+    /// Write a prediction for each row, as CSV
+    #[command(
+        after_help = "Example:\n  rosenblatt predict iris.json new.csv --with id -o predictions.csv"
+    )]
+    Predict {
+        #[command(flatten)]
+        applied: Applied,
+        /// Where to write [default: standard output]
+        #[arg(short, long, value_name = "OUT.csv")]
+        output: Option<PathBuf>,
+        /// Columns to copy in front of the predictions
+        #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+        with: Vec<String>,
+    },
+    /// Score a model on a table that has its target
+    #[command(after_help = "Example:\n  rosenblatt evaluate iris.json test.csv")]
+    Evaluate {
+        #[command(flatten)]
+        applied: Applied,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show a model's columns, settings and weights
+    #[command(after_help = "Example:\n  rosenblatt inspect iris.json")]
+    Inspect {
+        /// A model that `train -o` saved
+        model: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(rosenblatt completions bash)")]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+/// A model, and a table to use it on.
+#[derive(Args)]
+pub struct Applied {
+    /// A model that `train -o` saved
+    pub model: PathBuf,
+    /// The table, or - for standard input
+    pub file: PathBuf,
+    /// native, ndarray, flex or wgpu [default: native]
+    #[arg(long, value_name = "NAME")]
+    pub backend: Option<Backend>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Header {
+    Yes,
+    No,
+}
+
+#[derive(Args)]
+pub struct Reading {
+    /// Whether the first row names the columns [default: inferred]
+    #[arg(long, help_heading = "Reading")]
+    header: Option<Header>,
+    /// What stands between cells [default: inferred]
+    #[arg(long, help_heading = "Reading")]
+    separator: Option<Separator>,
+    /// The decimal mark [default: inferred]
+    #[arg(long, help_heading = "Reading")]
+    decimal: Option<Decimal>,
+}
+
+impl Reading {
+    pub fn options(&self, precision: Precision) -> ReadOptions {
+        let header = self.header.map(|header| matches!(header, Header::Yes));
+        ReadOptions { header, separator: self.separator, decimal: self.decimal, precision }
+    }
+}
+
+#[derive(Clone)]
+pub enum ValidationSource {
+    Fraction(f64),
+    File(PathBuf),
+}
+
+#[derive(Args)]
+pub struct Train {
+    /// The table, or - for standard input
+    pub file: PathBuf,
+    /// What to predict [default: the last column]
+    #[arg(short, long, value_name = "COLUMN")]
+    pub target: Option<String>,
+    /// Where to save the model [default: not saved]
+    #[arg(short, long, value_name = "MODEL")]
+    pub output: Option<PathBuf>,
+    /// Write the illustrated report
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// Write each epoch's losses
+    #[arg(long, value_name = "FILE.csv")]
+    pub history: Option<PathBuf>,
+    /// Write each update: z, output, error, gradients and new weights
+    #[arg(long, value_name = "FILE.csv")]
+    pub steps: Option<PathBuf>,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    pub json: bool,
+
+    /// [default: classes for text, or for at most 20 distinct whole numbers]
+    #[arg(long, help_heading = "Columns")]
+    pub task: Option<Task>,
+    /// The class that is 1, of two [default: the later in sorted order]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true, help_heading = "Columns")]
+    pub positive: Option<String>,
+    /// Leave these out
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Columns")]
+    pub ignore: Vec<String>,
+    /// Use these, though they look like ids, free text or the target
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Columns")]
+    pub keep: Vec<String>,
+    /// Use these as categories
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Columns")]
+    pub categorical: Vec<String>,
+    /// Use these as numbers, with any words as missing values
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Columns")]
+    pub numeric: Vec<String>,
+    /// Tell apart labels and categories that differ in letter case, spacing or a final full stop
+    #[arg(long, help_heading = "Columns")]
+    pub exact_text: bool,
+
+    /// The share of rows to hold out, 0 for none, or another table [default: 5 folds up to 50,000 rows, else 0.2]
+    #[arg(long, value_name = "FRACTION|FILE", value_parser = validation, allow_negative_numbers = true, help_heading = "Validation")]
+    pub validation: Option<ValidationSource>,
+    /// Cross-validate with this many folds
+    #[arg(long, value_name = "K", conflicts_with = "validation", help_heading = "Validation")]
+    pub folds: Option<usize>,
+    /// [default: ordered where a date column runs in order]
+    #[arg(long, help_heading = "Validation")]
+    pub split: Option<Split>,
+
+    /// [default: cross-entropy for classes, squared for numbers]
+    #[arg(long, value_name = "NAME", help_heading = "Model")]
+    pub loss: Option<Loss>,
+    /// The sizes of hidden layers [default: none]
+    #[arg(long, value_name = "N,…", value_delimiter = ',', help_heading = "Model")]
+    pub hidden: Vec<usize>,
+    /// That of the hidden layers [default: relu]
+    #[arg(long, value_name = "NAME", help_heading = "Model")]
+    pub activation: Option<Activation>,
+    /// Starting weights [default: zeros for one layer, else glorot]
+    #[arg(long, value_name = "zeros|glorot|W1,…,Wn,BIAS", value_parser = init, allow_hyphen_values = true, help_heading = "Model")]
+    pub init: Option<Init>,
+
+    /// [default: sgd for one layer, else adam]
+    #[arg(long, help_heading = "Training")]
+    pub optimizer: Option<Optimizer>,
+    /// Starting rates. With several, each is tried and the best kept [default: from the data]
+    #[arg(
+        long,
+        value_name = "R,…",
+        value_delimiter = ',',
+        allow_negative_numbers = true,
+        help_heading = "Training"
+    )]
+    pub rate: Vec<f64>,
+    /// L2 penalties, likewise [default: 1 / rows]
+    #[arg(
+        long,
+        value_name = "L,…",
+        value_delimiter = ',',
+        allow_negative_numbers = true,
+        help_heading = "Training"
+    )]
+    pub l2: Vec<f64>,
+    /// Passes over the rows [default: 5 to 200, by their number]
+    #[arg(long, value_name = "N", help_heading = "Training")]
+    pub epochs: Option<usize>,
+    /// Rows for each update [default: 32]
+    #[arg(long, value_name = "N|all", value_parser = batch, help_heading = "Training")]
+    pub batch: Option<usize>,
+    /// How the rate changes [default: linear]
+    #[arg(long, help_heading = "Training")]
+    pub schedule: Option<Schedule>,
+    /// The largest norm of a gradient; 0 is off [default: 1 for classes]
+    #[arg(long, value_name = "NORM", allow_negative_numbers = true, help_heading = "Training")]
+    pub clip: Option<f64>,
+    /// Stop once the mean training loss is at or below this
+    #[arg(long, value_name = "COST", allow_negative_numbers = true, help_heading = "Training")]
+    pub until: Option<f64>,
+    /// Stop after this many epochs without a better validation loss, and keep the best
+    #[arg(long, value_name = "N", help_heading = "Training")]
+    pub patience: Option<usize>,
+    /// Weigh classes inversely to their size
+    #[arg(long, help_heading = "Training")]
+    pub balance: bool,
+    /// Do only what a lecture does: file order, no scaling, batch 1, constant rate, f64, and no clipping, penalty, refit or unasked validation
+    #[arg(long, help_heading = "Training")]
+    pub textbook: bool,
+    /// native, ndarray, flex or wgpu [default: native]
+    #[arg(long, value_name = "NAME", help_heading = "Training")]
+    pub backend: Option<Backend>,
+    /// [default: f32]
+    #[arg(long, help_heading = "Training")]
+    pub precision: Option<Precision>,
+    /// Decides the splits, shuffles and starting weights
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Training")]
+    pub seed: u64,
+
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+fn validation(text: &str) -> Result<ValidationSource, std::convert::Infallible> {
+    Ok(text
+        .parse()
+        .map_or_else(|_| ValidationSource::File(text.into()), ValidationSource::Fraction))
+}
+
+fn batch(text: &str) -> Result<usize, &'static str> {
+    if text == "all" {
+        Ok(usize::MAX)
+    } else {
+        text.parse().map_err(|_| "give a number of rows, or all")
+    }
+}
+
+fn init(text: &str) -> Result<Init, &'static str> {
+    match text {
+        "zeros" => Ok(Init::Zeros),
+        "glorot" => Ok(Init::Glorot),
+        _ => (text.split(',').map(|number| number.trim().parse()).collect::<Result<_, _>>())
+            .map(Init::Given)
+            .map_err(|_| "give zeros, glorot, or a weight for each input and then the bias, with commas between"),
+    }
+}

@@ -1,0 +1,78 @@
+//! The files of a command: opening its inputs, and keeping its outputs off them.
+
+use std::fs::File;
+use std::io::{IsTerminal, Read};
+use std::path::Path;
+
+use rosenblatt::{Error, OutputFile, Result};
+use same_file::Handle;
+
+pub fn is_dash(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// An input's name for messages, and its bytes.
+pub fn open(path: &Path) -> Result<(String, Box<dyn Read + Send>)> {
+    if is_dash(path) {
+        if std::io::stdin().is_terminal() {
+            eprintln!("Reading standard input. End it with Ctrl-D");
+        }
+        return Ok(("standard input".into(), Box::new(std::io::stdin())));
+    }
+    let file = path.display().to_string();
+    match File::open(path) {
+        Ok(bytes) => Ok((file, Box::new(bytes))),
+        Err(cause) => Err(Error::Io { file, cause }),
+    }
+}
+
+/// What tells one regular file from another, whatever links lead to it.
+fn identity(path: &Path) -> Option<Handle> {
+    let handle = if is_dash(path) {
+        Handle::stdin()
+    } else if path.is_file() {
+        Handle::from_path(path)
+    } else {
+        return None;
+    };
+    handle.ok().filter(|handle| handle.as_file().metadata().is_ok_and(|about| about.is_file()))
+}
+
+/// Where a file that may not exist yet would be.
+fn destination(path: &Path) -> Option<std::path::PathBuf> {
+    let path = std::path::absolute(path).ok().filter(|path| !path.exists())?;
+    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+}
+
+/// Before any work, refuses `outputs` that cannot be written or would overwrite another file of the
+/// command. Each comes with its option.
+pub fn check(inputs: &[&Path], outputs: &[(&str, Option<&Path>)]) -> Result<()> {
+    if inputs.iter().filter(|input| is_dash(input)).count() > 1 {
+        return Err(Error::Settings("only one input can be -, standard input".into()));
+    }
+    let outputs: Vec<(&str, &Path)> =
+        outputs.iter().filter_map(|&(option, path)| Some((option, path?))).collect();
+    for (index, &(option, path)) in outputs.iter().enumerate() {
+        let refuse =
+            |why: String| Err(Error::Settings(format!("{option} {} {why}", path.display())));
+        if is_dash(path) {
+            return refuse("cannot be standard output, which has the summary. Name a file".into());
+        }
+        let (own, place) = (identity(path), destination(path));
+        let is_same = |other: &Path| {
+            own.is_some() && own == identity(other)
+                || place.is_some() && place == destination(other)
+        };
+        if inputs.iter().any(|input| is_same(input)) {
+            return refuse("would overwrite an input of this command. Choose another name".into());
+        }
+        if let Some((other, _)) = outputs[..index].iter().find(|(_, other)| is_same(other)) {
+            return refuse(format!("is the file that {other} writes. Choose another name"));
+        }
+        // Opening a named pipe only to close it would end its reader.
+        if !path.exists() || path.is_file() || path.is_dir() {
+            OutputFile::create(path)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,103 @@
+//! The `rosenblatt` command: it parses arguments and prints, and the library does the rest.
+
+mod arguments;
+mod files;
+mod train;
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use rosenblatt::report::{self, Colour};
+use rosenblatt::{Error, Model, OutputFile, Precision, PredictOptions, Result};
+
+use arguments::{Applied, Arguments, Command};
+
+fn main() -> ExitCode {
+    match run(Arguments::parse().command) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all that it wants, as in `predict … | head`.
+        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {}", report::notice(&error.to_string()));
+            ExitCode::from(if matches!(error, Error::Settings(_)) { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Train(arguments) => train::run(&arguments),
+        Command::Predict { applied, output, with } => {
+            predict(&applied, output.as_deref().filter(|path| !files::is_dash(path)), with)
+        }
+        Command::Evaluate { applied, json } => {
+            files::check(&[&applied.model, &applied.file], &[])?;
+            let (model, (name, bytes)) = (model_on_backend(&applied)?, files::open(&applied.file)?);
+            let evaluation = model.evaluate(&model.read_table(
+                &name,
+                bytes,
+                applied.reading.options(Precision::F64),
+            )?)?;
+            print_notices(&evaluation.notices);
+            if json {
+                print_json(&evaluation)
+            } else {
+                print(&report::evaluation(&evaluation, Colour::for_stdout()))
+            }
+        }
+        Command::Inspect { model, json: true } => print_json(&load(&model)?.description()),
+        Command::Inspect { model, json: false } => print(&report::inspection(&load(&model)?)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "rosenblatt", &mut script);
+            print(String::from_utf8_lossy(&script).trim_end())
+        }
+    }
+}
+
+fn predict(applied: &Applied, output: Option<&Path>, with: Vec<String>) -> Result<()> {
+    files::check(&[&applied.model, &applied.file], &[("--output", output)])?;
+    let (model, (name, bytes)) = (model_on_backend(applied)?, files::open(&applied.file)?);
+    let escape_controls = output.is_none_or(|path| path.exists() && !path.is_file());
+    let options =
+        PredictOptions { read: applied.reading.options(Precision::F64), with, escape_controls };
+    let notices = match output.map(OutputFile::create).transpose()? {
+        Some(mut file) => {
+            let notices = model.predict_csv(&name, bytes, &options, &mut file)?;
+            file.commit().map(|()| notices)?
+        }
+        None => model.predict_csv(&name, bytes, &options, std::io::stdout().lock())?,
+    };
+    print_notices(&notices);
+    Ok(())
+}
+
+fn load(path: &Path) -> Result<Model> {
+    let (name, bytes) = files::open(path)?;
+    Model::from_reader(&name, bytes)
+}
+
+fn model_on_backend(applied: &Applied) -> Result<Model> {
+    Ok(load(&applied.model)?.with_backend(&applied.backend.clone().unwrap_or_default()))
+}
+
+fn stdout_error(cause: std::io::Error) -> Error {
+    Error::Io { file: "standard output".into(), cause }
+}
+
+fn print(text: &str) -> Result<()> {
+    writeln!(std::io::stdout(), "{text}").map_err(stdout_error)
+}
+
+fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(&report::json(value).map_err(stdout_error)?)
+}
+
+fn print_notices(notices: &[String]) {
+    for notice in notices {
+        // Nobody is left to tell if standard error is closed.
+        let _ = writeln!(std::io::stderr(), "note: {}", report::notice(notice));
+    }
+}

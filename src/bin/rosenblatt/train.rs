@@ -1,0 +1,149 @@
+//! `rosenblatt train`.
+
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rosenblatt::report::{self, Colour};
+use rosenblatt::{
+    ColumnOptions, Fit, Matching, OutputFile, Result, Settings, Table, Validation,
+    fit_with_progress,
+};
+
+use crate::arguments::{Train, ValidationSource};
+use crate::{files, print, print_json, print_notices};
+
+/// A run shorter than this shows no progress bar.
+const QUIET: Duration = Duration::from_millis(400);
+
+pub fn run(arguments: &Train) -> Result<()> {
+    let mut settings = settings(arguments);
+    let validation = match &arguments.validation {
+        Some(ValidationSource::File(path)) => Some(path.as_path()),
+        _ => None,
+    };
+    settings.check()?;
+    let Train { output, history, steps, report, .. } = arguments;
+    let outputs =
+        [("--output", output), ("--history", history), ("--steps", steps), ("--report", report)];
+    let inputs: Vec<&Path> = [arguments.file.as_path()].into_iter().chain(validation).collect();
+    files::check(&inputs, &outputs.map(|(option, path)| (option, path.as_deref())))?;
+
+    let read = |path: &Path| {
+        let (name, bytes) = files::open(path)?;
+        Table::from_reader(&name, bytes, arguments.reading.options(settings.effective_precision()))
+    };
+    let table = read(&arguments.file)?;
+    if let Some(path) = validation {
+        settings.validation = Validation::Table(Arc::new(read(path)?));
+    }
+    let fit = train(&table, &settings)?;
+    print_notices(&fit.notices);
+
+    // Files come first, so that a closed pipe loses nothing.
+    let saved = save(&fit, arguments);
+    let printed = match (arguments.json, output) {
+        (true, _) => print_json(&fit),
+        (_, _) if fit.model().is_err() || saved.is_err() => {
+            print(&report::summary(&fit, Colour::for_stdout()))
+        }
+        (_, Some(path)) => print(&format!(
+            "{}\nSaved the model as {}",
+            report::summary(&fit, Colour::for_stdout()),
+            report::notice(&path.display().to_string())
+        )),
+        (_, None) => print(&format!(
+            "{}\nThe model was not saved. To keep it, add -o model.json",
+            report::summary(&fit, Colour::for_stdout())
+        )),
+    };
+    saved.and(fit.model().map(drop)).and(printed)
+}
+
+fn train(table: &Table, settings: &Settings) -> Result<Fit> {
+    const TICKS: f64 = 1000.0;
+    // The bar draws itself only on a terminal.
+    let style = ProgressStyle::with_template("Training {bar:40} {percent}%, {eta} left");
+    let bar = ProgressBar::new(TICKS as u64)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let (started, is_shown) = (Instant::now(), !bar.is_hidden());
+    let fit = fit_with_progress(table, settings, |share| {
+        if is_shown && started.elapsed() > QUIET {
+            bar.set_position((share * TICKS) as u64);
+        }
+    });
+    bar.finish_and_clear();
+    fit
+}
+
+/// A diverged run has no model to save, but its history and report show what went wrong.
+fn save(fit: &Fit, arguments: &Train) -> Result<()> {
+    if let (Some(path), Ok(model)) = (&arguments.output, fit.model()) {
+        model.save(path)?;
+    }
+    if let Some(path) = &arguments.history {
+        OutputFile::write(path, |file| fit.write_history(file))?;
+    }
+    if let Some(path) = &arguments.steps {
+        OutputFile::write(path, |file| fit.write_steps(file))?;
+    }
+    if let Some(path) = &arguments.report {
+        let page = report::html(fit, Some(&command()))?;
+        OutputFile::write(path, |file| file.write_all(page.as_bytes()))?;
+    }
+    Ok(())
+}
+
+/// This command, quoted for a POSIX shell.
+fn command() -> String {
+    let quote = |argument: std::ffi::OsString| {
+        let text = argument.to_string_lossy();
+        let is_plain =
+            !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./,=:+".contains(c));
+        if is_plain { format!(" {text}") } else { format!(" '{}'", text.replace('\'', r"'\''")) }
+    };
+    "rosenblatt".to_owned() + &std::env::args_os().skip(1).map(quote).collect::<String>()
+}
+
+fn settings(arguments: &Train) -> Settings {
+    Settings {
+        columns: ColumnOptions {
+            target: arguments.target.clone(),
+            task: arguments.task,
+            positive: arguments.positive.clone(),
+            ignore: arguments.ignore.clone(),
+            keep: arguments.keep.clone(),
+            categorical: arguments.categorical.clone(),
+            numeric: arguments.numeric.clone(),
+            matching: if arguments.exact_text { Matching::Exact } else { Matching::Loose },
+        },
+        validation: match (&arguments.validation, arguments.folds) {
+            (Some(ValidationSource::Fraction(0.0)), _) => Validation::None,
+            (Some(ValidationSource::Fraction(share)), _) => Validation::Fraction(*share),
+            (_, Some(count)) => Validation::Folds(count),
+            _ => Validation::Auto,
+        },
+        split: arguments.split,
+        loss: arguments.loss,
+        hidden: arguments.hidden.clone(),
+        activation: arguments.activation,
+        optimizer: arguments.optimizer,
+        rates: arguments.rate.clone(),
+        l2: arguments.l2.clone(),
+        epochs: arguments.epochs,
+        batch: arguments.batch,
+        schedule: arguments.schedule,
+        clip: arguments.clip,
+        init: arguments.init.clone(),
+        until: arguments.until,
+        patience: arguments.patience,
+        balance: arguments.balance,
+        textbook: arguments.textbook,
+        record_steps: arguments.steps.is_some(),
+        backend: arguments.backend.clone().unwrap_or_default(),
+        precision: arguments.precision,
+        seed: arguments.seed,
+    }
+}

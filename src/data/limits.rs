@@ -1,0 +1,29 @@
+//! Sizes beyond which input is refused. `docs/tables.md` lists them.
+
+/// One row of text, quoted line breaks included.
+pub(crate) const ROW_BYTES: usize = 16 << 20;
+
+pub(crate) const COLUMNS: usize = 100_000;
+
+/// Rows are numbered in 32 bits.
+pub(crate) const ROWS: usize = 200_000_000;
+
+/// Cells of a table that is held in memory, and numbers in its encoded matrix.
+pub(crate) const CELLS: usize = 1 << 31;
+
+pub(crate) const CLASSES: usize = 1_000;
+
+/// Of one column. Rarer values than these are pooled.
+pub(crate) const CATEGORIES: usize = 1_000;
+
+/// Compressed input may grow to this size plus [`EXPANSION`] times its own.
+pub(crate) const EXPANSION_ALLOWANCE: u64 = 128 << 20;
+
+/// Real tables shrink 3 to 100 times, and a run of one byte 1,000 times.
+pub(crate) const EXPANSION: u64 = 200;
+
+/// A workbook, after decompression.
+pub(crate) const WORKBOOK_BYTES: u64 = 1 << 30;
+
+/// Beyond this, a sum of squares could overflow.
+pub(crate) const MAGNITUDE: f64 = 1e140;

@@ -1,0 +1,128 @@
+//! The facts about a column that its role is inferred from.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::data::cell::{Cell, Decimal, Matching, among_numbers, is_padded_code, number};
+use crate::data::numbers::range;
+use crate::data::table::Table;
+use crate::error::Place;
+
+/// Distinct values are counted among this many numbers, which is enough to tell few from many.
+const SAMPLE: usize = 2_000;
+
+/// Distinct words are counted up to here, or on while most words are repeats.
+const WORDS: usize = 20_000;
+
+#[derive(Default)]
+pub(super) struct Profile {
+    pub(super) rows: usize,
+    pub(super) numbers: usize,
+    /// Cells with any word, then those that are codes such as 007, and those that are neither
+    /// codes nor a spelling of "missing".
+    pub(super) words: usize,
+    pub(super) codes: usize,
+    pub(super) strays: usize,
+    /// Strays that would be numbers with the other decimal mark.
+    pub(super) foreign_numbers: usize,
+    pub(super) first_stray: Option<(Place, String)>,
+    pub(super) rarest_stray: usize,
+    pub(super) distinct_words: usize,
+    /// Among the first numbers, of which `sampled` were looked at.
+    pub(super) distinct_numbers: usize,
+    sampled: usize,
+    pub(super) low: f64,
+    pub(super) high: f64,
+    pub(super) is_whole: bool,
+    /// Whether every row has a whole number above that of the row before.
+    pub(super) is_rising: bool,
+}
+
+impl Profile {
+    pub(super) fn new(table: &Table, column: usize, matching: Matching) -> Self {
+        let mut profile = Self {
+            low: f64::INFINITY,
+            high: f64::NEG_INFINITY,
+            is_whole: true,
+            is_rising: true,
+            ..Self::default()
+        };
+        profile.count_numbers(table, column);
+        profile.count_words(table, column, matching, table.heading.decimal);
+        profile
+    }
+
+    fn count_numbers(&mut self, table: &Table, column: usize) {
+        let (mut distinct, mut last) = (HashSet::default(), f64::NEG_INFINITY);
+        for block in &table.blocks {
+            let numbers = block.numbers(column);
+            let (low, high) = range(&numbers);
+            (self.low, self.high) = (self.low.min(low), self.high.max(high));
+            self.rows += block.rows;
+            self.numbers += numbers.iter().filter(|value| !value.is_nan()).count();
+            self.is_whole = self.is_whole && block.columns[column].numbers.is_whole(&numbers);
+            self.is_rising = self.is_rising
+                && self.is_whole
+                && numbers.iter().all(|&value| value > std::mem::replace(&mut last, value));
+            for value in numbers.iter().filter(|value| !value.is_nan()).take(SAMPLE - self.sampled)
+            {
+                distinct.insert(value.to_bits());
+                self.sampled += 1;
+            }
+        }
+        self.distinct_numbers = distinct.len().max(if self.low < self.high { 2 } else { 0 });
+    }
+
+    fn count_words(&mut self, table: &Table, column: usize, matching: Matching, decimal: Decimal) {
+        let mut distinct: HashMap<String, (usize, bool)> = HashMap::default();
+        for block in &table.blocks {
+            let cells = &block.columns[column];
+            let mut counts = vec![0; cells.spellings.len() + 1];
+            cells.codes.iter().for_each(|&code| counts[code as usize] += 1);
+            for (spelling, &count) in cells.spellings.iter().zip(&counts[1..]) {
+                let word = &*spelling.text;
+                let is_stray = among_numbers(word).is_none();
+                self.words += count;
+                self.codes += if is_padded_code(word) { count } else { 0 };
+                if is_stray {
+                    self.strays += count;
+                    self.foreign_numbers += number(word, decimal.other()).map_or(0, |_| count);
+                    let place = || (table.heading.at(block, spelling.row, column), word.to_owned());
+                    self.first_stray.get_or_insert_with(place);
+                }
+                if distinct.len() > WORDS && 2 * distinct.len() > self.words {
+                    self.distinct_words += 1;
+                } else {
+                    let key = matching.key(Cell::Word(word)).into_owned();
+                    distinct.entry(key).or_insert((0, is_stray)).0 += count;
+                }
+            }
+        }
+        self.distinct_words += distinct.len();
+        let strays = distinct.values().filter(|(_, is_stray)| *is_stray);
+        self.rarest_stray = strays.map(|&(count, _)| count).min().unwrap_or(0);
+    }
+
+    pub(super) fn filled(&self) -> usize {
+        self.numbers + self.words
+    }
+
+    /// About how many values it has, or at least `SAMPLE / 2` if many.
+    pub(super) fn distinct(&self) -> usize {
+        self.distinct_words + self.distinct_numbers
+    }
+
+    /// The share of its filled cells that differ from all before them.
+    pub(super) fn distinct_share(&self) -> f64 {
+        let numbers = (self.distinct_numbers * self.numbers) as f64 / self.sampled.max(1) as f64;
+        (self.distinct_words as f64 + numbers) / self.filled().max(1) as f64
+    }
+
+    pub(super) fn is_mostly_distinct(&self) -> bool {
+        self.distinct_share() > 0.5
+    }
+
+    /// Whether it is 1, 2, 3, … or 0, 1, 2, …, perhaps with some rows deleted since.
+    pub(super) fn counts_rows(&self) -> bool {
+        self.is_rising && (0.0..=1.0).contains(&self.low) && self.high <= 1.5 * self.rows as f64
+    }
+}

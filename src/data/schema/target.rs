@@ -1,0 +1,242 @@
+//! The column to predict: its classes or its numbers, and each row's answer.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::ColumnOptions;
+use super::profile::Profile;
+use crate::data::cell::{Cell, Matching};
+use crate::data::limits;
+use crate::data::table::{Block, Heading, Table};
+use crate::error::{Error, Result};
+use crate::text::{listed, quoted};
+
+/// What kind of answer a model gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Task {
+    /// One of several labels.
+    Classification,
+    /// A number.
+    Regression,
+}
+
+/// Whole numbers are classes if there are no more of them than this.
+const MOST_NUMBERED_CLASSES: usize = 20;
+
+/// The column to predict.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Target {
+    pub(crate) name: String,
+    /// In the training file, from 0.
+    pub(crate) position: usize,
+    /// As first spelled. Empty for regression. Of two, the second is the positive one.
+    pub(crate) classes: Vec<String>,
+    /// What each class's cells have in common, whatever their spelling.
+    pub(crate) keys: Vec<String>,
+}
+
+impl Target {
+    pub(crate) fn task(&self) -> Task {
+        if self.classes.is_empty() { Task::Regression } else { Task::Classification }
+    }
+
+    pub(super) fn infer(
+        table: &Table,
+        position: usize,
+        profile: &Profile,
+        options: &ColumnOptions,
+        notices: &mut Vec<String>,
+    ) -> Result<Self> {
+        let name = table.heading.names[position].clone();
+        let place = || table.heading.place().column(&name);
+        if profile.filled() == 0 {
+            return Err(
+                place().error("the target is missing in every row. Choose another with --target")
+            );
+        }
+        let mut target =
+            Self { name: name.clone(), position, classes: Vec::new(), keys: Vec::new() };
+        let is_numbers = profile.numbers > profile.strays && profile.codes == 0;
+        let has_few = profile.is_whole && profile.distinct_numbers <= MOST_NUMBERED_CLASSES;
+        // Two values are two classes, even 0.5 and 1.5.
+        let may_be_classes =
+            !is_numbers || has_few || profile.distinct_numbers <= 2 && profile.numbers > 4;
+        if options.task.map_or(may_be_classes, |task| task == Task::Classification) {
+            let most = if options.task.is_none() && is_numbers {
+                MOST_NUMBERED_CLASSES
+            } else {
+                limits::CLASSES
+            };
+            match find_classes(table, position, options.matching, most) {
+                Some(classes) => target.take_classes(classes, options, notices)?,
+                None if most == MOST_NUMBERED_CLASSES => {}
+                None => {
+                    return Err(place().error(format!(
+                        "the target has more than the limit of {most} classes. Is it the right column (--target)?"
+                    )));
+                }
+            }
+        }
+
+        let is_rare = profile.rarest_stray < 5 && 20 * profile.strays < profile.numbers;
+        if let Some((place, word)) = &profile.first_stray
+            && (target.classes.is_empty() || is_numbers && is_rare && options.task.is_none())
+        {
+            return Err(place.clone().error(format!(
+                "{} is not a number, as the target's other values are. Mend the cell or, if the values are labels, use --task classification",
+                quoted(word)
+            )));
+        }
+        match &target.classes[..] {
+            [only] => {
+                return Err(place().error(format!(
+                    "every row has the same class, {}, so there is nothing to learn",
+                    quoted(only)
+                )));
+            }
+            [] if profile.low == profile.high => {
+                return Err(place().error(format!(
+                    "the target is {} in every row, so there is nothing to learn",
+                    profile.low
+                )));
+            }
+            [] if options.positive.is_some() => {
+                return Err(Error::Settings(
+                    "--positive needs two classes, but the target is a number".into(),
+                ));
+            }
+            _ => {}
+        }
+        if options.task.is_none() {
+            let (name, classes) = (quoted(&name), target.classes.len());
+            notices.push(match (classes, is_numbers) {
+                (0, _) => {
+                    format!("Predicting {name} as a number (--task classification overrules)")
+                }
+                (_, true) => {
+                    format!("Predicting {name} as {classes} classes (--task regression overrules)")
+                }
+                (_, false) => format!("Predicting {name} as {classes} classes, since it is text"),
+            });
+        }
+        Ok(target)
+    }
+
+    fn take_classes(
+        &mut self,
+        mut classes: Vec<Class>,
+        options: &ColumnOptions,
+        notices: &mut Vec<String>,
+    ) -> Result<()> {
+        classes.sort_by(|a, b| a.number.total_cmp(&b.number).then_with(|| a.key.cmp(&b.key)));
+        for class in classes.iter().filter(|class| class.spellings.len() > 1).take(10) {
+            notices.push(format!(
+                "Took {} as one class (--exact-text overrules)",
+                listed(&class.spellings)
+            ));
+        }
+        if let Some(positive) = &options.positive {
+            let key = options.matching.key(Cell::from(positive.as_str()));
+            let labels = listed(classes.iter().map(|class| &class.spellings[0]));
+            match classes.iter().position(|class| class.key == key) {
+                _ if classes.len() > 2 => {
+                    return Err(Error::Settings(format!(
+                        "--positive needs two classes, but there are {}",
+                        classes.len()
+                    )));
+                }
+                Some(0) => classes.reverse(),
+                Some(_) => {}
+                None => {
+                    return Err(Error::Settings(format!(
+                        "--positive {} is not one of the classes, {labels}",
+                        quoted(positive)
+                    )));
+                }
+            }
+        }
+        (self.keys, self.classes) =
+            classes.into_iter().map(|mut c| (c.key, c.spellings.swap_remove(0))).unzip();
+        Ok(())
+    }
+
+    /// Each row's class number or value, or NaN where it has no label.
+    pub(crate) fn answers(
+        &self,
+        heading: &Heading,
+        block: &Block,
+        column: usize,
+        matching: Matching,
+    ) -> Result<Vec<f64>> {
+        if self.classes.is_empty() {
+            if let Some((word, row)) = block.stray_word(column) {
+                return Err(heading
+                    .at(block, row, column)
+                    .error(format!("{} is not a number", quoted(word))));
+            }
+            let mut values = vec![0.0; block.rows];
+            block.read_numbers(column, 0, &mut values);
+            return Ok(values);
+        }
+        let levels = block.levels(column);
+        let class = |&(cell, row): &(Cell<'_>, usize)| {
+            let key = matching.key(cell);
+            match self.keys.iter().position(|known| *known == key) {
+                Some(class) => Ok(class as f64),
+                None if cell == Cell::Missing => Ok(f64::NAN),
+                None => {
+                    let label = if let Cell::Word(word) = cell { word } else { &key };
+                    let problem = format!(
+                        "{} is not one of the model's classes, {}",
+                        quoted(label),
+                        listed(&self.classes)
+                    );
+                    Err(heading.at(block, row, column).error(problem))
+                }
+            }
+        };
+        let classes: Vec<f64> = levels.cells.iter().map(class).collect::<Result<_>>()?;
+        Ok(levels.codes.iter().map(|&code| classes[code as usize]).collect())
+    }
+}
+
+struct Class {
+    key: String,
+    /// Numbers sort by value, and before words.
+    number: f64,
+    spellings: Vec<String>,
+}
+
+/// `None` if there are more than `most`.
+fn find_classes(
+    table: &Table,
+    column: usize,
+    matching: Matching,
+    most: usize,
+) -> Option<Vec<Class>> {
+    let mut classes: HashMap<String, Class> = HashMap::default();
+    for block in &table.blocks {
+        for (cell, _) in block.levels(column).cells {
+            let (number, spelling) = match cell {
+                Cell::Missing => continue,
+                Cell::Number(number) => (number, block.columns[column].numeral(number)),
+                Cell::Word(word) => (f64::INFINITY, word.to_owned()),
+            };
+            let class = classes.entry(matching.key(cell).into_owned()).or_insert_with_key(|key| {
+                Class { key: key.clone(), number, spellings: Vec::new() }
+            });
+            let is_new = number.is_infinite()
+                && class.spellings.len() < 20
+                && !class.spellings.contains(&spelling);
+            if class.spellings.is_empty() || is_new {
+                class.spellings.push(spelling);
+            }
+            if classes.len() > most {
+                return None;
+            }
+        }
+    }
+    Some(classes.into_values().collect())
+}

@@ -1,0 +1,71 @@
+//! The model.
+
+use burn::module::{Module, Param};
+use burn::nn::Linear;
+use burn::tensor::activation::{relu, sigmoid};
+use burn::tensor::{Device, Tensor};
+use serde::{Deserialize, Serialize};
+
+use super::Layer;
+use crate::backend::{dtype, to_data};
+use crate::matrix::Matrix;
+
+/// What a hidden layer applies to its sums.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Activation {
+    /// max(0, z)
+    #[default]
+    Relu,
+    /// tanh z
+    Tanh,
+    /// 1 / (1 + exp(-z))
+    Sigmoid,
+}
+
+/// A perceptron, with hidden layers or without. It is an ordinary Burn module: train it eagerly,
+/// or compile its step through a [`SharedModule`](crate::SharedModule).
+///
+/// ```
+/// use rosenblatt::burn::tensor::{Device, Tensor};
+/// use rosenblatt::{Activation, Layer, Perceptron};
+///
+/// let layer = Layer { weights: [[2.0f32], [1.0]].into(), bias: [[-3.0f32]].into() };
+/// let and = Perceptron::new(&[layer], Activation::Relu, &Device::flex());
+/// let z = and.forward(Tensor::from_data([[1.0, 1.0]], &Device::flex()));
+/// assert_eq!(z.into_scalar::<f32>(), 0.0);
+/// ```
+#[derive(Module, Debug)]
+pub struct Perceptron {
+    layers: Vec<Linear>,
+    #[module(skip)]
+    activation: Activation,
+}
+
+impl Perceptron {
+    /// The scores `z = x·W + b`, where each hidden layer first makes `x` into `f(x·W + b)`.
+    ///
+    /// `x` is `[rows, inputs]` and `z` is `[rows, outputs]`.
+    pub fn forward(&self, x: Tensor<2>) -> Tensor<2> {
+        self.layers.iter().enumerate().fold(x, |x, (depth, layer)| {
+            layer.forward(match self.activation {
+                _ if depth == 0 => x,
+                Activation::Relu => relu(x),
+                Activation::Tanh => x.tanh(),
+                Activation::Sigmoid => sigmoid(x),
+            })
+        })
+    }
+
+    /// A model with these `layers`, in their own precision. The last gives the scores.
+    pub fn new(layers: &[Layer], activation: Activation, device: &Device) -> Self {
+        let tensor =
+            |m: &Matrix| Tensor::<2>::from_data(to_data(m), (device, dtype(m.precision())));
+        let linear = |layer: &Layer| Linear {
+            weight: Param::from_tensor(tensor(&layer.weights)),
+            bias: Some(Param::from_tensor(tensor(&layer.bias).flatten(0, 1))),
+        };
+        Self { layers: layers.iter().map(linear).collect(), activation }
+    }
+}

@@ -1,0 +1,150 @@
+//! Learning curves, for a terminal and as SVG.
+
+use super::svg::{self, BLUE, Plot, RED};
+use crate::text::{figure, shown};
+use crate::train::Trial;
+
+/// Whether text for a terminal uses colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Colour {
+    /// With ANSI codes.
+    Always,
+    /// Plain text.
+    Never,
+}
+
+impl Colour {
+    /// Colour only if standard output is a terminal, and `NO_COLOR` is not set.
+    pub fn for_stdout() -> Self {
+        use std::io::IsTerminal;
+        let is_declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        if std::io::stdout().is_terminal() && !is_declined { Self::Always } else { Self::Never }
+    }
+
+    pub(super) fn paint(self, code: &str, text: &str) -> String {
+        match self {
+            Self::Always => format!("\x1b[{code}m{text}\x1b[0m"),
+            Self::Never => text.to_owned(),
+        }
+    }
+}
+
+/// Training in red and validation in blue, against the epoch.
+///
+/// ```
+/// use rosenblatt::report::{Colour, LearningChart};
+///
+/// let chart = LearningChart { training: vec![0.7, 0.3, 0.2], ..LearningChart::new("A run", "loss", 0) };
+/// assert!(chart.to_text(Colour::Never).contains("training"));
+/// assert!(chart.to_svg().starts_with("<svg"));
+/// ```
+#[derive(Clone, Debug)]
+pub struct LearningChart {
+    /// Above the SVG chart. May be empty.
+    pub title: String,
+    /// What the curves measure.
+    pub measure: String,
+    /// The epoch of their first points.
+    pub first_epoch: usize,
+    /// A point for each epoch.
+    pub training: Vec<f64>,
+    /// Likewise, or empty.
+    pub validation: Vec<f64>,
+}
+
+const TEXT_COLUMNS: usize = 61;
+const TEXT_ROWS: usize = 8;
+
+impl LearningChart {
+    /// A chart with no points yet.
+    pub fn new(title: &str, measure: &str, first_epoch: usize) -> Self {
+        Self {
+            title: title.into(),
+            measure: measure.into(),
+            first_epoch,
+            training: Vec::new(),
+            validation: Vec::new(),
+        }
+    }
+
+    pub(super) fn of(trial: &Trial, measure: &str) -> Self {
+        let validation = trial.validation.iter().flat_map(|curve| curve.losses.clone()).collect();
+        Self { training: trial.training.losses.clone(), validation, ..Self::new("", measure, 0) }
+    }
+
+    fn curves(&self) -> [&[f64]; 2] {
+        [&self.training, &self.validation]
+    }
+
+    fn span(&self) -> usize {
+        self.training.len().max(self.validation.len()).saturating_sub(1)
+    }
+
+    fn range(&self) -> (f64, f64) {
+        svg::range(self.curves().into_iter().flatten().copied())
+    }
+
+    /// A plot in characters, whose curves can be told apart without colour.
+    pub fn to_text(&self, colour: Colour) -> String {
+        let (low, high) = self.range();
+        let mut grid = [[0; TEXT_COLUMNS]; TEXT_ROWS];
+        for (curve, mark) in self.curves().into_iter().zip([1, 2]) {
+            for column in 0..TEXT_COLUMNS {
+                let at = (column * self.span()) as f64 / (TEXT_COLUMNS - 1) as f64;
+                let [Some(before), Some(after)] =
+                    [at.floor(), at.ceil()].map(|epoch| curve.get(epoch as usize))
+                else {
+                    continue;
+                };
+                let depth = (high - (before + (after - before) * at.fract())) / (high - low);
+                if depth.is_finite() {
+                    grid[((depth * (TEXT_ROWS - 1) as f64).round() as usize).min(TEXT_ROWS - 1)]
+                        [column] |= mark;
+                }
+            }
+        }
+        let marks =
+            [" ".into(), colour.paint("31", "*"), colour.paint("34", "o"), colour.paint("35", "@")];
+        let mut text = format!("{:>10}  {} training", shown(&self.measure, 40), marks[1]);
+        if !self.validation.is_empty() {
+            text += &format!("   {} validation   {} both", marks[2], marks[3]);
+        }
+        for (index, row) in grid.iter().enumerate() {
+            let label = if index == 0 {
+                figure(high)
+            } else if index == TEXT_ROWS - 1 {
+                figure(low)
+            } else {
+                String::new()
+            };
+            let row: String = row.iter().map(|&mark| marks[mark].as_str()).collect();
+            text += format!("\n{label:>10} |{row}").trim_end();
+        }
+        let (first, last) = (
+            format!("epoch {} ", self.first_epoch),
+            format!(" {}", self.first_epoch + self.span()),
+        );
+        text + &format!("\n{:>10} +{first}{last:->width$}", "", width = TEXT_COLUMNS - first.len())
+    }
+
+    /// A chart with a grid and a legend.
+    pub fn to_svg(&self) -> String {
+        let (first, (low, high)) = (self.first_epoch as f64, self.range());
+        let mut plot = Plot::new(
+            ("epoch", (first, first + self.span().max(1) as f64)),
+            (&self.measure, (low.min(0.0), high * 1.05)),
+        );
+        plot.title = self.title.clone();
+        for (curve, (name, colour)) in
+            self.curves().into_iter().zip([("training", RED), ("validation", BLUE)])
+        {
+            let points =
+                curve.iter().enumerate().map(|(epoch, &loss)| (first + epoch as f64, loss));
+            let stride = curve.len().div_ceil(1000).max(1);
+            let points: Vec<_> =
+                points.filter(|point| point.1.is_finite()).step_by(stride).collect();
+            plot.lines.extend((!curve.is_empty()).then_some((Some(name), colour, points)));
+        }
+        plot.to_svg()
+    }
+}

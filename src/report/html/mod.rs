@@ -1,0 +1,170 @@
+//! One self-contained page. `maud` escapes all text, and the page's policy forbids scripts.
+
+mod pictures;
+mod plane;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::chart::LearningChart;
+use super::svg::{self, Plot};
+use super::tables::{self, Grid};
+use super::words;
+use crate::error::Result;
+use crate::text::{escaped, figure, is_active, shown};
+use crate::train::{Fit, Model, Scores, Trial, Verdict};
+
+/// Charts of settings that are shown. The table has them all.
+const MOST_CHARTS: usize = 64;
+
+/// The illustrated report of a run. `command` is how to repeat it.
+pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
+    let (trial, model) = (&fit.trials[fit.chosen], fit.model().ok());
+    let title = format!("Predicting {}", shown(&fit.target, 80));
+    let boundary = model.map(|model| boundary(fit, model)).transpose()?;
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { (title) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body { main {
+                h1 { (title) }
+                p.note { (shown(&fit.file, 200)) ": " (words::data(fit.rows, &fit.columns, &fit.target, &fit.classes)) }
+                p.note { (words::method(&fit.recipe, trial.rate, trial.l2)) "; on " (fit.backend) }
+                (cards(fit))
+                h2 { "What it learned" }
+                .pair { (curves(fit, trial, "Learning curves")) @if let Some(boundary) = boundary { (boundary) } }
+                @if fit.trials.len() > 1 { (settings(fit)) }
+                @if let Some(model) = model {
+                    h2 { "Where it is right and wrong" }
+                    (errors(fit))
+                    h2 { "Weights" }
+                    (table(&tables::weights(model, 20, 12)))
+                    @if let Some(images) = pictures::weight_images(model) { (images) }
+                }
+                h2 { "Columns" }
+                (table(&tables::columns(&fit.columns, 60)))
+                ul { @for notice in &fit.notices { li.note { (escaped(notice, is_active)) } } }
+                @if let Some(graph) = fit.graph() {
+                    h2 { "The compiled training step" }
+                    p.note { "The model, its loss, the gradients that autodiff derived and the updates, after simplification. Blue is given; yellow is returned or stored." }
+                    .drawing { (pictures::graph(graph)) }
+                    details { summary { "As text" } pre { (graph) } }
+                }
+                @if let Some(command) = command {
+                    h2 { "To repeat this run" }
+                    pre.command { (escaped(command, is_active)) }
+                }
+                p.note { "Made by rosenblatt " (env!("CARGO_PKG_VERSION")) ", with seed " (fit.recipe.seed) "." }
+            } }
+        }
+    };
+    Ok(page.into_string())
+}
+
+fn cards(fit: &Fit) -> Markup {
+    let (diagnosis, is_good) = (&fit.diagnosis, fit.diagnosis.verdict == Verdict::GoodFit);
+    html! { .pair.cards {
+        .card.good[is_good].bad[!is_good] {
+            strong { "Verdict: " (diagnosis.verdict) }
+            p { (diagnosis.explanation) }
+            p { (diagnosis.advice) }
+        }
+        @if fit.model().is_ok() {
+            .card {
+                strong { (words::headline(&fit.scores)) }
+                p { (words::context(&fit.scores)) "." }
+                p { (words::other_scores(&fit.scores)) "." }
+                p { (words::source(fit)) "." }
+            }
+        }
+    } }
+}
+
+/// `plotters` escapes the text in its SVG.
+fn chart(heading: &str, svg: String, below: Markup) -> Markup {
+    html! { figure { h3 { (heading) } (PreEscaped(svg)) figcaption { (below) } } }
+}
+
+fn curves(fit: &Fit, trial: &Trial, heading: &str) -> Markup {
+    let measure = fit.objective.curve_name();
+    let units = if fit.classes.is_empty() && !fit.recipe.textbook {
+        ", on the standardised target"
+    } else {
+        ""
+    };
+    let caption = html! { "The mean " (measure) " of a row after each epoch" (units) ". Guessing gives " (figure(trial.training.baseline)) "." };
+    chart(heading, LearningChart::of(trial, measure).to_svg(), caption)
+}
+
+fn settings(fit: &Fit) -> Markup {
+    html! {
+        h2 { "Every setting" }
+        (table(&tables::trials(fit)))
+        .pair { @for trial in fit.trials.iter().take(MOST_CHARTS) {
+            (curves(fit, trial, &format!("Rate {}, L2 {}: {}", figure(trial.rate), figure(trial.l2), trial.diagnosis.verdict)))
+        } }
+    }
+}
+
+fn boundary(fit: &Fit, model: &Model) -> Result<Markup> {
+    let (svg, caption) = plane::boundary(fit, model)?;
+    let below = html! {
+        p.legend { @for (class, label) in fit.classes.iter().enumerate().take(30) {
+            span { i style={ "background:" (svg::css(svg::class_colour(class))) } {} (shown(label, 24)) }
+        } }
+        (caption)
+    };
+    Ok(chart(
+        if fit.classes.is_empty() { "Predictions over the data" } else { "Decision boundary" },
+        svg,
+        below,
+    ))
+}
+
+fn errors(fit: &Fit) -> Markup {
+    let diagonal = |(low, high): (f64, f64)| (None, svg::GREY, vec![(low, low), (high, high)]);
+    match &fit.scores {
+        Scores::Classes(scores) => {
+            let confusion = html! { div { h3 { "Confusion matrix" } (table(&tables::confusion(scores, 30, 120))) } };
+            let Some(area) = scores.roc_auc else { return confusion };
+            let mut plot =
+                Plot::new(("false positive rate", (0.0, 1.0)), ("true positive rate", (0.0, 1.0)));
+            plot.lines = vec![diagonal((0.0, 1.0)), (None, svg::BLUE, scores.roc.clone())];
+            let caption = html! { "For " (shown(&fit.classes[1], 40)) ". The area under it is " (format!("{area:.3}")) "; guessing is the diagonal." };
+            html! { .pair { (confusion) (chart("ROC curve", plot.to_svg(), caption)) } }
+        }
+        Scores::Numbers(scores) => {
+            let range = svg::padded_range(
+                scores.points.iter().flat_map(|&(actual, predicted)| [actual, predicted]),
+            );
+            let mut plot = Plot::new(("actual", range), ("predicted", range));
+            plot.lines = vec![diagonal(range)];
+            plot.dots = scores.points.iter().map(|&point| (point, svg::BLUE)).collect();
+            let caption = html! { (scores.points.len()) " scored rows. A perfect model would put them all on the diagonal." };
+            html! { .pair { (chart("Predicted against actual", plot.to_svg(), caption)) } }
+        }
+    }
+}
+
+fn table(grid: &Grid) -> Markup {
+    let shade = |heat: f64| {
+        (heat.abs() > 0.02)
+            .then(|| format!("background:{}", svg::css(svg::signed_colour(0.55 * heat))))
+    };
+    html! {
+        @if !grid.caption.is_empty() { p.note { (grid.caption) "." } }
+        .scroll { table {
+            tr { @for (column, name) in grid.header.iter().enumerate() { th.text[column < grid.text_columns] { (name) } } }
+            @for row in &grid.rows {
+                tr { @for (column, entry) in row.iter().enumerate() {
+                    td.text[column < grid.text_columns] style=[shade(entry.heat)] { (entry.text) }
+                } }
+            }
+        } }
+    }
+}

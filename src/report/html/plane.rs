@@ -1,0 +1,168 @@
+//! The decision boundary over the data, on a plane through the model's inputs.
+
+use super::super::svg::{self, Plot, Point};
+use crate::error::Result;
+use crate::model::Answer;
+use crate::train::{Fit, Model};
+
+/// The picture's cells along each axis, and the most numbers to spend on encoding them.
+const CELLS: usize = 100;
+const BUDGET: usize = 10_000_000;
+
+type Rows = Vec<Vec<f64>>;
+
+/// One axis of the picture.
+struct Direction {
+    label: String,
+    /// Each sample row's place along it.
+    places: Vec<f64>,
+    /// What one step along it adds to the inputs.
+    step: Vec<f64>,
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn spread(rows: &Rows) -> f64 {
+    rows.iter().map(|row| dot(row, row)).sum()
+}
+
+/// The slope of each column of `rows` on `places`.
+fn slopes(rows: &Rows, places: &[f64]) -> Vec<f64> {
+    let (mut slopes, size) = (vec![0.0; rows[0].len()], dot(places, places).max(f64::MIN_POSITIVE));
+    for (row, place) in rows.iter().zip(places) {
+        slopes.iter_mut().zip(row).for_each(|(slope, value)| *slope += value * place / size);
+    }
+    slopes
+}
+
+/// Takes what `places` explains out of `rows`, and returns the slopes.
+fn deflate(rows: &mut Rows, places: &[f64]) -> Vec<f64> {
+    let slopes = slopes(rows, places);
+    for (row, place) in rows.iter_mut().zip(places) {
+        row.iter_mut().zip(&slopes).for_each(|(value, slope)| *value -= slope * place);
+    }
+    slopes
+}
+
+/// Each row's place along the first principal component, by power iteration.
+fn principal(rows: &Rows) -> Vec<f64> {
+    let longest = rows.iter().max_by(|a, b| dot(a, a).total_cmp(&dot(b, b)));
+    let (mut axis, mut places) = (longest.cloned().unwrap_or_default(), Vec::new());
+    for _ in 0..20 {
+        // A single score keeps its sign.
+        let size = dot(&axis, &axis).sqrt().max(f64::MIN_POSITIVE).copysign(axis[0]);
+        places = rows.iter().map(|row| dot(row, &axis) / size).collect();
+        axis = slopes(rows, &places);
+    }
+    places
+}
+
+/// The plane in which the first layer's outputs vary most. Where they have at most two
+/// directions, as with one layer and up to three classes, the boundary drawn on it is exact.
+fn projected(model: &Model, mut rows: Rows) -> (Vec<f64>, [Direction; 2]) {
+    let (weights, ones) = (&model.layers()[0].weights, vec![1.0; rows.len()]);
+    let origin = deflate(&mut rows, &ones);
+    let weights: Rows = (0..weights.shape().columns)
+        .map(|j| weights.iter().skip(j).step_by(weights.shape().columns).collect())
+        .collect();
+    let mut scores: Rows =
+        rows.iter().map(|row| weights.iter().map(|w| dot(row, w)).collect()).collect();
+    let total = spread(&scores);
+    let directions = ["first", "second"].map(|rank| {
+        let (label, places) = match spread(&scores) > 1e-6 * total {
+            true if weights.len() == 1 => {
+                ("the model's score, less its mean".to_owned(), principal(&scores))
+            }
+            true => (format!("the model's {rank} direction"), principal(&scores)),
+            false => ("the data's widest other direction".to_owned(), principal(&rows)),
+        };
+        deflate(&mut scores, &places);
+        Direction { label, step: deflate(&mut rows, &places), places }
+    });
+    (origin, directions)
+}
+
+/// The inputs themselves, in their own units. A single one is spread out by row.
+fn direct(model: &Model, rows: &Rows) -> (Vec<f64>, [Direction; 2]) {
+    let inputs: Vec<_> = model.inputs().collect();
+    let origin = inputs.iter().map(|(_, affine)| affine.apply(0.0)).collect();
+    let directions = [0, 1].map(|axis| match inputs.get(axis) {
+        Some((name, affine)) => Direction {
+            label: name.clone(),
+            places: rows.iter().map(|row| affine.undo(row[axis])).collect(),
+            step: (0..inputs.len()).map(|input| f64::from(input == axis) / affine.scale).collect(),
+        },
+        None => Direction {
+            label: "row of the sample".into(),
+            places: (1..=rows.len()).map(|row| row as f64).collect(),
+            step: vec![0.0],
+        },
+    });
+    (origin, directions)
+}
+
+/// The picture, and a caption that says what it shows.
+pub(super) fn boundary(fit: &Fit, model: &Model) -> Result<(String, String)> {
+    let width = fit.sample.x.shape().columns;
+    let rows: Rows = fit.sample.x.to_vec().chunks(width).map(<[f64]>::to_vec).collect();
+    let (origin, [across, up]) =
+        if width <= 2 { direct(model, &rows) } else { projected(model, rows) };
+    let [x, y] = [&across, &up].map(|axis| svg::padded_range(axis.places.iter().copied()));
+    let cells = (BUDGET / width).isqrt().clamp(10, CELLS);
+    let at = |i: f64, j: f64| {
+        (x.0 + (x.1 - x.0) * i / cells as f64, y.0 + (y.1 - y.0) * j / cells as f64)
+    };
+
+    let (low, high) = svg::range(fit.sample.answers.iter().copied());
+    let objective = model.objective;
+    let colour_of = |answer: f64| match objective.answer {
+        Answer::Number => {
+            svg::blend(svg::BLUE, svg::RED, ((answer - low) / (high - low) * 10.0).round() / 10.0)
+        }
+        _ => svg::class_colour(answer as usize),
+    };
+    let mut plot = Plot::new((&across.label, x), (&up.label, y));
+    for j in (0..cells).map(|j| j as f64) {
+        let z = model.scores(cells, |inputs| {
+            for (i, row) in inputs.chunks_mut(width).enumerate() {
+                let (a, b): Point = at(i as f64 + 0.5, j + 0.5);
+                (0..width).for_each(|k| row[k] = origin[k] + a * across.step[k] + b * up.step[k]);
+            }
+            Ok(())
+        })?;
+        let answer = |z: &[f64]| match objective.answer {
+            Answer::Number => model.contents.target_scaling.undo(z[0]),
+            _ => objective.class(z) as f64,
+        };
+        let colours: Vec<_> =
+            z.chunks(objective.answer.outputs()).map(|z| colour_of(answer(z))).collect();
+        let mut start = 0.0;
+        for run in colours.chunk_by(|a, b| a == b) {
+            let end = start + run.len() as f64;
+            // Each strip reaches under the next, or seams would show when the picture is scaled.
+            plot.areas.push((
+                [at(start, j), at((end + 0.5).min(cells as f64), (j + 1.5).min(cells as f64))],
+                svg::pale(run[0]),
+            ));
+            start = end;
+        }
+    }
+    let points = across.places.iter().copied().zip(up.places.iter().copied());
+    plot.dots = points.zip(fit.sample.answers.iter().map(|&answer| colour_of(answer))).collect();
+
+    let mut caption =
+        format!("Dots are {} training rows, and shading is the model's answer", plot.dots.len());
+    caption +=
+        if objective.answer == Answer::Number { ", from low in blue to high in red." } else { "." };
+    if width > 2 {
+        caption += &format!(
+            " This is a two-dimensional view of {width} inputs: the plane through their mean in which the model's first layer varies most."
+        );
+        if model.layers().len() > 1 || objective.answer.outputs() > 3 {
+            caption += " A row off this plane may get another answer than the shade behind it.";
+        }
+    }
+    Ok((plot.to_svg(), caption))
+}

@@ -1,0 +1,136 @@
+//! Summaries for a terminal. Text from a file never reaches it raw.
+
+use comfy_table::{CellAlignment, Table, presets};
+use serde::Serialize;
+
+use super::chart::{Colour, LearningChart};
+use super::tables::{self, Grid};
+use super::words;
+use crate::text::{escaped, figure, is_active, shown};
+use crate::train::{Evaluation, Fit, Model, Scores, Verdict};
+
+const WIDTH: usize = 100;
+
+/// `text` in lines that fit, broken between words.
+fn wrapped(text: &str) -> String {
+    let mut lines = vec![String::new()];
+    for word in text.split(' ') {
+        let last = lines.len() - 1;
+        match lines[last].chars().count() {
+            0 => lines[last] += word,
+            used if used + 1 + word.chars().count() > WIDTH => lines.push(format!("  {word}")),
+            _ => lines[last] += &format!(" {word}"),
+        }
+    }
+    lines.join("\n")
+}
+
+fn table(grid: &Grid) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(&grid.header);
+    table.add_rows(grid.rows.iter().map(|row| row.iter().map(|entry| &entry.text)));
+    table
+        .column_iter_mut()
+        .skip(grid.text_columns)
+        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    let caption =
+        if grid.caption.is_empty() { String::new() } else { format!("{}:\n", grid.caption) };
+    caption + &table.trim_fmt()
+}
+
+fn scores(scores: &Scores, source: &str, colour: Colour) -> Vec<String> {
+    let headline = colour.paint("1", &words::headline(scores));
+    let mut parts = vec![format!(
+        "{headline} {}\n{}\n{}",
+        words::context(scores),
+        words::other_scores(scores),
+        wrapped(source)
+    )];
+    if let Scores::Classes(scores) = scores {
+        parts.push(table(&tables::confusion(scores, 10, 50)));
+    }
+    parts
+}
+
+/// What `rosenblatt train` prints.
+pub fn summary(fit: &Fit, colour: Colour) -> String {
+    let trial = &fit.trials[fit.chosen];
+    let seconds = &fit.seconds;
+    let total = seconds.read
+        + seconds.prepare
+        + seconds.compile
+        + seconds.train
+        + seconds.evaluate
+        + seconds.refit;
+    let data = format!(
+        "{}: {}",
+        shown(&fit.file, 80),
+        words::data(fit.rows, &fit.columns, &fit.target, &fit.classes)
+    );
+    let method = format!(
+        "{}; on {} in {} s",
+        words::method(&fit.recipe, trial.rate, trial.l2),
+        fit.backend,
+        figure((total * 1e3).ceil() / 1e3)
+    );
+    let mut parts = vec![format!("{}\n{}", wrapped(&data), wrapped(&method))];
+    parts.extend((fit.trials.len() > 1).then(|| table(&tables::trials(fit))));
+    if let Ok(model) = fit.model() {
+        parts.extend(scores(&fit.scores, &words::source(fit), colour));
+        parts.push(table(&tables::weights(model, 5, 4)));
+    }
+    parts.push(LearningChart::of(trial, fit.objective.curve_name()).to_text(colour));
+    let verdict = format!("Verdict: {}", fit.diagnosis.verdict);
+    let code = if fit.diagnosis.verdict == Verdict::GoodFit { "1;32" } else { "1;33" };
+    let diagnosis =
+        wrapped(&fit.diagnosis.to_string()).replacen(&verdict, &colour.paint(code, &verdict), 1);
+    parts.push(format!("{diagnosis}\n{}", wrapped(&fit.diagnosis.advice)));
+    parts.join("\n\n")
+}
+
+/// What `rosenblatt evaluate` prints.
+pub fn evaluation(evaluation: &Evaluation, colour: Colour) -> String {
+    let rows = format!("Scored on {}", crate::text::counted(evaluation.scores.rows(), "row"));
+    scores(&evaluation.scores, &rows, colour).join("\n\n")
+}
+
+/// What `rosenblatt inspect` prints.
+pub fn inspection(model: &Model) -> String {
+    let contents = &model.contents;
+    let mut head = vec![
+        format!(
+            "Trained on {}",
+            words::data(contents.rows, model.columns(), model.target(), model.classes())
+        ),
+        words::method(&contents.settings, contents.rate, contents.l2),
+    ];
+    head.extend(
+        (!model.classes().is_empty())
+            .then(|| format!("Classes: {}", crate::text::listed(model.classes()))),
+    );
+    let head: Vec<String> = head.iter().map(|line| wrapped(line)).collect();
+    [
+        head.join("\n"),
+        table(&tables::columns(model.columns(), 40)),
+        table(&tables::weights(model, 40, 6)),
+    ]
+    .join("\n\n")
+}
+
+/// A notice or an error, on one line that is safe to print.
+pub fn notice(text: &str) -> String {
+    escaped(text, is_active).into_owned()
+}
+
+/// `value` as JSON that is safe to print: JSON itself lets some control characters through.
+pub fn json(value: &impl Serialize) -> std::io::Result<String> {
+    let spell = |c: char| {
+        if is_active(c) && c != '\n' { format!("\\u{:04x}", u32::from(c)) } else { c.into() }
+    };
+    let text = serde_json::to_string_pretty(value)?;
+    Ok(if text.chars().any(|c| is_active(c) && c != '\n') {
+        text.chars().map(spell).collect()
+    } else {
+        text
+    })
+}

@@ -1,0 +1,134 @@
+//! Sentences that the terminal and the report share.
+
+use crate::data::{Column, Role};
+use crate::model::{Loss, Optimizer};
+use crate::text::{counted, figure, quoted, shown};
+use crate::train::{Fit, Guard, Recipe, Schedule, Scores};
+
+pub(super) fn percent(share: f64) -> String {
+    // 99.96% must not pass for perfect.
+    let decimals = if (0.9995..1.0).contains(&share) { 3 } else { 1 };
+    format!("{:.decimals$}%", 100.0 * share)
+}
+
+/// "150 rows; 4 numeric columns predict "species" (3 classes)"
+pub(super) fn data(rows: usize, columns: &[Column], target: &str, classes: &[String]) -> String {
+    let count = |role: Role| columns.iter().filter(|column| column.role == role).count();
+    let kinds = [
+        (Role::Numeric, "numeric"),
+        (Role::Categorical, "categorical"),
+        (Role::Ignored, "left out"),
+    ];
+    let kinds = kinds.into_iter().filter(|&(role, _)| count(role) > 0);
+    let kinds: Vec<String> = kinds.map(|(role, name)| format!("{} {name}", count(role))).collect();
+    let answer = match classes {
+        [] => "a number".to_owned(),
+        [_, positive] => format!("2 classes, {} positive", quoted(positive)),
+        _ => format!("{} classes", classes.len()),
+    };
+    format!(
+        "{}; target {} ({answer}); columns: {}",
+        counted(rows, "row"),
+        quoted(target),
+        kinds.join(", ")
+    )
+}
+
+/// How a model was trained.
+pub(super) fn method(recipe: &Recipe, rate: f64, l2: f64) -> String {
+    let sizes: Vec<String> = recipe.hidden.iter().map(usize::to_string).collect();
+    let shape = match sizes.is_empty() {
+        true => "One layer".to_owned(),
+        false => format!(
+            "Hidden {} ({})",
+            sizes.join(" + "),
+            format!("{:?}", recipe.activation).to_lowercase()
+        ),
+    };
+    let loss =
+        if recipe.loss == Loss::Perceptron { "Rosenblatt's rule" } else { recipe.loss.name() };
+    let optimizer = match recipe.optimizer {
+        Optimizer::Sgd => "SGD",
+        Optimizer::Momentum => "momentum",
+        Optimizer::Adam => "Adam",
+    };
+    let falling = if recipe.schedule == Schedule::Linear { " falling" } else { "" };
+    let mut parts =
+        vec![shape, loss.to_owned(), format!("{optimizer} at rate {}{falling}", figure(rate))];
+    parts.extend((l2 > 0.0).then(|| format!("L2 {}", figure(l2))));
+    if let Guard::Clip(norm) = recipe.guard {
+        parts.push(format!("clip {}", figure(norm)));
+    }
+    parts.extend(recipe.balance.then(|| "balanced".to_owned()));
+    let may_stop =
+        recipe.until.is_some() || recipe.patience.is_some() || recipe.loss == Loss::Perceptron;
+    parts.push(format!(
+        "{}{} in batches of {}",
+        if may_stop { "up to " } else { "" },
+        counted(recipe.epochs, "epoch"),
+        recipe.batch
+    ));
+    parts.join(", ")
+}
+
+/// The main score, such as "Accuracy 96.0%".
+pub(super) fn headline(scores: &Scores) -> String {
+    match scores {
+        Scores::Classes(scores) => format!("Accuracy {}", percent(scores.accuracy)),
+        Scores::Numbers(scores) => match scores.r2 {
+            Some(r2) => format!("R² {}", r2_figure(r2)),
+            None => format!("RMSE {}", figure(scores.rmse)),
+        },
+    }
+}
+
+fn r2_figure(r2: f64) -> String {
+    if r2 > -100.0 { format!("{r2:.3}") } else { figure(r2) }
+}
+
+/// The main score's uncertainty, and the score of guessing.
+pub(super) fn context(scores: &Scores) -> String {
+    match scores {
+        Scores::Classes(scores) => {
+            let [low, high] = scores.accuracy_interval.map(percent);
+            format!(
+                "(95% interval {low} to {high}), against {} for guessing",
+                percent(scores.baseline)
+            )
+        }
+        Scores::Numbers(scores) => match scores.r2_interval.map(|ends| ends.map(r2_figure)) {
+            Some([low, high]) => {
+                format!("(95% interval {low} to {high}), against 0 for guessing the mean")
+            }
+            None => "(no R², as these rows' targets are all the same)".into(),
+        },
+    }
+}
+
+/// Which rows a fit's scores are from, and how far to trust them.
+pub(super) fn source(fit: &Fit) -> String {
+    let rows = match &fit.validation {
+        Some(method) => format!("Validation: {}", shown(method, 200)),
+        None => "Scored on the training rows, which flatters".to_owned(),
+    };
+    match fit.trials.len() {
+        1 => rows,
+        count => format!("{rows}. Selected as the best of {count} settings, so a little high"),
+    }
+}
+
+pub(super) fn other_scores(scores: &Scores) -> String {
+    match scores {
+        Scores::Classes(scores) => {
+            let mut parts =
+                vec![format!("Balanced accuracy {}", percent(scores.balanced_accuracy))];
+            parts.extend(scores.log_loss.map(|loss| format!("log loss {}", figure(loss))));
+            parts.extend(scores.roc_auc.map(|area| format!("ROC AUC {area:.3}")));
+            parts.join(", ")
+        }
+        Scores::Numbers(scores) => {
+            let [rmse, guess, mae] = [scores.rmse, scores.baseline_rmse, scores.mae].map(figure);
+            format!("RMSE {rmse}, against {guess} for guessing; mean absolute error {mae}")
+        }
+    }
+}

@@ -1,0 +1,322 @@
+//! Trains some settings on one fold, epoch by epoch, and decides when each stops.
+
+use std::time::Instant;
+
+use burn::tensor::Tensor;
+
+use super::fold::{Fold, Rows};
+use super::history::{Epoch, Steps};
+use super::recipe::{Candidate, Recipe};
+use super::scores::Tally;
+use super::seconds::Seconds;
+use super::step::Learner;
+use crate::backend::Backend;
+use crate::data::Use;
+use crate::error::Result;
+use crate::function::{Batches, Function};
+use crate::graph::Graph;
+use crate::matrix::{Matrix, Shape};
+use crate::model::{Init, Layer, Loss, Objective};
+use crate::random::Random;
+
+/// Steps in one scan. Between scans, progress is reported and sums move to `f64`.
+const STEPS_PER_SCAN: usize = 8192;
+
+/// Rows that are scored in one step, and numbers that one scoring scan may return.
+const SCORING_BATCH: usize = 128;
+const SCORES_PER_SCAN: usize = 1 << 16;
+
+/// What all runs of one `fit` share.
+pub(super) struct Context<'a> {
+    pub(super) rows: &'a Rows<'a>,
+    pub(super) recipe: &'a Recipe,
+    pub(super) objective: Objective,
+    pub(super) backend: Backend,
+    pub(super) init: Init,
+    pub(super) records_steps: bool,
+    /// Takes the number of rows just trained on.
+    pub(super) progress: &'a (dyn Fn(usize) + Sync),
+}
+
+/// What a run is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// Its curves and scores are reported.
+    Judge,
+    /// Only its weights matter, after this many epochs at most.
+    Refit { epochs: usize },
+}
+
+/// One setting on one fold.
+pub(super) struct Run {
+    pub(super) rate: f64,
+    pub(super) l2: f64,
+    /// From epoch 0, before training.
+    pub(super) epochs: Vec<Epoch>,
+    /// The epoch whose weights are `layers`.
+    pub(super) kept: usize,
+    pub(super) layers: Vec<Layer>,
+    /// Of the validation rows or, without any, of the training rows.
+    pub(super) tally: Tally,
+    pub(super) baselines: [f64; 2],
+    pub(super) steps: Steps,
+    is_running: bool,
+}
+
+pub(super) struct Trainer<'a> {
+    context: &'a Context<'a>,
+    fold: &'a Fold,
+    learner: Learner,
+    train: Function<'static, 2, Tensor<2>>,
+    score: Function<'static, 2, [Tensor<2>; 2]>,
+    runs: Vec<Run>,
+    batch: usize,
+    /// Each parameter's sum over the averaged steps, and their number.
+    sums: (Vec<Vec<f64>>, usize),
+    pub(super) seconds: Seconds,
+}
+
+/// Adds the time that `work` takes to `total`.
+pub(super) fn timed<T>(total: &mut f64, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let outcome = work();
+    *total += start.elapsed().as_secs_f64();
+    outcome
+}
+
+impl<'a> Trainer<'a> {
+    /// More than one candidate needs a model that can train in lanes.
+    pub(super) fn new(
+        context: &'a Context<'a>,
+        fold: &'a Fold,
+        candidates: &[Candidate],
+    ) -> Result<Self> {
+        let started = Instant::now();
+        let Context { objective, backend, .. } = context;
+        let batch = context.recipe.batch.min(fold.training_rows);
+        let recipe = Recipe { batch, ..context.recipe.clone() };
+        let sizes = recipe.sizes(fold.x.shape().columns, objective.answer)?;
+        let start = context.init.layers(&sizes, &mut Random::stream(recipe.seed, 2))?;
+        let decided = |candidate: &Candidate| {
+            let rate =
+                candidate.rate.unwrap_or_else(|| recipe.default_rate(objective.answer, fold.reach));
+            (rate, candidate.l2.unwrap_or_else(|| recipe.default_l2(fold.training_rows)))
+        };
+        let lanes: Vec<(f64, f64)> = candidates.iter().map(decided).collect();
+        let learner = Learner::new(&recipe, *objective, &start, &lanes, context.records_steps);
+        let run = |&(rate, l2): &(f64, f64)| Run {
+            rate,
+            l2,
+            epochs: Vec::new(),
+            kept: 0,
+            layers: start.clone(),
+            tally: Tally::new(*objective),
+            baselines: fold.baselines,
+            steps: Steps::default(),
+            is_running: true,
+        };
+        let (mut train, mut score) = (learner.train(backend), learner.score(backend));
+        let shapes =
+            |rows: usize| [&fold.x, &fold.t].map(|input| Shape::new(rows, input.shape().columns));
+        for rows in [batch, fold.training_rows % batch].into_iter().filter(|&rows| rows > 0) {
+            train.compile(shapes(rows))?;
+        }
+        score.compile(shapes(SCORING_BATCH.min(fold.x.shape().rows)))?;
+        let sums = learner
+            .parameters()
+            .iter()
+            .map(|p| vec![0.0; if recipe.average { p.shape().size() } else { 0 }]);
+        Ok(Self {
+            context,
+            fold,
+            train,
+            score,
+            runs: lanes.iter().map(run).collect(),
+            batch,
+            sums: (sums.collect(), 0),
+            learner,
+            seconds: Seconds { compile: started.elapsed().as_secs_f64(), ..Seconds::default() },
+        })
+    }
+
+    /// The training step, as it was compiled.
+    pub(super) fn graph(&self) -> Result<Graph> {
+        let shapes =
+            [&self.fold.x, &self.fold.t].map(|input| Shape::new(self.batch, input.shape().columns));
+        Ok(self.train.graphs(shapes)?.optimized)
+    }
+
+    pub(super) fn run(&mut self, purpose: Purpose) -> Result<Vec<Run>> {
+        let Context { rows, recipe, .. } = self.context;
+        let mut order = Vec::with_capacity(self.fold.training_rows);
+        order.extend(rows.folds.rows(self.fold.number, Use::Training).map(|row| row as u32));
+        let mut random =
+            Random::stream(recipe.seed, self.fold.number.map_or(3, |fold| 4 + fold as u64));
+        let (last, must_watch) = match purpose {
+            Purpose::Judge => (recipe.epochs, true),
+            Purpose::Refit { epochs } => {
+                (epochs, recipe.until.is_some() || recipe.loss == Loss::Perceptron)
+            }
+        };
+
+        let (mut training, mut evaluating) = (0.0, 0.0);
+        timed(&mut evaluating, || self.record(0, &[], false))?;
+        for epoch in 1..=last {
+            let costs = timed(&mut training, || {
+                if !recipe.textbook {
+                    random.shuffle(&mut order);
+                }
+                self.epoch(epoch, &order)
+            })?;
+            if must_watch || epoch == last {
+                timed(&mut evaluating, || self.record(epoch, &costs, epoch == last))?;
+            }
+            if self.runs.iter().all(|run| !run.is_running) {
+                (self.context.progress)((last - epoch) * order.len());
+                break;
+            }
+        }
+        match purpose {
+            Purpose::Judge => {
+                timed(&mut evaluating, || self.tally())?;
+                (self.seconds.train, self.seconds.evaluate) = (training, evaluating);
+            }
+            Purpose::Refit { .. } => self.seconds.refit = training + evaluating,
+        }
+        Ok(std::mem::take(&mut self.runs))
+    }
+
+    /// Trains for one epoch, and returns each lane's running cost.
+    fn epoch(&mut self, epoch: usize, order: &[u32]) -> Result<Vec<f64>> {
+        let Context { recipe, rows, .. } = self.context;
+        let steps_per_epoch = order.len().div_ceil(self.batch);
+        let mut costs = vec![0.0; self.runs.len()];
+        for (scan, part) in order.chunks(STEPS_PER_SCAN * self.batch).enumerate() {
+            self.learner.seek(
+                (epoch - 1) * steps_per_epoch + scan * STEPS_PER_SCAN,
+                recipe.epochs * steps_per_epoch,
+            )?;
+            let outputs = self
+                .train
+                .scan([&self.fold.x, &self.fold.t], Batches::of(self.batch).rows(part))?;
+            costs.iter_mut().zip(outputs.column_sums()).for_each(|(cost, sum)| *cost += sum);
+            if self.context.records_steps {
+                let targets =
+                    part.iter().map(|&row| self.fold.target.apply(rows.answers.at(row as usize)));
+                self.runs[0].steps.extend(epoch, &outputs, targets);
+            }
+            let sums = self.learner.take_sums()?;
+            if epoch > recipe.epochs / 2 {
+                for (totals, sum) in self.sums.0.iter_mut().zip(&sums) {
+                    totals.iter_mut().zip(sum.iter()).for_each(|(total, value)| *total += value);
+                }
+                self.sums.1 += outputs.shape().rows;
+            }
+            (self.context.progress)(part.len());
+        }
+        if recipe.average && epoch == recipe.epochs {
+            for (parameter, totals) in self.learner.parameters().iter().zip(&self.sums.0) {
+                let mean = |row, column| {
+                    totals[row * parameter.shape().columns + column] / self.sums.1 as f64
+                };
+                parameter.set(Matrix::computed(parameter.shape(), recipe.precision, mean))?;
+            }
+        }
+        Ok(costs)
+    }
+
+    /// Scores every row, a part at a time: `visit` gets its first row, its measures and its scores.
+    fn score_all(&mut self, mut visit: impl FnMut(usize, &Matrix, &Matrix)) -> Result<()> {
+        let (Fold { x, t, .. }, outputs) = (self.fold, self.context.objective.answer.outputs());
+        let part = (SCORES_PER_SCAN / (outputs * self.runs.len())).next_multiple_of(SCORING_BATCH);
+        for start in (0..x.shape().rows).step_by(part) {
+            let rows = start..x.shape().rows.min(start + part);
+            let [measures, z] = self.score.scan([x, t], Batches::of(SCORING_BATCH).range(rows))?;
+            visit(start, &measures, &z);
+        }
+        Ok(())
+    }
+
+    /// Adds a point to each running lane's curves, and applies the stopping rules.
+    fn record(&mut self, epoch: usize, costs: &[f64], is_last: bool) -> Result<()> {
+        let (Context { rows, recipe, objective, .. }, fold) = (self.context, self.fold);
+        let mut points = vec![Epoch::default(); self.runs.len()];
+        let mut values = Vec::new();
+        self.score_all(|start, measures, _| {
+            measures.copy_into(&mut values);
+            for (row, values) in (start..).zip(values.chunks_exact(points.len())) {
+                let weight = match &fold.class_weights[..] {
+                    [] => 1.0,
+                    weights => weights[rows.answers.at(row) as usize],
+                };
+                let lanes = points.iter_mut().zip(values);
+                match rows.folds.use_of(row, fold.number) {
+                    Use::Training => {
+                        lanes.for_each(|(point, &value)| point.training.add(value, weight))
+                    }
+                    Use::Validation => {
+                        lanes.for_each(|(point, &value)| point.validation.add(value, weight))
+                    }
+                    Use::Neither => {}
+                }
+            }
+        })?;
+
+        for (lane, (run, mut point)) in
+            self.runs.iter_mut().zip(points).enumerate().filter(|(_, (run, _))| run.is_running)
+        {
+            (point.number, point.running_cost) = (epoch, costs.get(lane).copied().unwrap_or(0.0));
+            if recipe.textbook && recipe.hidden.is_empty() {
+                point.weights = self.learner.layers(lane)[0].iter().collect();
+            }
+            let loss = objective.curve_value(point.training.mean());
+            let had_no_mistakes = recipe.loss == Loss::Perceptron
+                && run.epochs.last().is_some_and(|before| before.training.mean() == 0.0);
+            // With `--patience`, validation picks the epoch to keep; under Rosenblatt's rule, mistakes do.
+            let merit = |epoch: &Epoch| match recipe.patience {
+                Some(_) if epoch.validation.weight > 0.0 => Some(epoch.validation.mean()),
+                _ => (recipe.loss == Loss::Perceptron).then(|| epoch.training.mean()),
+            };
+            let best = run.epochs.get(run.kept).filter(|_| run.kept > 0).and_then(merit);
+            let is_best = merit(&point)
+                .map(|now| best.is_none_or(|best| now < best || had_no_mistakes && now == best));
+            let is_out_of_patience = is_best == Some(false)
+                && point.validation.weight > 0.0
+                && recipe.patience.is_some_and(|patience| epoch - run.kept >= patience);
+            let stops = is_last
+                || !loss.is_finite()
+                || had_no_mistakes
+                || is_out_of_patience
+                || recipe.until.is_some_and(|until| loss <= until);
+            if epoch > 0 && is_best.unwrap_or(stops) {
+                (run.kept, run.layers) = (run.epochs.len(), self.learner.layers(lane));
+            }
+            run.is_running = epoch == 0 || !stops;
+            run.epochs.push(point);
+        }
+        Ok(())
+    }
+
+    /// Scores the kept weights of each lane.
+    fn tally(&mut self) -> Result<()> {
+        let (Context { rows, objective, .. }, fold) = (self.context, self.fold);
+        self.learner.restore(&self.runs.iter().map(|run| &run.layers[..]).collect::<Vec<_>>())?;
+        let wanted = if fold.number.is_some() { Use::Validation } else { Use::Training };
+        let outputs = objective.answer.outputs();
+        let mut tallies = vec![Tally::new(*objective); self.runs.len()];
+        let mut scores = Vec::new();
+        self.score_all(|start, _, z| {
+            z.copy_into(&mut scores);
+            let scored = (start..).zip(scores.chunks_exact(outputs * tallies.len()));
+            for (row, scores) in
+                scored.filter(|&(row, _)| rows.folds.use_of(row, fold.number) == wanted)
+            {
+                for (tally, z) in tallies.iter_mut().zip(scores.chunks_exact(outputs)) {
+                    tally.add(z, fold.target, rows.answers.at(row));
+                }
+            }
+        })?;
+        self.runs.iter_mut().zip(tallies).for_each(|(run, tally)| run.tally = tally);
+        Ok(())
+    }
+}
