@@ -288,8 +288,25 @@ impl Matrix {
     }
 
     /// The sum of all entries, added in `f64`. For a cost, that is its value.
+    #[inline]
     pub fn sum(&self) -> f64 {
-        self.iter().sum()
+        fn of<T: Real>(values: &[T]) -> f64 {
+            // Separate running sums do not wait for one another.
+            let (chunks, rest) = values.as_chunks::<8>();
+            let add = |sums: [f64; 8], chunk: &[T; 8]| {
+                std::array::from_fn(|lane| sums[lane] + chunk[lane].into())
+            };
+            let whole = if chunks.is_empty() {
+                0.0
+            } else {
+                chunks.iter().fold([0.0; 8], add).iter().sum()
+            };
+            rest.iter().fold(whole, |sum, &value| sum + value.into())
+        }
+        match self.precision {
+            Precision::F32 => of::<f32>(bytemuck::cast_slice(self.bytes())),
+            Precision::F64 => of::<f64>(bytemuck::cast_slice(self.bytes())),
+        }
     }
 
     /// The same numbers in another precision.

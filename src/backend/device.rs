@@ -63,7 +63,7 @@ enum Value {
 
 impl Program {
     pub(super) fn new(graph: &Graph, device: &Device) -> Self {
-        let device = device.clone().without_autodiff();
+        let device = device.clone();
         let dtype = dtype(graph.precision);
         let fixed = graph.nodes().map(|(_, node)| match &node.op {
             Op::Constant(values) => {

@@ -36,6 +36,7 @@ pub struct Backend {
     name: &'static str,
     engine: Engine,
     precision: Precision,
+    has_f64: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -46,7 +47,7 @@ enum Engine {
 
 impl Backend {
     fn new(name: &'static str, engine: Engine) -> Self {
-        Self { name, engine, precision: Precision::default() }
+        Self { name, engine, precision: Precision::default(), has_f64: true }
     }
 
     /// Machine code from Cranelift, and matrix kernels for this processor's widest vectors.
@@ -72,6 +73,21 @@ impl Backend {
         Self::new("flex", Engine::Device(Device::flex()))
     }
 
+    /// The default GPU, through Burn's wgpu backend. It needs the `wgpu` feature, and is `f32` only.
+    pub fn wgpu() -> Result<Self> {
+        let device = wgpu_device().map_err(Error::Backend)?;
+        Ok(Self { has_f64: false, ..Self::new("wgpu", Engine::Device(device)) })
+    }
+
+    /// Any Burn device, such as CUDA, Metal or a remote one. Enable its feature on `burn`.
+    pub fn device(device: &Device) -> Self {
+        let device = device.clone().without_autodiff();
+        // wgpu claims `f64` on some drivers, and then returns garbage.
+        let has_f64 =
+            device.supports_dtype(dtype(Precision::F64)) && !format!("{device:?}").contains("Wgpu");
+        Self { has_f64, ..Self::new("device", Engine::Device(device)) }
+    }
+
     /// The same backend, computing in `precision`.
     #[must_use]
     pub fn with_precision(self, precision: Precision) -> Self {
@@ -85,7 +101,7 @@ impl Backend {
         self.with_precision(precision)
     }
 
-    /// The name that [`str::parse`] accepts.
+    /// The name that [`str::parse`] accepts, or `device` for one that was passed in.
     pub fn name(&self) -> &'static str {
         self.name
     }
@@ -98,10 +114,7 @@ impl Backend {
 
     /// Whether it can compute in `precision`.
     pub fn supports(&self, precision: Precision) -> bool {
-        match &self.engine {
-            Engine::Native(_) => true,
-            Engine::Device(device) => device.supports_dtype(dtype(precision)),
-        }
+        precision == Precision::F32 || self.has_f64
     }
 
     pub(crate) fn check(&self, precision: Precision) -> Result<()> {
@@ -124,6 +137,24 @@ impl Backend {
     }
 }
 
+/// Burn initialises a wgpu device once for a process.
+#[cfg(feature = "wgpu")]
+fn wgpu_device() -> Result<Device, String> {
+    static DEVICE: std::sync::OnceLock<Result<Device, String>> = std::sync::OnceLock::new();
+    let explain = |cause| {
+        format!(
+            "wgpu could not start ({cause}). Install a Vulkan, Metal or DirectX 12 driver (without a \
+             GPU, Debian's mesa-vulkan-drivers and libvulkan1), or choose the native backend"
+        )
+    };
+    DEVICE.get_or_init(|| Device::wgpu_options().init().map_err(explain)).clone()
+}
+
+#[cfg(not(feature = "wgpu"))]
+fn wgpu_device() -> Result<Device, String> {
+    Err("the wgpu backend was not built in. Add `--features wgpu` to `cargo install` or `cargo run`".into())
+}
+
 /// [`Backend::native`] or, on a processor that it does not support, [`Backend::flex`].
 impl Default for Backend {
     fn default() -> Self {
@@ -139,8 +170,9 @@ impl FromStr for Backend {
             "native" => Ok(Self::native()),
             "ndarray" => Ok(Self::ndarray()),
             "flex" => Ok(Self::flex()),
+            "wgpu" => Self::wgpu(),
             _ => Err(Error::Backend(format!(
-                "there is no backend {name:?}: choose native, ndarray or flex"
+                "there is no backend {name:?}: choose native, ndarray, flex or wgpu"
             ))),
         }
     }

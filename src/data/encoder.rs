@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::cell::{Cell, Matching, among_numbers};
 use super::encoding::{Feature, Kind};
 use super::limits;
+use super::numbers::vectorised;
 use super::schema::{Column, Role};
 use super::table::{Block, Heading, Table};
 use crate::error::{Place, Result};
@@ -105,7 +106,7 @@ const TILE: usize = 64 << 10;
 const LARGEST_SINGLE: f64 = 1e15;
 
 impl Prepared {
-    #[inline]
+    #[inline(always)]
     fn number(&self, value: f64) -> f64 {
         match self.feature.kind {
             Kind::Numeric { fill, affine, .. } => {
@@ -214,9 +215,14 @@ impl Encoder {
             let numbers = &mut numbers[..rows.len() / self.width];
             for &(prepared, column) in &numeric {
                 block.read_numbers(column, tile * tile_rows, numbers);
-                numbers
-                    .iter_mut()
-                    .for_each(|value| *value = prepared.number(*value).clamp(-largest, largest));
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for value in numbers.iter_mut() {
+                            *value = prepared.number(*value).clamp(-largest, largest)
+                        }
+                    },
+                );
                 for (slot, &value) in
                     rows[prepared.start..].iter_mut().step_by(self.width).zip(&*numbers)
                 {

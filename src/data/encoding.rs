@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, Matching};
 use super::limits;
-use super::schema::{Role, Schema};
+use super::numbers::vectorised;
+use super::schema::{Column, Role, Schema};
 use super::table::{Block, Table};
 use crate::text::{counted, quoted};
 
@@ -58,16 +59,24 @@ impl Moments {
         let Some(&shift) = values.iter().find(|value| !value.is_nan()) else {
             return Self::default();
         };
-        let mut lanes = [[0.0; 4]; 3];
-        for chunk in values.chunks(4) {
-            for (lane, value) in chunk.iter().enumerate() {
-                let (count, distance) =
-                    if value.is_nan() { (0.0, 0.0) } else { (1.0, value - shift) };
-                lanes[0][lane] += count;
-                lanes[1][lane] += distance;
-                lanes[2][lane] += distance * distance;
-            }
-        }
+        let mut lanes = [[0.0; 8]; 3];
+        let (chunks, rest) = values.as_chunks::<8>();
+        let last = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(f64::NAN));
+        vectorised(
+            #[inline(always)]
+            || {
+                for chunks in [chunks, &[last]] {
+                    for chunk in chunks {
+                        for (lane, value) in chunk.iter().enumerate() {
+                            let distance = if value.is_nan() { 0.0 } else { value - shift };
+                            lanes[0][lane] += if value.is_nan() { 0.0 } else { 1.0 };
+                            lanes[1][lane] += distance;
+                            lanes[2][lane] += distance * distance;
+                        }
+                    }
+                }
+            },
+        );
         let [count, sum, squares] = lanes.map(|lanes| lanes.iter().sum::<f64>());
         Self { count, mean: shift + sum / count, squares: (squares - sum * (sum / count)).max(0.0) }
     }
@@ -172,7 +181,7 @@ pub(crate) fn learn(
             (0..block.rows as u32).filter(|&row| !is_training(first + row as usize)).collect()
         })
         .collect();
-    let feature = |(position, column): (usize, &super::schema::Column)| {
+    let feature = |(position, column): (usize, &Column)| {
         let kind = match column.role {
             Role::Numeric => {
                 let mut numbers = Vec::new();

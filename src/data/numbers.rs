@@ -9,112 +9,164 @@ pub(super) enum Keep {
 }
 
 /// NaN stands for a cell that holds no number.
-pub(super) enum Numbers {
+pub(super) struct Numbers {
+    /// How many are not NaN, and the least and greatest of those.
+    pub(super) count: usize,
+    pub(super) low: f64,
+    pub(super) high: f64,
+    pub(super) is_whole: bool,
+    packed: Packed,
+}
+
+enum Packed {
     Absent,
-    /// Whole multiples of `1 / scale` above `lowest`, in `width` bytes each, and then 4 spare
-    /// bytes. This is exact. The largest code is NaN.
+    /// Whole multiples of `1 / scale` above `lowest`, which is exact. Each of `width` runs of bytes
+    /// holds one byte of every code, and the largest code is NaN.
     Decimals {
-        bytes: Vec<u8>,
+        bytes: Box<[u8]>,
         width: usize,
         lowest: f64,
         scale: f64,
     },
-    Single(Vec<f32>),
-    Double(Vec<f64>),
+    Single(Box<[f32]>),
+    Double(Box<[f64]>),
 }
 
-/// Adding and subtracting this rounds to a whole number, without a call or a new instruction set.
+/// Runs `work` compiled for this processor's widest vectors. The results are the same on any.
+#[inline(always)]
+pub(super) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
+
+/// Adding this rounds to a whole number, and leaves that in the low bits.
 const ROUNDER: f64 = (3u64 << 51) as f64;
 
+#[inline(always)]
 fn whole(value: f64) -> f64 {
     value + ROUNDER - ROUNDER
 }
 
-/// The least and greatest of `values`, ignoring NaN.
-pub(super) fn range(values: &[f64]) -> (f64, f64) {
-    // Separate lanes and plain comparisons let this vectorise.
-    let mut lanes = [(f64::INFINITY, f64::NEG_INFINITY); 8];
-    for chunk in values.chunks(lanes.len()) {
-        for ((low, high), &value) in lanes.iter_mut().zip(chunk) {
-            *low = if value < *low { value } else { *low };
-            *high = if value > *high { value } else { *high };
-        }
-    }
-    lanes.into_iter().fold(lanes[0], |(a, b), (low, high)| (a.min(low), b.max(high)))
+/// Integers that sort as the floats do, and so have a minimum that vectorises. It undoes itself.
+#[inline(always)]
+fn ordered(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
 }
 
 impl Numbers {
     pub(super) fn pack(values: &[f64], keep: Keep) -> Self {
-        let (low, high) = range(values);
-        if low > high {
-            return Self::Absent;
-        }
-        let size = low.abs().max(high.abs());
-        let is_exact = |values: &[f64], scale: f64| {
-            let fits = |v: f64| (whole(v * scale) / scale == v) | v.is_nan();
-            values.iter().fold(true, |all, &v| all & fits(v))
-        };
-        let scale = std::iter::successors(Some(1.0), |scale| Some(scale * 10.0))
-            .take(16)
-            .take_while(|scale| size * scale < 1e15 && (high - low) * scale < 4e9)
-            .find(|&scale| {
-                is_exact(&values[..values.len().min(8)], scale) && is_exact(values, scale)
-            });
-        match scale {
-            Some(scale) => Self::decimals(values, (low, high), scale),
-            // Standardising would lay bare the rounding of large numbers that differ little.
-            None if keep == Keep::Single
-                && (1e-30..1e30).contains(&size)
-                && high - low > size / 64.0 =>
-            {
-                Self::Single(values.iter().map(|&v| v as f32).collect())
-            }
-            None => Self::Double(values.to_vec()),
-        }
-    }
-
-    fn decimals(values: &[f64], (low, high): (f64, f64), scale: f64) -> Self {
-        let lowest = whole(low * scale);
-        let codes = (whole(high * scale) - lowest) as u64 + 1;
-        let width = codes.ilog2() as usize / 8 + 1;
-        let mut bytes = vec![0; values.len() * width + 4];
-        for (index, &value) in values.iter().enumerate() {
-            let code = (value * scale + (ROUNDER - lowest)).to_bits() as u32;
-            let code = if value.is_nan() { u32::MAX } else { code };
-            bytes[index * width..][..4].copy_from_slice(&code.to_le_bytes());
-        }
-        Self::Decimals { bytes, width, lowest, scale }
-    }
-
-    /// Whether these numbers, which unpack to `values`, have no fractions.
-    pub(super) fn is_whole(&self, values: &[f64]) -> bool {
-        match self {
-            Self::Decimals { scale, .. } => *scale == 1.0,
-            _ => values.iter().all(|value| value.is_nan() || value.fract() == 0.0),
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                let (mut count, mut low, mut high) = (0, i64::MAX, i64::MIN);
+                for value in values {
+                    let key = ordered(value.to_bits() as i64);
+                    count += usize::from(!value.is_nan());
+                    low = low.min(if value.is_nan() { i64::MAX } else { key });
+                    high = high.max(if value.is_nan() { i64::MIN } else { key });
+                }
+                if count == 0 {
+                    return Self {
+                        count,
+                        low: f64::INFINITY,
+                        high: f64::NEG_INFINITY,
+                        is_whole: true,
+                        packed: Packed::Absent,
+                    };
+                }
+                let [low, high] = [low, high].map(|key| f64::from_bits(ordered(key) as u64));
+                let packed = Packed::new(values, low, high, keep);
+                let is_whole = match packed {
+                    Packed::Decimals { scale, .. } => scale == 1.0,
+                    _ => values.iter().all(|value| value.is_nan() || value.fract() == 0.0),
+                };
+                Self { count, low, high, is_whole, packed }
+            },
+        )
     }
 
     /// Fills `values` with the numbers from row `start` on.
     pub(super) fn unpack(&self, start: usize, values: &mut [f64]) {
-        match self {
-            Self::Absent => values.fill(f64::NAN),
-            Self::Decimals { bytes, width, lowest, scale } => {
-                let nan = u32::MAX >> (32 - 8 * width);
-                let windows = bytes[start * width..].windows(4).step_by(*width);
-                for (value, window) in values.iter_mut().zip(windows) {
-                    let code =
-                        u32::from_le_bytes([window[0], window[1], window[2], window[3]]) & nan;
-                    *value = if code == nan { f64::NAN } else { f64::from(code) + lowest };
-                }
-                if *scale != 1.0 {
-                    values.iter_mut().for_each(|value| *value /= scale);
-                }
+        match &self.packed {
+            Packed::Absent => values.fill(f64::NAN),
+            &Packed::Decimals { ref bytes, width, lowest, scale } => vectorised(
+                #[inline(always)]
+                || match width {
+                    1 => decode::<1>(bytes, start, lowest, scale, values),
+                    2 => decode::<2>(bytes, start, lowest, scale, values),
+                    3 => decode::<3>(bytes, start, lowest, scale, values),
+                    _ => decode::<4>(bytes, start, lowest, scale, values),
+                },
+            ),
+            Packed::Single(single) => {
+                values.iter_mut().zip(&single[start..]).for_each(|(value, &v)| *value = v.into())
             }
-            Self::Single(single) => {
-                values.iter_mut().zip(&single[start..]).for_each(|(value, &v)| *value = v.into());
-            }
-            Self::Double(double) => values.copy_from_slice(&double[start..][..values.len()]),
+            Packed::Double(double) => values.copy_from_slice(&double[start..][..values.len()]),
         }
+    }
+}
+
+impl Packed {
+    #[inline(always)]
+    fn new(values: &[f64], low: f64, high: f64, keep: Keep) -> Self {
+        let (size, mut scale) = (low.abs().max(high.abs()), 1.0);
+        while scale <= 1e15 && size * scale < 1e15 && (high - low) * scale < 4e9 {
+            if are_multiples(&values[..values.len().min(16)], scale) && are_multiples(values, scale)
+            {
+                return Self::decimals(values, low, high, scale);
+            }
+            scale *= 10.0;
+        }
+        // Standardising would lay bare the rounding of large numbers that differ little.
+        match keep == Keep::Single && (1e-30..1e30).contains(&size) && high - low > size / 64.0 {
+            true => Self::Single(values.iter().map(|&value| value as f32).collect()),
+            false => Self::Double(values.into()),
+        }
+    }
+
+    #[inline(always)]
+    fn decimals(values: &[f64], low: f64, high: f64, scale: f64) -> Self {
+        let lowest = whole(low * scale);
+        let codes = (whole(high * scale) - lowest) as u64 + 1;
+        let width = codes.ilog2() as usize / 8 + 1;
+        let mut bytes = vec![0; values.len() * width];
+        for (index, run) in bytes.chunks_mut(values.len()).enumerate() {
+            for (byte, &value) in run.iter_mut().zip(values) {
+                let code = (value * scale + (ROUNDER - lowest)).to_bits();
+                *byte = if value.is_nan() { u8::MAX } else { (code >> (8 * index)) as u8 };
+            }
+        }
+        Self::Decimals { bytes: bytes.into(), width, lowest, scale }
+    }
+}
+
+#[inline(always)]
+fn are_multiples(values: &[f64], scale: f64) -> bool {
+    let mut all = true;
+    for &value in values {
+        all &= (whole(value * scale) / scale == value) | value.is_nan();
+    }
+    all
+}
+
+#[inline(always)]
+fn decode<const WIDTH: usize>(
+    bytes: &[u8],
+    start: usize,
+    lowest: f64,
+    scale: f64,
+    values: &mut [f64],
+) {
+    let runs: [&[u8]; WIDTH] = std::array::from_fn(|index| {
+        &bytes[index * (bytes.len() / WIDTH) + start..][..values.len()]
+    });
+    for (row, value) in values.iter_mut().enumerate() {
+        let code =
+            (0..WIDTH).fold(0, |code, index| code | u32::from(runs[index][row]) << (8 * index));
+        *value =
+            if code == u32::MAX >> (32 - 8 * WIDTH) { f64::NAN } else { f64::from(code) + lowest };
+    }
+    if scale != 1.0 {
+        values.iter_mut().for_each(|value| *value /= scale);
     }
 }
 

@@ -233,7 +233,7 @@ fn hashes(block: &Block, schema: &Schema, seed: u64) -> Vec<u64> {
 }
 
 /// Lets repeats go to different folds where they are the data's nature: there are few possible
-/// rows, or one row is a large part of the table. Returns how many repeats stay together.
+/// rows, or one row is far commoner than the rest. Returns how many repeats stay together.
 fn separate_natural_repeats(rows: &mut [Row], schema: &Schema, folds: usize, seed: u64) -> usize {
     let (total, distinct) = (rows.len(), rows.chunk_by(|a, b| a.hash == b.hash).count());
     let possible =
@@ -243,7 +243,9 @@ fn separate_natural_repeats(rows: &mut [Row], schema: &Schema, folds: usize, see
         distinct < 2 * folds || possible <= total / 2 || has_few_values && total >= 10 * distinct;
     let (mut random, mut together, mut separated) = (Random::stream(seed, 1), 0, false);
     for group in rows.chunk_by_mut(|a, b| a.hash == b.hash).filter(|group| group.len() > 1) {
-        if all_natural || group.len() > (total / 20).max(10) {
+        let is_large =
+            group.len() > (total / 200).max(10 * total / distinct).min(total / 20).max(10);
+        if all_natural || is_large {
             group.iter_mut().for_each(|row| row.hash = random.below(usize::MAX) as u64);
             separated = true;
         } else {

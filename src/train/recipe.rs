@@ -128,7 +128,11 @@ impl Recipe {
             schedule,
             guard,
             scaling: if settings.textbook { Scaling::None } else { Scaling::Standard },
-            average: guard == Guard::Leverage && is_as_designed && epochs > 1,
+            // The mean of a short run would lag behind its end.
+            average: guard == Guard::Leverage
+                && is_as_designed
+                && epochs > 1
+                && epochs * rows.div_ceil(batch) >= FEWEST_STEPS,
             textbook: settings.textbook,
             balance: settings.balance,
             until: settings.until,

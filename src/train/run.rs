@@ -163,7 +163,8 @@ impl<'a> Trainer<'a> {
         timed(&mut evaluating, || self.record(0, &[], false))?;
         for epoch in 1..=last {
             let costs = timed(&mut training, || {
-                if !recipe.textbook {
+                // The order within a single batch changes nothing.
+                if !recipe.textbook && self.batch < order.len() {
                     random.shuffle(&mut order);
                 }
                 self.epoch(epoch, &order)
@@ -196,9 +197,14 @@ impl<'a> Trainer<'a> {
                 (epoch - 1) * steps_per_epoch + scan * STEPS_PER_SCAN,
                 recipe.epochs * steps_per_epoch,
             )?;
-            let outputs = self
-                .train
-                .scan([&self.fold.x, &self.fold.t], Batches::of(self.batch).rows(part))?;
+            // Rows that follow one another are read where they lie.
+            let batches = match part.windows(2).all(|pair| pair[0] + 1 == pair[1]) {
+                true => {
+                    Batches::of(self.batch).range(part[0] as usize..part[0] as usize + part.len())
+                }
+                false => Batches::of(self.batch).rows(part),
+            };
+            let outputs = self.train.scan([&self.fold.x, &self.fold.t], batches)?;
             costs.iter_mut().zip(outputs.column_sums()).for_each(|(cost, sum)| *cost += sum);
             if self.context.records_steps {
                 let targets =

@@ -251,7 +251,8 @@ fn each_operation_matches_eager_burn_at_every_pair_of_extreme_values() {
 #[test]
 fn elementary_functions_are_accurate() {
     type Pair = (fn(Tensor<2>) -> Tensor<2>, fn(f64) -> f64);
-    let functions: [Pair; 4] = [
+    let functions: [Pair; 5] = [
+        (|x| (-x.abs()).exp(), |x| (-x.abs()).exp()),
         (Tensor::exp, f64::exp),
         (Tensor::log, f64::ln),
         (Tensor::log1p, f64::ln_1p),

@@ -16,13 +16,10 @@ use crate::error::{Error, Result};
 /// Runs `count` steps, at least one. Step `s` reads block `blocks[s]` of each input, a block being
 /// one step's worth of rows, and writes block `s` of each output.
 ///
-/// `pointers` holds the address of each input, then each shared variable, then each output.
-pub(super) type Entry = unsafe extern "C" fn(
-    pointers: *const *mut u8,
-    frame: *mut u8,
-    blocks: *const u32,
-    count: usize,
-);
+/// `pointers` holds the address of each input, then each shared variable, then each output, then
+/// the frame.
+pub(super) type Entry =
+    unsafe extern "C" fn(pointers: *const *mut u8, blocks: *const u32, count: usize);
 
 /// Values whose addresses are compiled into the code.
 pub(super) type Pinned = Vec<Box<dyn Any + Send>>;
@@ -65,11 +62,9 @@ fn instruction_set(level: Level) -> Result<OwnedTargetIsa> {
     }
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
-    for (name, value) in [
-        ("opt_level", &*std::env::var("OPT").unwrap_or("speed".into())),
-        ("enable_verifier", verify),
-        ("unwind_info", "false"),
-    ] {
+    for (name, value) in
+        [("opt_level", "speed"), ("enable_verifier", verify), ("unwind_info", "false")]
+    {
         flags.set(name, value).map_err(internal)?;
     }
     let mut isa = cranelift_native::builder().map_err(internal)?;
@@ -91,7 +86,7 @@ impl Code {
         let mut memory = Memory(Box::new(ManuallyDrop::new(JITModule::new(builder))));
         let module = &mut **memory.0;
         let mut context = module.make_context();
-        context.func.signature.params = vec![AbiParam::new(types::I64); 4];
+        context.func.signature.params = vec![AbiParam::new(types::I64); 3];
         let id = (module.declare_anonymous_function(&context.func.signature)).map_err(internal)?;
 
         let mut scratch = FunctionBuilderContext::new();
@@ -100,11 +95,7 @@ impl Code {
         function.seal_all_blocks();
         function.finalize(module.target_config());
 
-        context.set_disasm(std::env::var("ASM").is_ok());
         module.define_function(id, &mut context).map_err(internal)?;
-        if let Some(v) = &context.compiled_code().unwrap().vcode {
-            eprintln!("{v}");
-        }
         module.finalize_definitions().map_err(|cause| {
             let advice = "this system refuses executable memory, so choose the flex backend";
             Error::Backend(format!("{advice} ({cause})"))
@@ -121,10 +112,10 @@ impl Code {
     /// # Safety
     /// The arguments must be as [`Entry`] describes, for the graph that was compiled.
     #[inline]
-    pub(super) unsafe fn run(&self, pointers: &[*mut u8], frame: *mut u8, blocks: &[u32]) {
+    pub(super) unsafe fn run(&self, pointers: &[*mut u8], blocks: &[u32]) {
         if !blocks.is_empty() {
             // SAFETY: passed on from the caller; the code lives as long as `self`.
-            unsafe { (self.entry)(pointers.as_ptr(), frame, blocks.as_ptr(), blocks.len()) }
+            unsafe { (self.entry)(pointers.as_ptr(), blocks.as_ptr(), blocks.len()) }
         }
     }
 }

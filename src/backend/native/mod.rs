@@ -4,6 +4,7 @@
 //! and this file feeds it rows.
 
 mod code;
+mod crew;
 mod emit;
 mod kernel;
 mod layout;
@@ -11,16 +12,19 @@ mod plan;
 mod product;
 mod simd;
 
-use std::sync::MutexGuard;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::{Arc, MutexGuard};
 
 use smallvec::SmallVec;
 
 use super::{Results, Rows, Steps, Storage};
 use crate::buffer::{Buffer, LINE};
 use crate::error::{Error, Result};
-use crate::graph::Graph;
+use crate::graph::{Graph, Op};
 use crate::matrix::{Matrix, Precision, Shape};
 use code::Code;
+use crew::Crew;
+use kernel::WORK_PER_THREAD;
 
 pub(super) use code::is_supported;
 pub(super) use layout::Layout;
@@ -43,10 +47,15 @@ const CACHED_BYTES: usize = 512 << 10;
 /// How many cache lines to ask for at once: more would only queue.
 const PREFETCH_LINES: usize = 48;
 
+/// Bytes of a batch that are worth a thread to copy.
+const BYTES_PER_THREAD: usize = 128 << 10;
+
 pub(crate) struct Program {
     code: Code,
     /// Constants and intermediate results.
     frame: Buffer,
+    /// How far into `frame` the code's offsets start.
+    origin: usize,
     precision: Precision,
     inputs: Vec<Shape>,
     /// Each shared variable's shape, and whether it is updated.
@@ -54,6 +63,9 @@ pub(crate) struct Program {
     outputs: Vec<Shape>,
     /// For each input, room to bring a shuffled batch together.
     staging: Vec<Buffer>,
+    crew: Arc<Crew>,
+    /// Multiply-adds in its largest product.
+    largest_product: usize,
 }
 
 type Pointers = SmallVec<[*mut u8; 16]>;
@@ -62,19 +74,27 @@ impl Program {
     /// `graph` must have been verified.
     pub(super) fn new(graph: &Graph, level: Level) -> Result<Self> {
         let jobs = plan::plan(graph);
-        let mut frame = emit::Frame::default();
+        let (mut frame, crew) = (emit::Frame::default(), Arc::default());
+        let work = graph.nodes().map(|(_, node)| match node.op {
+            Op::MatMul(a, _) => node.shape.size().saturating_mul(graph.shape(a).columns),
+            _ => 0,
+        });
         let code = Code::compile(level, |function| {
-            emit::steps(function, graph, &jobs, level, &mut frame)
+            emit::steps(function, graph, &jobs, level, &crew, &mut frame)
         })?;
+        let (frame, origin) = frame.allocate(graph);
         let states = graph.states.iter();
         Ok(Self {
             code,
-            frame: frame.allocate(graph),
+            frame,
+            origin,
             precision: graph.precision,
             inputs: graph.inputs.clone(),
             states: states.map(|s| (s.shape, s.update.is_some())).collect(),
             outputs: graph.outputs.iter().map(|&id| graph.shape(id)).collect(),
             staging: Vec::new(),
+            crew,
+            largest_product: work.max().unwrap_or(0),
         })
     }
 
@@ -110,6 +130,12 @@ impl Program {
         for output in &mut results[first..] {
             pointers.push(output.padded_bytes_mut().as_mut_ptr());
         }
+        pointers.push(self.frame.values_mut::<u8>().as_mut_ptr().wrapping_add(self.origin));
+
+        // Waking a helper takes about as long as eight threads' worth of a product.
+        let threads = self.largest_product / WORK_PER_THREAD;
+        let _shift = (threads > 1 && threads.saturating_mul(steps.count()) >= 8)
+            .then(|| self.crew.enlist(threads - 1));
 
         // SAFETY: every shape and precision was checked above, `Steps` has checked its rows, the
         // outputs have room for every step, and the locks make the shared variables ours alone.
@@ -135,7 +161,7 @@ impl Program {
     #[inline]
     unsafe fn advance(&mut self, pointers: &mut [*mut u8], blocks: &[u32]) {
         // SAFETY: passed on from the caller; the frame was sized by the code's emitter.
-        unsafe { (self.code).run(pointers, self.frame.values_mut().as_mut_ptr(), blocks) };
+        unsafe { (self.code).run(pointers, blocks) };
         let outputs = &mut pointers[self.inputs.len() + self.states.len()..];
         for (pointer, shape) in outputs.iter_mut().zip(&self.outputs) {
             *pointer = pointer.wrapping_add(blocks.len() * shape.size() * self.precision.size());
@@ -180,7 +206,7 @@ impl Program {
     /// Copies each batch's rows together, since a product reads them many times over.
     ///
     /// # Safety
-    /// `batch` must be the compiled batch size.
+    /// The inputs must hold `rows`, and `batch` be the compiled batch size.
     unsafe fn gathered(
         &mut self,
         pointers: &mut [*mut u8],
@@ -194,19 +220,43 @@ impl Program {
         }
         let distance =
             if is_cached(inputs) { rows.len() } else { rows_per_prefetch(inputs).max(2) };
-        for (step, batch_rows) in rows.chunks_exact(batch).enumerate() {
-            let ahead = rows.get(step * batch + distance..).unwrap_or_default();
-            for ((input, staging), pointer) in
-                inputs.iter().zip(&mut self.staging).zip(&mut *pointers)
-            {
-                let (width, source) = (row_bytes(input), input.bytes());
-                let slots = staging.values_mut::<u8>().chunks_exact_mut(width);
-                for (index, (slot, &row)) in slots.zip(batch_rows).enumerate() {
-                    prefetch(&[input], ahead.get(index..=index).unwrap_or_default());
-                    slot.copy_from_slice(&source[row as usize * width..][..width]);
+        let threads = (inputs.iter().map(|input| row_bytes(input)).sum::<usize>() * batch
+            / BYTES_PER_THREAD)
+            .max(1);
+        let targets: SmallVec<[_; 4]> = self
+            .staging
+            .iter_mut()
+            .map(|room| AtomicPtr::new(room.values_mut::<u8>().as_mut_ptr()))
+            .collect();
+        pointers
+            .iter_mut()
+            .zip(&targets)
+            .for_each(|(pointer, target)| *pointer = target.load(Relaxed));
+        for start in (0..rows.len() / batch).map(|step| step * batch) {
+            self.crew.share(threads, &|index, count| {
+                for (input, target) in inputs.iter().zip(&targets) {
+                    let (width, source) = (row_bytes(input), input.padded_bytes().as_ptr());
+                    for slot in crew::part(batch, 1, index, count) {
+                        if let Some(&ahead) = rows.get(start + slot + distance) {
+                            prefetch_row(source, width, ahead);
+                        }
+                        // SAFETY: the inputs hold `rows`, the staging buffer has a slot for each row
+                        // of a batch, and each thread has its own slots.
+                        unsafe {
+                            let (from, to) = (
+                                source.add(rows[start + slot] as usize * width),
+                                target.load(Relaxed).add(slot * width),
+                            );
+                            // A constant size spares a call for each target.
+                            match width {
+                                4 => to.copy_from_nonoverlapping(from, 4),
+                                8 => to.copy_from_nonoverlapping(from, 8),
+                                _ => to.copy_from_nonoverlapping(from, width),
+                            }
+                        }
+                    }
                 }
-                *pointer = staging.values_mut().as_mut_ptr();
-            }
+            });
             // SAFETY: each staging buffer holds one block, and there is one call for each step.
             unsafe { self.advance(pointers, &IN_ORDER[..1]) };
         }
@@ -230,15 +280,18 @@ fn rows_per_prefetch(inputs: &[&Matrix]) -> usize {
 #[inline]
 fn prefetch(inputs: &[&Matrix], rows: &[u32]) {
     for input in inputs {
-        let (width, start) = (row_bytes(input), input.padded_bytes().as_ptr());
-        // The processor follows a long row by itself, once it has been shown the start.
-        let wanted = width.min(2 * PREFETCH_LINES * LINE);
-        for &row in rows {
-            let row = start.wrapping_add(row as usize * width);
-            for line in 0..wanted.div_ceil(LINE) {
-                simd::prefetch(row.wrapping_add(line * LINE));
-            }
-            simd::prefetch(row.wrapping_add(wanted - 1));
-        }
+        let (start, width) = (input.padded_bytes().as_ptr(), row_bytes(input));
+        rows.iter().for_each(|&row| prefetch_row(start, width, row));
     }
+}
+
+#[inline]
+fn prefetch_row(start: *const u8, width: usize, row: u32) {
+    // The processor follows a long row by itself, once it has been shown the start.
+    let (row, wanted) =
+        (start.wrapping_add(row as usize * width), width.min(2 * PREFETCH_LINES * LINE));
+    for line in 0..wanted.div_ceil(LINE) {
+        simd::prefetch(row.wrapping_add(line * LINE));
+    }
+    simd::prefetch(row.wrapping_add(wanted - 1));
 }

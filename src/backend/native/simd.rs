@@ -51,15 +51,12 @@ pub(super) trait Lanes<S: Simd>: Real {
     fn mul_add(simd: S, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
     fn sum(simd: S, vector: Self::Vector) -> Self;
 
-    /// The first `count` numbers at `from`, then zeros.
-    ///
-    /// # Safety
-    /// `count` numbers must be readable at `from`.
-    unsafe fn load_first(simd: S, from: *const Self, count: usize) -> Self::Vector;
+    /// The first `count` lanes, then zeros.
+    fn first(simd: S, vector: Self::Vector, count: usize) -> Self::Vector;
 }
 
 macro_rules! lanes {
-    ($number:ty, $vector:ident, $splat:ident, $add:ident, $mul_add:ident, $sum:ident, $mask:ident, $load:ident) => {
+    ($number:ty, $vector:ident, $splat:ident, $add:ident, $mul_add:ident, $sum:ident, $mask:ident, $select:ident) => {
         impl<S: Simd> Lanes<S> for $number {
             type Vector = S::$vector;
 
@@ -84,18 +81,17 @@ macro_rules! lanes {
             }
 
             #[inline(always)]
-            unsafe fn load_first(simd: S, from: *const Self, count: usize) -> S::$vector {
-                // SAFETY: the mask enables only the lanes that the caller vouches for.
-                unsafe { simd.$load(simd.$mask(0, count as _), from) }
+            fn first(simd: S, vector: S::$vector, count: usize) -> S::$vector {
+                simd.$select(simd.$mask(0, count as _).mask(), vector, simd.$splat(0.0))
             }
         }
     };
 }
 
 #[rustfmt::skip]
-lanes!(f32, f32s, splat_f32s, add_f32s, mul_add_e_f32s, reduce_sum_f32s, mask_between_m32s, mask_load_ptr_f32s);
+lanes!(f32, f32s, splat_f32s, add_f32s, mul_add_e_f32s, reduce_sum_f32s, mask_between_m32s, select_f32s);
 #[rustfmt::skip]
-lanes!(f64, f64s, splat_f64s, add_f64s, mul_add_e_f64s, reduce_sum_f64s, mask_between_m64s, mask_load_ptr_f64s);
+lanes!(f64, f64s, splat_f64s, add_f64s, mul_add_e_f64s, reduce_sum_f64s, mask_between_m64s, select_f64s);
 
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]

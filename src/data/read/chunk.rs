@@ -214,7 +214,7 @@ impl Chunk {
     }
 }
 
-/// Calls `visit` with the first line and the cells of each row of `text`, which starts on `line`.
+/// The general parser. Calls `visit` with the first line and the cells of each row of `text`, which starts on `line`.
 pub(super) fn each_row(
     text: &str,
     mut line: usize,

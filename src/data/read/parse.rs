@@ -1,6 +1,7 @@
 //! Turns a chunk of rows into a block of columns.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::chunk::{Chunk, Separator, each_row, is_line_end, line_ends};
 use super::dialect::Dialect;
@@ -55,75 +56,96 @@ impl Parser<'_> {
             numerals: vec![Vec::new(); *width],
             block: Block { copied: vec![Vec::new(); self.copied.len()], ..Block::default() },
         };
-        if *separator == Separator::Space || text.contains('"') {
-            each_row(text, chunk.first_line, *separator, |line, cells| builder.row(line, cells))?;
-        } else {
-            builder.unquoted(text, chunk.first_line)?;
+        let (done, line) = match separator {
+            Separator::Space => (0, chunk.first_line),
+            _ => builder.simple_rows(text, chunk.first_line)?,
+        };
+        if done < text.len() {
+            each_row(&text[done..], line, *separator, |line, cells| builder.row(line, cells))?;
         }
         Ok(builder.finish())
     }
 }
 
-/// Cells are short, so a plain loop beats a search for each.
-fn split<'a>(row: &'a str, separator: u8, cells: &mut Vec<&'a str>) {
-    let mut start = 0;
-    for (at, byte) in row.bytes().enumerate() {
-        if byte == separator && cells.len() < 4 * limits::COLUMNS {
-            cells.push(&row[start..at]);
-            start = at + 1;
-        }
-    }
-    cells.push(&row[start..]);
+/// What splitting one line found.
+struct Line {
+    length: usize,
+    cells: usize,
 }
 
 impl Builder<'_> {
-    /// Text without quotes has a row on each line, and most large files have only plain numbers.
-    fn unquoted(&mut self, text: &str, mut line: usize) -> Result<()> {
+    /// Reads rows while each is one line with no escaped quote, as in nearly every large file, at
+    /// three times the speed of a general CSV parser. Returns the byte and line that it reached.
+    fn simple_rows(&mut self, text: &str, mut line: usize) -> Result<(usize, usize)> {
         let Parser { dialect, copied, .. } = self.parser;
-        let (bytes, separator) = (text.as_bytes(), dialect.separator.byte());
-        let (mut at, mut cells) = (0, Vec::new());
-        let mut may_be_plain = false;
-        while at < bytes.len() {
-            let rest = &bytes[at..];
-            let length = match may_be_plain.then(|| self.plain_row(line, rest)) {
-                Some(Some(length)) => length,
-                _ => {
-                    let length = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-                    cells.clear();
-                    split(&text[at..at + length], separator, &mut cells);
-                    let rows = self.block.rows;
-                    self.row(line, &cells)?;
-                    // Only this way notes spellings, so it reads a block's first row.
-                    may_be_plain = self.block.rows > rows
-                        && copied.is_empty()
-                        && separator != dialect.decimal.mark()
-                        && self.numbers[rows..].iter().step_by(self.capacity).all(|v| !v.is_nan());
-                    length
+        let may_be_direct = copied.is_empty() && dialect.separator.byte() != dialect.decimal.mark();
+        let (mut at, mut others, mut is_direct) = (0, Vec::new(), false);
+        while at < text.len() {
+            let Some(found) = self.split(&text[at..], is_direct, &mut others) else { break };
+            let rows = self.block.rows;
+            if !is_direct {
+                let cells: SmallVec<[&str; 64]> = others.iter().map(|&(_, cell)| cell).collect();
+                self.row(line, &cells)?;
+                // Only this way notes spellings, so it reads a block's first row.
+                let mut numbers = self.numbers[rows..].iter().step_by(self.capacity);
+                is_direct = may_be_direct
+                    && self.block.rows > rows
+                    && found.cells == dialect.width
+                    && numbers.any(|value| !value.is_nan());
+            } else if found.cells == dialect.width && others.len() < found.cells {
+                for &(column, cell) in &others {
+                    self.numbers[column * self.capacity + rows] = self.cell(column, cell);
                 }
-            };
-            at += length + 1 + usize::from(rest[length..].starts_with(b"\r\n"));
+                self.count_row(line);
+            } else {
+                // It may be empty, ragged or a repeated header: read it again the careful way.
+                is_direct = false;
+                continue;
+            }
+            at += found.length + 1 + usize::from(text[at + found.length..].starts_with("\r\n"));
             line += 1;
         }
-        Ok(())
+        Ok((at, line))
     }
 
-    /// Reads a row of nothing but plain numbers, and returns its length.
+    /// Splits the first line of `text` into `others`, by column. If `is_direct`, plain numbers go
+    /// straight to their columns instead. `None` if the line's quotes need a general parser.
     #[inline]
-    fn plain_row(&mut self, line: usize, bytes: &[u8]) -> Option<usize> {
-        let dialect = self.parser.dialect;
+    fn split<'t>(
+        &mut self,
+        text: &'t str,
+        is_direct: bool,
+        others: &mut Vec<(usize, &'t str)>,
+    ) -> Option<Line> {
+        let (bytes, dialect) = (text.as_bytes(), self.parser.dialect);
         let (separator, mark) = (dialect.separator.byte(), dialect.decimal.mark());
-        let (mut at, mut last) = (0, separator);
-        for slot in self.numbers[self.block.rows..].iter_mut().step_by(self.capacity) {
-            let (value, length) =
-                leading_number(bytes.get(at..)?, mark).filter(|_| last == separator)?;
-            *slot = value;
-            last = *bytes.get(at + length)?;
-            at += length + 1;
+        let byte = |at: usize| bytes.get(at).copied().unwrap_or(b'\n');
+        let ends_cell = |at: usize| byte(at) == separator || is_line_end(byte(at));
+        let (mut at, mut slot) = (0, if is_direct { self.block.rows } else { self.numbers.len() });
+        others.clear();
+        for column in 0..4 * limits::COLUMNS {
+            if let Some(number) = self.numbers.get_mut(slot)
+                && let Some((value, length)) = leading_number(&bytes[at..], mark)
+                && ends_cell(at + length)
+            {
+                *number = value;
+                at += length;
+            } else if byte(at) == b'"' {
+                let close = (at + 1..).find(|&at| byte(at) == b'"' || is_line_end(byte(at)));
+                let close = close.filter(|&close| byte(close) == b'"' && ends_cell(close + 1))?;
+                others.push((column, &text[at + 1..close]));
+                at = close + 1;
+            } else {
+                let end = (at..).find(|&at| ends_cell(at))?;
+                others.push((column, &text[at..end]));
+                at = end;
+            }
+            if byte(at) != separator {
+                return Some(Line { length: at, cells: column + 1 });
+            }
+            (at, slot) = (at + 1, slot + self.capacity);
         }
-        is_line_end(last).then(|| {
-            self.count_row(line);
-            at - 1
-        })
+        None
     }
 
     fn count_row(&mut self, line: usize) {

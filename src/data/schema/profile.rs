@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::data::cell::{Cell, Decimal, Matching, among_numbers, is_padded_code, number};
-use crate::data::numbers::range;
+
 use crate::data::table::Table;
 use crate::error::Place;
 
@@ -54,12 +54,15 @@ impl Profile {
     fn count_numbers(&mut self, table: &Table, column: usize) {
         let (mut distinct, mut last) = (HashSet::default(), f64::NEG_INFINITY);
         for block in &table.blocks {
-            let numbers = block.numbers(column);
-            let (low, high) = range(&numbers);
-            (self.low, self.high) = (self.low.min(low), self.high.max(high));
+            let summary = &block.columns[column].numbers;
+            (self.low, self.high) = (self.low.min(summary.low), self.high.max(summary.high));
             self.rows += block.rows;
-            self.numbers += numbers.iter().filter(|value| !value.is_nan()).count();
-            self.is_whole = self.is_whole && block.columns[column].numbers.is_whole(&numbers);
+            self.numbers += summary.count;
+            self.is_whole &= summary.is_whole;
+            if !self.is_rising && (self.sampled == SAMPLE || summary.count == 0) {
+                continue;
+            }
+            let numbers = block.numbers(column);
             self.is_rising = self.is_rising
                 && self.is_whole
                 && numbers.iter().all(|&value| value > std::mem::replace(&mut last, value));

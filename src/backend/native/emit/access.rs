@@ -1,6 +1,6 @@
 //! Reads and writes vectors of a matrix, wherever it is and however it is viewed.
 
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
 
 use super::super::layout::{Layout, Strides};
 use super::super::plan::{Operand, fits_in_registers, layout};
@@ -13,11 +13,13 @@ use crate::matrix::Shape;
 pub(super) struct Address {
     pub(super) base: Value,
     pub(super) offset: usize,
+    /// Whether nothing writes there, so that a load may wait until its value is needed.
+    pub(super) is_constant: bool,
 }
 
 impl From<Value> for Address {
     fn from(base: Value) -> Self {
-        Self { base, offset: 0 }
+        Self { base, offset: 0, is_constant: false }
     }
 }
 
@@ -44,6 +46,10 @@ impl Address {
 
     pub(super) fn value(self, emitter: &mut Emitter<'_, '_>) -> Value {
         emitter.v.ins().iadd_imm_u(self.base, self.offset as i64)
+    }
+
+    fn flags(self) -> MemFlagsData {
+        if self.is_constant { ACCESS.with_readonly().with_can_move() } else { ACCESS }
     }
 
     /// As the operands of a load or store, whose offset has 32 bits.
@@ -83,7 +89,7 @@ pub(super) enum Cell {
 impl Emitter<'_, '_> {
     pub(super) fn load(&mut self, address: Address) -> Value {
         let ((base, offset), floats) = (address.split(self), self.v.floats());
-        self.v.ins().load(floats, ACCESS, base, offset)
+        self.v.ins().load(floats, address.flags(), base, offset)
     }
 
     pub(super) fn store(&mut self, address: Address, value: Value) {
@@ -97,7 +103,7 @@ impl Emitter<'_, '_> {
             Cell::AllLanes(vector) => self.v.ins().extractlane(vector, 0),
             Cell::Memory(address) => {
                 let ((base, offset), float) = (address.split(self), self.v.floats().lane_type());
-                self.v.ins().load(float, ACCESS, base, offset)
+                self.v.ins().load(float, address.flags(), base, offset)
             }
         }
     }

@@ -20,6 +20,8 @@ const CHEAP_BODY: usize = 8;
 enum Term {
     Numbers(Value),
     Mask(Value),
+    /// The size of this, not yet taken, so that a negation can fuse with it.
+    Size(Value),
     /// Not yet multiplied, so that an addition can fuse with it.
     Product(Value, Value),
 }
@@ -130,6 +132,7 @@ impl Emitter<'_, '_> {
         match term {
             Term::Numbers(vector) => vector,
             Term::Product(a, b) => self.v.mul(a, b),
+            Term::Size(x) => self.v.abs(x),
             Term::Mask(mask) => {
                 let (mask, one) = (self.v.floats_of(mask), self.v.constant(1.0));
                 self.v.ins().band(mask, one)
@@ -139,9 +142,14 @@ impl Emitter<'_, '_> {
 
     fn apply(&mut self, op: &Op, operands: &[Term]) -> Term {
         match (op, operands) {
+            (Op::Unary(Unary::Neg, _), &[Term::Size(x)]) => Term::Numbers(self.v.negative(x)),
+            (&Op::Unary(Unary::Exp, argument), &[x]) if self.is_never_positive(argument) => {
+                let x = self.numbers(x);
+                Term::Numbers(self.v.exp_of_negative(x))
+            }
             (Op::Unary(kind, _), &[x]) => {
                 let x = self.numbers(x);
-                Term::Numbers(self.unary(*kind, x))
+                self.unary(*kind, x)
             }
             (Op::Binary(kind, ..), &[a, b]) => self.binary(*kind, a, b),
             (Op::MatMul(..), &[a, b]) => self.binary(Binary::Mul, a, b),
@@ -161,10 +169,21 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn unary(&mut self, kind: Unary, x: Value) -> Value {
-        match kind {
-            Unary::Neg => self.v.ins().fneg(x),
-            Unary::Abs => self.v.ins().fabs(x),
+    /// True of `-|x|` and of `x - max(x)`, as in a sigmoid and a softmax.
+    fn is_never_positive(&self, id: Id) -> bool {
+        match self.graph[id].op {
+            Op::Unary(Unary::Neg, x) => matches!(self.graph[x].op, Op::Unary(Unary::Abs, _)),
+            Op::Binary(Binary::Sub, x, top) => {
+                matches!(self.graph[top].op, Op::Reduce(Reduction::Max, _, of) if of == x)
+            }
+            _ => false,
+        }
+    }
+
+    fn unary(&mut self, kind: Unary, x: Value) -> Term {
+        Term::Numbers(match kind {
+            Unary::Neg => self.v.neg(x),
+            Unary::Abs => return Term::Size(x),
             Unary::Sqrt => self.v.ins().sqrt(x),
             Unary::Floor => self.v.ins().floor(x),
             Unary::Exp => self.v.exp(x),
@@ -172,7 +191,7 @@ impl Emitter<'_, '_> {
             Unary::Log1p => self.v.log1p(x),
             Unary::Tanh => self.v.tanh(x),
             Unary::Erf | Unary::Sin | Unary::Cos => self.lane_by_lane(Rare::Unary(kind), x, x),
-        }
+        })
     }
 
     fn binary(&mut self, kind: Binary, a: Term, b: Term) -> Term {

@@ -80,9 +80,7 @@ impl Emitter<'_, '_> {
         let (right, right_strides) = self.factor(method.right);
         let result = layout(self.graph, job.node);
         let product = kernel::Product {
-            form: method.form,
             level: self.level,
-            precision: self.graph.precision,
             lines: result.lines,
             length: result.length,
             depth: method.left.operand.shape(self.graph).columns,
@@ -95,7 +93,13 @@ impl Emitter<'_, '_> {
             pitch: result.pitch,
             scale_line: method.scale.map_or(0, |s| self.strides(s).along(Axis::Rows)),
             sign: if method.subtracts { -1.0 } else { 1.0 },
+            crew: self.crew.clone(),
+            // Each thread keeps the same lines of the weights in its cache, forwards and backwards.
+            shares_lines: result.lines >= 16
+                && !(method.form == Form::Dots
+                    && matches!(self.graph[method.right.operand.node].op, Op::State(_))),
         };
+        let entry = product.entry(method.form, method.base.is_some(), self.graph.precision);
         let target = self.target(job);
         let [base, scale] = [method.base, method.scale].map(|operand| match operand {
             Some(operand) => self.in_memory(operand),
@@ -103,7 +107,7 @@ impl Emitter<'_, '_> {
         });
         let mut arguments = vec![self.pin(product)];
         arguments.extend([left, right, target, base, scale].map(|address| address.value(self)));
-        self.call(kernel::multiply as *const (), &arguments);
+        self.call(entry, &arguments);
         Place::memory(target)
     }
 

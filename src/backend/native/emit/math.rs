@@ -17,8 +17,9 @@ struct Format {
     /// Outside this range, `exp` is 0 or infinite.
     exp_range: (f64, f64),
     /// ln 2 in two parts. The first has so few bits that its whole multiples are exact.
-    ln_2: (f64, f64),
-    exp_degree: usize,
+    ln_2: [f64; 2],
+    /// `(exp(r) - 1 - r) / r²` for |r| ≤ ln 2 / 2, interpolated at Chebyshev's nodes.
+    exp_series: &'static [f64],
     log_terms: usize,
 }
 
@@ -27,8 +28,8 @@ const SINGLE: Format = Format {
     exponent_bias: 127,
     smallest_normal: f32::MIN_POSITIVE as f64,
     exp_range: (-105.0, 89.0),
-    ln_2: (0.693_359_375, LN_2 - 0.693_359_375),
-    exp_degree: 7,
+    ln_2: [0.693_359_375, LN_2 - 0.693_359_375],
+    exp_series: &[0.5, 0.166665769, 0.0416665545, 0.00836319488, 0.00139262034],
     log_terms: 4,
 };
 
@@ -37,10 +38,31 @@ const DOUBLE: Format = Format {
     exponent_bias: 1023,
     smallest_normal: f64::MIN_POSITIVE,
     exp_range: (-746.0, 710.0),
-    ln_2: (0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10),
-    exp_degree: 13,
+    ln_2: [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10],
+    exp_series: &[
+        0.5000000000000001,
+        0.16666666666666669,
+        0.04166666666662404,
+        0.008333333333330055,
+        0.0013888888917258759,
+        0.00019841269863088255,
+        2.4801521225986432e-05,
+        2.7557268406190795e-06,
+        2.7620121717381933e-07,
+        2.5100411082014903e-08,
+    ],
     log_terms: 10,
 };
+
+/// `q` is `low + fourth·high`.
+struct ExpParts {
+    low: Value,
+    fourth: Value,
+    high: Value,
+    n: Value,
+    /// An integer whose low bits are `n` plus a bias.
+    exponent: Value,
+}
 
 impl Vectors<'_, '_> {
     fn format(&self) -> &'static Format {
@@ -66,24 +88,29 @@ impl Vectors<'_, '_> {
         }
     }
 
-    /// Splits `exp(x)` as `2ⁿ·(1 + q)`. Returns `q`, and an integer whose low bits are `n + bias`.
-    fn exp_parts(&mut self, x: Value, bias: u64) -> (Value, Value) {
+    /// Splits `exp(x)` as `2ⁿ·(1 + q)`. The parts of ln 2 in `ln_2` are all that reach `q`.
+    fn exp_parts(&mut self, x: Value, bias: u64, ln_2: &[f64]) -> ExpParts {
         let format = self.format();
         // Adding 1.5·2^mantissa rounds to a whole number, and leaves it in the low bits.
         let rounder = self.constant(((3u64 << (format.mantissa_bits - 1)) + bias) as f64);
         let log2_e = self.constant(LOG2_E);
         let shifted = self.mul_add(x, log2_e, rounder);
         let n = self.sub(shifted, rounder);
-        let r = [format.ln_2.0, format.ln_2.1].into_iter().fold(x, |r, part| {
+        let r = ln_2.iter().fold(x, |r, part| {
             let part = self.constant(-part);
             self.mul_add(n, part, r)
         });
-        let taylor = (1..=format.exp_degree).scan(1.0, |term, power| {
-            *term /= power as f64;
-            Some(*term)
-        });
-        let q = self.polynomial(r, [0.0].into_iter().chain(taylor));
-        (q, self.bits_of(shifted))
+        let square = self.mul(r, r);
+        let (first, rest) = format.exp_series.split_at(2);
+        let [first, high] = [first, rest].map(|series| self.polynomial(r, series.iter().copied()));
+        let (low, fourth) = (self.mul_add(square, first, r), self.mul(square, square));
+        ExpParts { low, fourth, high, n, exponent: self.bits_of(shifted) }
+    }
+
+    /// `base + scale·q`, with the scale folded in where that costs no time.
+    fn scaled(&mut self, parts: &ExpParts, scale: Value, base: Value) -> Value {
+        let (low, factor) = (self.mul_add(scale, parts.low, base), self.mul(scale, parts.fourth));
+        self.mul_add(factor, parts.high, low)
     }
 
     fn power_of_two(&mut self, biased_exponent: Value) -> Value {
@@ -92,29 +119,54 @@ impl Vectors<'_, '_> {
         self.floats_of(bits)
     }
 
+    /// 2ⁿ as two factors, so that results overflow and fade out as they should. The exponent's
+    /// bias is doubled.
+    fn halves(&mut self, exponent: Value) -> (Value, Value) {
+        let half = self.ins().ushr_imm_u(exponent, 1);
+        let rest = self.ins().isub(exponent, half);
+        (self.power_of_two(half), self.power_of_two(rest))
+    }
+
     pub(super) fn exp(&mut self, x: Value) -> Value {
         let format = self.format();
         let x = self.at_least(x, format.exp_range.0);
         let x = self.at_most(x, format.exp_range.1);
-        // 2ⁿ is applied in two halves, so that results overflow and fade out as they should.
-        let (q, exponent) = self.exp_parts(x, 2 * format.exponent_bias);
-        let half = self.ins().ushr_imm_u(exponent, 1);
-        let rest = self.ins().isub(exponent, half);
-        let (first, second) = (self.power_of_two(half), self.power_of_two(rest));
-        let scaled = self.mul_add(q, first, first);
+        let parts = self.exp_parts(x, 2 * format.exponent_bias, &format.ln_2);
+        let (first, second) = self.halves(parts.exponent);
+        let scaled = self.scaled(&parts, first, first);
         self.mul(scaled, second)
+    }
+
+    /// `exp` where `x` is not positive, which is on the critical path of most training steps.
+    /// Nothing can overflow, so all but `q` is worked out beside that path.
+    pub(super) fn exp_of_negative(&mut self, x: Value) -> Value {
+        if !self.has_fma {
+            return self.exp(x);
+        }
+        let format = self.format();
+        let x = self.at_least(x, format.exp_range.0);
+        // Fused, a multiple of ln 2 as rounded is exact, and what rounding lost is tiny.
+        let rounded = self.precision.round(LN_2);
+        let lost = self.constant(rounded - format.ln_2[0] - format.ln_2[1]);
+        let parts = self.exp_parts(x, 2 * format.exponent_bias, &[rounded]);
+        let (first, second) = self.halves(parts.exponent);
+        let correction = self.mul(parts.n, lost);
+        let first = self.mul_add(first, correction, first);
+        let scale = self.mul(first, second);
+        self.scaled(&parts, scale, scale)
     }
 
     /// `-m / (m + 2)` with `m = exp(-2|x|) - 1`, which keeps its digits near 0.
     pub(super) fn tanh(&mut self, x: Value) -> Value {
         let [one, minus_two] = [1.0, -2.0].map(|c| self.constant(c));
-        let size = self.ins().fabs(x);
+        let size = self.abs(x);
         let argument = self.mul(size, minus_two);
         let argument = self.at_least(argument, -60.0);
-        let (q, exponent) = self.exp_parts(argument, self.format().exponent_bias);
-        let scale = self.power_of_two(exponent);
+        let format = self.format();
+        let parts = self.exp_parts(argument, format.exponent_bias, &format.ln_2);
+        let scale = self.power_of_two(parts.exponent);
         let whole = self.sub(scale, one);
-        let m = self.mul_add(q, scale, whole);
+        let m = self.scaled(&parts, scale, whole);
         let divisor = self.sub(minus_two, m);
         let size = self.div(m, divisor);
         let sign = self.constant(-0.0);
@@ -124,12 +176,11 @@ impl Vectors<'_, '_> {
     pub(super) fn log(&mut self, x: Value) -> Value {
         let format = self.format();
         let is_subnormal = self.compare(x, FloatCC::LessThan, format.smallest_normal);
-        let [boost, boost_bits, zero] = [2f64.powi(60), 60.0, 0.0].map(|c| self.constant(c));
+        let [boost, undo, zero] = [2f64.powi(60), -60.0, 0.0].map(|c| self.constant(c));
         let boosted = self.mul(x, boost);
         let normal = self.select(is_subnormal, boosted, x);
-        let excess = self.select(is_subnormal, boost_bits, zero);
-        let negated_excess = self.ins().fneg(excess);
-        let result = self.log_of_normal(normal, Some(negated_excess));
+        let excess = self.select(is_subnormal, undo, zero);
+        let result = self.log_of_normal(normal, Some(excess));
         self.with_log_limits(x, result)
     }
 

@@ -4,60 +4,41 @@
 //! all lanes of one, and a large matrix is walked in memory.
 
 mod access;
+mod frame;
 mod fused;
 mod jobs;
 mod loops;
 mod math;
 mod vector;
 
+use std::sync::Arc;
+
 use cranelift_codegen::ir::{AbiParam, InstBuilder, MemFlagsData, Signature, Value, types};
 use cranelift_frontend::FunctionBuilder;
 
 use super::code::Pinned;
+use super::crew::Crew;
 use super::layout::Layout;
 use super::plan::{Job, Operand, Task, fits_in_registers};
 use super::simd::Level;
-use crate::buffer::Buffer;
-use crate::graph::{Graph, Id, Op};
+
+use crate::graph::{Graph, Op};
 use crate::matrix::Shape;
 use access::{Address, Cell, Place};
 use vector::Vectors;
 
+pub(super) use frame::Frame;
+
 /// Addresses are in bounds by construction, and need not be aligned.
 const ACCESS: MemFlagsData = MemFlagsData::new().with_notrap();
-
-/// The scratch memory that the code needs.
-#[derive(Default)]
-pub(super) struct Frame {
-    bytes: usize,
-    /// Each constant matrix, and where it starts.
-    constants: Vec<(Id, usize)>,
-}
-
-impl Frame {
-    pub(super) fn allocate(&self, graph: &Graph) -> Buffer {
-        let mut buffer = Buffer::zeroed(self.bytes);
-        for &(id, start) in &self.constants {
-            let (Op::Constant(values), shape) = (&graph[id].op, graph.shape(id)) else {
-                continue;
-            };
-            let offsets = Layout::of(shape, graph.precision).offsets(shape);
-            for (offset, &value) in offsets.zip(values.0.iter()) {
-                (graph.precision).write(&mut buffer.values_mut()[start..], offset, value);
-            }
-        }
-        buffer
-    }
-}
 
 struct Emitter<'a, 'f> {
     v: Vectors<'a, 'f>,
     graph: &'a Graph,
     level: Level,
-    frame: &'a mut Frame,
+    crew: &'a Arc<Crew>,
     pinned: Pinned,
     pointers: Value,
-    frame_start: Value,
     /// Where each node that has been computed in this step can be read.
     places: Vec<Place>,
 }
@@ -68,21 +49,26 @@ pub(super) fn steps(
     graph: &Graph,
     jobs: &[Job],
     level: Level,
+    crew: &Arc<Crew>,
     frame: &mut Frame,
 ) -> Pinned {
     let entry = function.create_block();
     function.append_block_params_for_function_params(entry);
     function.switch_to_block(entry);
-    let [pointers, frame_start, blocks, count] =
-        std::array::from_fn(|i| function.block_params(entry)[i]);
+    let [pointers, blocks, count] = std::array::from_fn(|i| function.block_params(entry)[i]);
     let mut emitter = Emitter {
-        v: Vectors { function, precision: graph.precision, has_fma: !level.is_plain() },
+        v: Vectors {
+            function,
+            precision: graph.precision,
+            has_fma: !level.is_plain(),
+            frame,
+            frame_start: pointers,
+        },
         graph,
         level,
-        frame,
+        crew,
         pinned: Pinned::new(),
         pointers,
-        frame_start,
         places: vec![Place::default(); graph.node_count()],
     };
 
@@ -120,6 +106,8 @@ impl Emitter<'_, '_> {
         registers: Vec<Value>,
     ) -> Vec<Value> {
         let graph = self.graph;
+        self.v.frame_start =
+            self.pointer(graph.inputs.len() + graph.states.len() + graph.outputs.len()).base;
         let entry = Address::from(blocks).advanced(self, step, size_of::<u32>());
         let block = self.v.ins().uload32(ACCESS, entry.base, 0);
         self.place_leaves(block, carried, &registers);
@@ -153,7 +141,10 @@ impl Emitter<'_, '_> {
             self.places[id.0] = match node.op {
                 Op::Input(input) => {
                     let bytes = node.shape.size() * graph.precision.size();
-                    Place::memory(self.pointer(input).advanced(self, block, bytes))
+                    Place::memory(Address {
+                        is_constant: true,
+                        ..self.pointer(input).advanced(self, block, bytes)
+                    })
                 }
                 Op::State(state) => match held[state].take() {
                     Some(vectors) => Place::registers(vectors),
@@ -161,7 +152,7 @@ impl Emitter<'_, '_> {
                 },
                 Op::Constant(_) => {
                     let address = self.scratch(Layout::of(node.shape, graph.precision));
-                    self.frame.constants.push((id, address.offset));
+                    self.v.frame.constant(id, address.offset);
                     Place::memory(address)
                 }
                 _ => continue,
@@ -224,9 +215,8 @@ impl Emitter<'_, '_> {
 
     /// Fresh room in the frame, starting on a cache line.
     fn scratch(&mut self, layout: Layout) -> Address {
-        let address = Address::from(self.frame_start).plus(self.frame.bytes);
-        self.frame.bytes += layout.bytes(self.graph.precision);
-        address
+        Address::from(self.v.frame_start)
+            .plus(self.v.frame.reserve(layout.bytes(self.graph.precision)))
     }
 
     /// The address of `value`, which lives as long as the code.

@@ -7,6 +7,7 @@ use cranelift_codegen::ir::{
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 
 use super::super::plan::{VECTOR_BYTES, lanes};
+use super::frame::Frame;
 use crate::graph::Reduction;
 use crate::matrix::Precision;
 
@@ -14,6 +15,9 @@ pub(super) struct Vectors<'a, 'f> {
     pub(super) function: &'a mut FunctionBuilder<'f>,
     pub(super) precision: Precision,
     pub(super) has_fma: bool,
+    pub(super) frame: &'a mut Frame,
+    /// The frame's address, read anew in each step.
+    pub(super) frame_start: Value,
 }
 
 macro_rules! instructions {
@@ -62,11 +66,34 @@ impl<'f> Vectors<'_, 'f> {
         }
     }
 
+    /// Cranelift would hoist a `vconst` out of the loop over steps, where dozens of them push the
+    /// weights out of the registers. A load that depends on this step stays where it is used.
     fn literal(&mut self, kind: Type, lane: impl Fn(usize) -> u64) -> Value {
         let size = self.precision.size();
-        let bytes = (0..self.lanes()).flat_map(|i| lane(i).to_le_bytes().into_iter().take(size));
-        let handle = self.function.func.dfg.constants.insert(bytes.collect());
-        self.ins().vconst(kind, handle)
+        let offset = self
+            .frame
+            .literal(std::array::from_fn(|byte| lane(byte / size).to_le_bytes()[byte % size]));
+        let (flags, start) =
+            (MemFlagsData::trusted().with_readonly().with_can_move(), self.frame_start);
+        let address = self.ins().iadd_imm_s(start, offset);
+        self.ins().load(kind, flags, address, 0)
+    }
+
+    pub(super) fn neg(&mut self, x: Value) -> Value {
+        let sign = self.constant(-0.0);
+        self.ins().bxor(x, sign)
+    }
+
+    pub(super) fn abs(&mut self, x: Value) -> Value {
+        let all_but_sign = !self.pattern(-0.0);
+        let mask = self.literal(self.floats(), |_| all_but_sign);
+        self.ins().band(x, mask)
+    }
+
+    /// `-|x|`
+    pub(super) fn negative(&mut self, x: Value) -> Value {
+        let sign = self.constant(-0.0);
+        self.ins().bor(x, sign)
     }
 
     pub(super) fn constant(&mut self, value: f64) -> Value {

@@ -1,93 +1,11 @@
-//! Matrix products at the processor's full vector width, called from compiled code.
-//!
-//! A step's matrices are small and already lie as the kernels want them, so nothing is packed.
+//! The kernels' loops, which compute a tile of the result at a time in registers.
 
 use std::ops::Range;
 
-use pulp::{Simd, WithSimd};
+use pulp::Simd;
 
-use super::simd::{Lanes, Level};
-use crate::matrix::Precision;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Form {
-    /// Each entry is a dot product. Both factors are contiguous along the inner axis.
-    Dots,
-    /// Each line is a sum of the right factor's rows, which are contiguous, scaled by the left's.
-    ScaledSums,
-}
-
-/// The sizes and strides, in numbers, of `result = base + sign · scale · left · right`.
-pub(super) struct Product {
-    pub(super) form: Form,
-    pub(super) level: Level,
-    pub(super) precision: Precision,
-    /// The result is `lines` by `length`, and the inner size is `depth`.
-    pub(super) lines: usize,
-    pub(super) length: usize,
-    pub(super) depth: usize,
-    pub(super) left_line: usize,
-    pub(super) left_depth: usize,
-    /// Along the right factor's axis that is not contiguous.
-    pub(super) right: usize,
-    /// Between the lines of the result and of the base, which are padded to whole cache lines.
-    pub(super) pitch: usize,
-    pub(super) scale_line: usize,
-    pub(super) sign: f64,
-}
-
-/// Where a product's matrices are. Only [`Form::ScaledSums`] has a base or a scale.
-#[derive(Clone, Copy)]
-struct Matrices<T> {
-    left: *const T,
-    right: *const T,
-    result: *mut T,
-    /// May be null, or the same as `result`.
-    base: *const T,
-    /// May be null.
-    scale: *const T,
-}
-
-/// The entry point for compiled code.
-///
-/// # Safety
-/// Each pointer must address a matrix of the size that `product` gives it, followed by a spare
-/// cache line. `result` may overlap nothing but an identical `base`.
-pub(super) unsafe extern "C" fn multiply(
-    product: &Product,
-    left: *const u8,
-    right: *const u8,
-    result: *mut u8,
-    base: *const u8,
-    scale: *const u8,
-) {
-    let matrices = Matrices { left, right, result, base, scale };
-    let part = Part { product, matrices, lines: 0..product.lines, length: 0..product.length };
-    product.level.0.dispatch(part);
-}
-
-/// A rectangle of a product's result. Only [`multiply`] makes one, from its caller's promise.
-struct Part<'a> {
-    product: &'a Product,
-    matrices: Matrices<u8>,
-    lines: Range<usize>,
-    length: Range<usize>,
-}
-
-impl WithSimd for Part<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        // SAFETY: `multiply`'s caller vouches for the matrices, whose type is `precision`.
-        unsafe {
-            match self.product.precision {
-                Precision::F32 => self.run::<S, f32>(simd),
-                Precision::F64 => self.run::<S, f64>(simd),
-            }
-        }
-    }
-}
+use super::super::simd::Lanes;
+use super::{Matrices, Product};
 
 /// A tile's lines. With 4 vectors across, that fills 24 of 32 registers; with 2, 12 of 16.
 const TILE_LINES: usize = 6;
@@ -96,47 +14,86 @@ const TILE_LINES: usize = 6;
 const DEPTH_BLOCK: usize = 128;
 
 /// Bytes of the right factor that stay in the second-level cache while all lines pass over them.
-const DOTS_BLOCK: usize = 512 << 10;
+const DOTS_BLOCK: usize = 256 << 10;
 
-impl Part<'_> {
+pub(super) trait Kernel {
+    /// Computes a rectangle of the result.
+    ///
     /// # Safety
-    /// The matrices must hold numbers of type `T`.
+    /// It must lie within the product, and `length` start on a whole vector.
+    unsafe fn run<S: Simd, T: Lanes<S>>(
+        tiles: &Tiles<'_, S, T>,
+        lines: Range<usize>,
+        length: Range<usize>,
+    );
+}
+
+impl Kernel for Dots {
     #[inline(always)]
-    unsafe fn run<S: Simd, T: Lanes<S>>(&self, simd: S) {
-        let (product, m) = (self.product, self.matrices);
-        let tiles = Tiles::<S, T> {
-            simd,
-            product,
-            m: Matrices {
-                left: m.left.cast(),
-                right: m.right.cast(),
-                result: m.result.cast(),
-                base: m.base.cast(),
-                scale: m.scale.cast(),
-            },
-        };
-        // SAFETY: every range below lies within the part, and the part within the result.
-        unsafe {
-            match product.form {
-                Form::Dots => {
-                    let block = (DOTS_BLOCK / (product.depth * size_of::<T>())).max(1);
-                    for columns in blocks(self.length.clone(), block.next_multiple_of(4)) {
-                        for lines in even_tiles(self.lines.clone()) {
-                            tiles.strip::<Dots>(lines, columns.clone(), 0..product.depth);
-                        }
-                    }
+    unsafe fn run<S: Simd, T: Lanes<S>>(
+        tiles: &Tiles<'_, S, T>,
+        lines: Range<usize>,
+        length: Range<usize>,
+    ) {
+        let depth = tiles.product.depth;
+        let block = ((DOTS_BLOCK / size_of::<T>()) >> depth.ilog2()).max(4);
+        for columns in blocks(length, block) {
+            for lines in even_tiles(lines.clone()) {
+                // SAFETY: these ranges lie within the caller's.
+                unsafe { tiles.strip::<Self>(lines, columns.clone(), 0..depth) };
+            }
+        }
+    }
+}
+
+impl Kernel for ScaledSums {
+    #[inline(always)]
+    unsafe fn run<S: Simd, T: Lanes<S>>(
+        tiles: &Tiles<'_, S, T>,
+        lines: Range<usize>,
+        length: Range<usize>,
+    ) {
+        let vectors = length.start / T::COUNT..length.end.div_ceil(T::COUNT);
+        // With few rows there is nothing to reuse, and whole lines stream best.
+        let panel = if tiles.product.depth < 8 { vectors.len() } else { 4 };
+        for depth in blocks(0..tiles.product.depth, DEPTH_BLOCK) {
+            for vectors in blocks(vectors.clone(), panel) {
+                for lines in even_tiles(lines.clone()) {
+                    // SAFETY: these ranges lie within the caller's.
+                    unsafe { tiles.strip::<Self>(lines, vectors.clone(), depth.clone()) };
                 }
-                Form::ScaledSums => {
-                    let vectors = self.length.start / T::COUNT..self.length.end.div_ceil(T::COUNT);
-                    // With few lines there is nothing to reuse, and whole lines stream best.
-                    let panel = if product.depth < 8 { vectors.len() } else { 4 };
-                    for depth in blocks(0..product.depth, DEPTH_BLOCK) {
-                        for vectors in blocks(vectors.clone(), panel) {
-                            for lines in even_tiles(self.lines.clone()) {
-                                tiles.strip::<ScaledSums>(lines, vectors.clone(), depth.clone());
-                            }
-                        }
-                    }
+            }
+        }
+    }
+}
+
+/// A column times a row, added to the base: the update for a single row of data.
+pub(super) struct Outer;
+
+impl Kernel for Outer {
+    #[inline(always)]
+    unsafe fn run<S: Simd, T: Lanes<S>>(
+        tiles: &Tiles<'_, S, T>,
+        lines: Range<usize>,
+        length: Range<usize>,
+    ) {
+        let Tiles { simd, product, m } = *tiles;
+        let Product { left_line, pitch, .. } = *product;
+        let vectors = length.start / T::COUNT..length.end.div_ceil(T::COUNT);
+        for line in lines {
+            // SAFETY: as for the tiles of `ScaledSums`, and this kernel is chosen only with a base.
+            unsafe {
+                let factor =
+                    tiles.splat(tiles.scale(line) * (*m.left.add(line * left_line)).into());
+                let (base, result) = (m.base.add(line * pitch), m.result.add(line * pitch));
+                for at in vectors.clone().map(|vector| vector * T::COUNT) {
+                    let value = T::mul_add(
+                        simd,
+                        factor,
+                        tiles.load(m.right.add(at)),
+                        tiles.load(base.add(at)),
+                    );
+                    result.add(at).cast::<T::Vector>().write_unaligned(value);
                 }
             }
         }
@@ -166,10 +123,10 @@ fn even_tiles(mut range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-struct Tiles<'a, S, T> {
-    simd: S,
-    product: &'a Product,
-    m: Matrices<T>,
+pub(super) struct Tiles<'a, S, T> {
+    pub(super) simd: S,
+    pub(super) product: &'a Product,
+    pub(super) m: Matrices<T>,
 }
 
 /// Computes `LINES` lines by `WIDTH` entries or vectors of the result in registers.
@@ -241,13 +198,28 @@ impl<S: Simd, T: Lanes<S>> Tiles<'_, S, T> {
         unsafe { from.cast::<T::Vector>().read_unaligned() }
     }
 
+    /// What `line` of the product is multiplied by.
+    ///
+    /// # Safety
+    /// The line must lie within the product.
+    #[inline(always)]
+    unsafe fn scale(&self, line: usize) -> f64 {
+        let Product { sign, scale_line, .. } = *self.product;
+        // SAFETY: passed on from the caller.
+        if self.m.scale.is_null() {
+            sign
+        } else {
+            sign * unsafe { *self.m.scale.add(line * scale_line) }.into()
+        }
+    }
+
     #[inline(always)]
     fn splat(&self, value: f64) -> T::Vector {
         T::splat(self.simd, T::nearest(value))
     }
 }
 
-struct Dots;
+pub(super) struct Dots;
 
 impl Tile for Dots {
     #[inline(always)]
@@ -260,7 +232,8 @@ impl Tile for Dots {
     ) {
         let Tiles { simd, product, m } = *tiles;
         let zeros = [[tiles.splat(0.0); WIDTH]; LINES];
-        // SAFETY: whole vectors are loaded below `depth.end`, and the rest under a mask.
+        // SAFETY: a row's last vector may reach into the next row, padding or the spare line. Those
+        // lanes are zeroed.
         unsafe {
             let left = m.left.add(line * product.left_line);
             let right = m.right.add(column * product.right);
@@ -282,8 +255,8 @@ impl Tile for Dots {
             }
 
             let (mut sums, mut k) = (zeros, depth.start);
-            // A small tile has too few sums to hide the latency of an addition: keep two sets.
-            if const { LINES * WIDTH <= 4 } {
+            // A single line has too few sums to hide the latency of an addition: keep two sets.
+            if LINES == 1 && product.lines == 1 {
                 let mut odd = zeros;
                 while k + 2 * T::COUNT <= depth.end {
                     accumulate!(sums, k, |from| tiles.load(from));
@@ -301,7 +274,7 @@ impl Tile for Dots {
                 k += T::COUNT;
             }
             if k < depth.end {
-                accumulate!(sums, k, |from| T::load_first(simd, from, depth.end - k));
+                accumulate!(sums, k, |from| T::first(simd, tiles.load(from), depth.end - k));
             }
             for i in 0..LINES {
                 for j in 0..WIDTH {
@@ -313,7 +286,7 @@ impl Tile for Dots {
     }
 }
 
-struct ScaledSums;
+pub(super) struct ScaledSums;
 
 impl Tile for ScaledSums {
     #[inline(always)]
@@ -348,12 +321,7 @@ impl Tile for ScaledSums {
                 }
             }
             for i in 0..LINES {
-                let scale = match m.scale.is_null() {
-                    true => tiles.splat(product.sign),
-                    false => tiles.splat(
-                        product.sign * (*m.scale.add((line + i) * product.scale_line)).into(),
-                    ),
-                };
+                let scale = tiles.splat(tiles.scale(line + i));
                 for j in 0..WIDTH {
                     let offset = (line + i) * product.pitch + column + j * T::COUNT;
                     let value = match base.is_null() {

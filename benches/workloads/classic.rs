@@ -1,33 +1,10 @@
-//! The benchmark workloads, one JSON line each: `cargo bench --bench workloads -- [DIR] [NAME...]`.
-//!
-//! `docs/performance.md` defines them. Each checks that it learned, so that skipped work cannot
-//! pass for speed.
-
-use std::time::Instant;
+//! The two classic runs, compiled and under plain eager Burn.
 
 use rosenblatt::burn::tensor::activation::sigmoid;
 use rosenblatt::burn::tensor::{DType, Device, Tensor, TensorData};
 use rosenblatt::{Backend, Batches, Function, Matrix, Precision, Shared, function};
 
-fn main() {
-    and_gate();
-    iris();
-}
-
-/// The best of `repeats` times, after one run to warm up.
-fn best(repeats: usize, mut run: impl FnMut()) -> f64 {
-    run();
-    let time = |_| {
-        let start = Instant::now();
-        run();
-        start.elapsed().as_secs_f64()
-    };
-    (0..repeats).map(time).fold(f64::INFINITY, f64::min)
-}
-
-fn report(workload: &str, peer: &str, seconds: f64) {
-    println!(r#"{{"workload": "{workload}", "peer": "{peer}", "seconds": {seconds:.9}}}"#);
-}
+use crate::{best, report};
 
 /// A sigmoid unit with squared error, as both classic runs train it.
 struct Classic {
@@ -93,7 +70,7 @@ impl Classic {
     }
 }
 
-fn and_gate() {
+pub fn and_gate() {
     const FINAL_COST: f64 = 0.044754;
     let x = Matrix::from([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]]);
     let t = Matrix::from([[0.0], [0.0], [0.0], [1.0]]);
@@ -108,9 +85,9 @@ fn and_gate() {
     run.eager("and_gate", &[[x, t]], 1000, FINAL_COST);
 }
 
-fn iris() {
+pub fn iris() {
     const LAST_EPOCH_COST: f64 = 0.04389059;
-    let lines: Vec<&str> = include_str!("../datasets/iris.csv").lines().skip(1).collect();
+    let lines: Vec<&str> = include_str!("../../datasets/iris.csv").lines().skip(1).collect();
     let cell =
         |row: usize, column| lines[row].split(',').nth(column).unwrap().parse::<f64>().unwrap();
     let rows: Vec<usize> = (0..40).chain(50..90).collect();

@@ -1,0 +1,114 @@
+//! Helper threads for the large products of one run.
+//!
+//! A product lasts tens of microseconds, about as long as waking a thread, so helpers spin. They
+//! are borrowed from Rayon, but its `join` will not do: a thread that waits there takes up other
+//! jobs, which could need the shared variables that it has locked.
+
+use std::ptr::null_mut;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+
+/// Does part `index` of `count`. It must not panic.
+type Task<'a> = dyn Fn(usize, usize) + Sync + 'a;
+
+struct Offer<'a> {
+    task: &'a Task<'a>,
+    count: usize,
+}
+
+/// One helper's inbox: null, an [`Offer`], or [`TAKEN`]. Each has its own cache line.
+#[derive(Default)]
+#[repr(align(128))]
+struct Inbox(AtomicPtr<()>);
+
+const TAKEN: *mut () = std::ptr::dangling_mut();
+
+/// More threads than this would get too little of a product each.
+const MOST_HELPERS: usize = 7;
+
+#[derive(Default)]
+pub(super) struct Crew {
+    inboxes: [Inbox; MOST_HELPERS],
+    /// How many helpers have been asked for.
+    size: AtomicUsize,
+}
+
+/// Dismisses the helpers when dropped.
+pub(super) struct Shift(Arc<Crew>, Arc<AtomicBool>);
+
+impl Drop for Shift {
+    fn drop(&mut self) {
+        self.0.size.store(0, Relaxed);
+        self.1.store(true, Relaxed);
+    }
+}
+
+fn wait_until(mut is_ready: impl FnMut() -> bool) {
+    let mut spins = 0u32;
+    while !is_ready() {
+        spins = spins.wrapping_add(1);
+        // Now and then, let another thread have the core: it may be the one that is waited for.
+        if spins.is_multiple_of(256) { std::thread::yield_now() } else { std::hint::spin_loop() }
+    }
+}
+
+impl Crew {
+    /// Asks for up to `wanted` helpers. They come if and when Rayon has threads to spare.
+    pub(super) fn enlist(self: &Arc<Self>, wanted: usize) -> Shift {
+        let size = wanted.min(rayon::current_num_threads() - 1).min(MOST_HELPERS);
+        let dismissed = Arc::new(AtomicBool::new(false));
+        self.size.store(size, Relaxed);
+        for helper in 0..size {
+            let (crew, dismissed) = (self.clone(), dismissed.clone());
+            rayon::spawn(move || {
+                wait_until(|| {
+                    crew.help(helper);
+                    dismissed.load(Relaxed)
+                });
+            });
+        }
+        Shift(self.clone(), dismissed)
+    }
+
+    fn help(&self, helper: usize) {
+        let inbox = &self.inboxes[helper].0;
+        let offer = inbox.load(Relaxed);
+        if !offer.is_null()
+            && offer != TAKEN
+            && let Ok(offer) = inbox.compare_exchange(offer, TAKEN, Acquire, Relaxed)
+        {
+            // SAFETY: `share` keeps the offer alive until the inbox is null again.
+            let Offer { task, count } = unsafe { &*offer.cast::<Offer<'_>>() };
+            task(helper + 1, *count);
+            inbox.store(null_mut(), Release);
+        }
+    }
+
+    /// Runs `task` in at most `most` parts. Whatever no helper has taken, the caller does itself.
+    /// Only the thread that runs the program calls this.
+    pub(super) fn share(&self, most: usize, task: &Task<'_>) {
+        let offer = Offer { task, count: most.min(self.size.load(Relaxed) + 1) };
+        let address = std::ptr::from_ref(&offer).cast_mut().cast();
+        let inboxes = &self.inboxes[..offer.count - 1];
+        inboxes.iter().for_each(|inbox| inbox.0.store(address, Release));
+        task(0, offer.count);
+        for (helper, Inbox(inbox)) in inboxes.iter().enumerate() {
+            match inbox.compare_exchange(address, null_mut(), Relaxed, Relaxed) {
+                Ok(_) => task(helper + 1, offer.count),
+                Err(_) => wait_until(|| inbox.load(Acquire).is_null()),
+            }
+        }
+    }
+}
+
+/// Part `index` of `count` of `0..length`, cut at multiples of `unit`.
+pub(super) fn part(
+    length: usize,
+    unit: usize,
+    index: usize,
+    count: usize,
+) -> std::ops::Range<usize> {
+    let cut = |index: usize| (length.div_ceil(unit) * index / count * unit).min(length);
+    cut(index)..cut(index + 1)
+}
