@@ -47,14 +47,23 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 /// A figure to about four significant digits.
 pub(crate) fn figure(value: f64) -> String {
+    significant(value, 4)
+}
+
+/// A figure to two significant digits, as suits an uncertainty.
+pub(crate) fn rough_figure(value: f64) -> String {
+    significant(value, 2)
+}
+
+fn significant(value: f64, digits: usize) -> String {
     let size = value.abs();
     if size == 0.0 || !size.is_finite() {
         return value.to_string();
     }
     if !(1e-4..1e9).contains(&size) {
-        return format!("{value:.3e}");
+        return format!("{value:.*e}", digits - 1);
     }
-    let decimals = (3.0 - size.log10().floor()).max(0.0) as usize;
+    let decimals = (digits as f64 - 1.0 - size.log10().floor()).max(0.0) as usize;
     let text = format!("{value:.decimals$}");
     if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
 }

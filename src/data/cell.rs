@@ -137,8 +137,10 @@ pub(super) fn leading_number(bytes: &[u8], mark: u8) -> Option<(f64, usize)> {
     let (end, digits) =
         if has_fraction { digits_from(fraction_start, whole) } else { (whole_end, whole) };
     let decimals = end - fraction_start;
-    if whole_end - start + decimals >= POWERS_OF_TEN.len() {
-        return None;
+    if whole_end - start + decimals >= POWERS_OF_TEN.len() || bytes.get(end) == Some(&b'e') {
+        let (value, length) =
+            fast_float2::parse_partial::<f64, _>(bytes).ok().filter(|_| mark == b'.')?;
+        return (value.abs() <= limits::MAGNITUDE).then_some((value + 0.0, length));
     }
     let signed = if start == 1 { -(digits as i64) } else { digits as i64 };
     Some((signed as f64 / POWERS_OF_TEN[decimals], end))

@@ -19,13 +19,15 @@ use crate::text::{counted, listed, quoted};
 pub(crate) struct Binding {
     /// By position in the training table.
     positions: Vec<Option<usize>>,
+    /// Whether this is the training table, whose stray words the schema has judged already.
+    is_checked: bool,
     pub(crate) notices: Vec<String>,
 }
 
 impl Binding {
     /// For the training table itself.
     pub(crate) fn identity(width: usize) -> Self {
-        Self { positions: (0..width).map(Some).collect(), notices: Vec::new() }
+        Self { positions: (0..width).map(Some).collect(), is_checked: true, notices: Vec::new() }
     }
 
     /// Matches by name where both files have names, and otherwise by position.
@@ -47,7 +49,7 @@ impl Binding {
                 );
                 return Err(heading.place().error(problem));
             }
-            return Ok(Self { positions, notices: Vec::new() });
+            return Ok(Self { positions, is_checked: false, notices: Vec::new() });
         }
 
         let layouts: [(&str, &dyn Fn(&Column) -> bool); 3] = [
@@ -72,6 +74,7 @@ impl Binding {
             columns.iter().map(|column| is_present(column).then(|| next.next()).flatten());
         Ok(Self {
             positions: positions.collect(),
+            is_checked: false,
             notices: vec![format!("Matched the columns by position: {description}")],
         })
     }
@@ -127,7 +130,10 @@ impl Prepared {
 }
 
 fn not_a_number(place: Place, word: &str) -> crate::error::Error {
-    place.error(format!("{} is not a number, as this column was in training", quoted(word)))
+    place.error(format!(
+        "{} is not a number, though this column held numbers in training",
+        quoted(word)
+    ))
 }
 
 impl Encoder {
@@ -191,7 +197,9 @@ impl Encoder {
         for prepared in &self.features {
             let Some(column) = binding.find(prepared.feature.position) else { continue };
             if let Kind::Numeric { lenient, .. } = prepared.feature.kind {
-                if let Some((word, row)) = block.stray_word(column).filter(|_| !lenient) {
+                if let Some((word, row)) =
+                    block.stray_word(column).filter(|_| !lenient && !binding.is_checked)
+                {
                     return Err(not_a_number(heading.at(block, row, column), word));
                 }
                 numeric.push((prepared, column));

@@ -105,8 +105,8 @@ impl Folds {
             Share::Folds(count) => (count, count),
             Share::HoldOut(_) => (1, 2),
         };
-        let mut rows = Row::all(table, schema, seed);
-        let together = separate_natural_repeats(&mut rows, schema, fewest, seed);
+        let mut rows = Row::all(table, schema);
+        let together = shuffle_groups(&mut rows, schema, fewest, seed);
         if together > 0 {
             notices.push(format!(
                 "Kept {} in the same fold as an identical row",
@@ -148,7 +148,7 @@ impl Folds {
     }
 }
 
-/// Sorting by a seeded hash of the content both shuffles the rows and brings copies together.
+/// Sorting by a hash of the content brings copies together.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Row {
     stratum: u16,
@@ -163,7 +163,7 @@ fn mix(hash: u64, value: u64) -> u64 {
 
 impl Row {
     /// The labelled rows, sorted.
-    fn all(table: &Table, schema: &Schema, seed: u64) -> Vec<Self> {
+    fn all(table: &Table, schema: &Schema) -> Vec<Self> {
         // A number's stratum is its tenth of the range of values.
         let step = (table.rows() / 1000).max(1);
         let mut sample: Vec<f64> =
@@ -181,8 +181,7 @@ impl Row {
         let blocks: Vec<_> =
             table.numbered_blocks().zip(table.split_by_block(&mut rows, 1)).collect();
         blocks.into_par_iter().for_each(|((first, block), rows)| {
-            for ((slot, hash), row) in rows.iter_mut().zip(hashes(block, schema, seed)).zip(first..)
-            {
+            for ((slot, hash), row) in rows.iter_mut().zip(hashes(block, schema)).zip(first..) {
                 let answer = schema.answers.at(row);
                 *slot = Self {
                     stratum: stratum(answer),
@@ -198,8 +197,8 @@ impl Row {
 }
 
 /// A hash of each row's features.
-fn hashes(block: &Block, schema: &Schema, seed: u64) -> Vec<u64> {
-    let mut hashes = vec![Random::stream(seed, 0).below(usize::MAX) as u64; block.rows];
+fn hashes(block: &Block, schema: &Schema) -> Vec<u64> {
+    let mut hashes = vec![1; block.rows];
     let mut numbers = vec![0.0; block.rows];
     for (index, column) in schema.columns.iter().enumerate() {
         match column.role {
@@ -232,28 +231,26 @@ fn hashes(block: &Block, schema: &Schema, seed: u64) -> Vec<u64> {
     hashes
 }
 
-/// Lets repeats go to different folds where they are the data's nature: there are few possible
-/// rows, or one row is far commoner than the rest. Returns how many repeats stay together.
-fn separate_natural_repeats(rows: &mut [Row], schema: &Schema, folds: usize, seed: u64) -> usize {
+/// Shuffles the groups of identical rows by where they start, so that a split does not depend on how
+/// values are spelled. Repeats part where they are the data's nature: there are few possible rows,
+/// or one row is far commoner than the rest. Returns how many repeats stay together.
+fn shuffle_groups(rows: &mut [Row], schema: &Schema, folds: usize, seed: u64) -> usize {
     let (total, distinct) = (rows.len(), rows.chunk_by(|a, b| a.hash == b.hash).count());
     let possible =
         schema.cardinalities.iter().fold(1usize, |all, &values| all.saturating_mul(values.max(1)));
     let has_few_values = schema.cardinalities.iter().all(|&values| values <= 20);
     let all_natural =
         distinct < 2 * folds || possible <= total / 2 || has_few_values && total >= 10 * distinct;
-    let (mut random, mut together, mut separated) = (Random::stream(seed, 1), 0, false);
-    for group in rows.chunk_by_mut(|a, b| a.hash == b.hash).filter(|group| group.len() > 1) {
-        let is_large =
-            group.len() > (total / 200).max(10 * total / distinct).min(total / 20).max(10);
-        if all_natural || is_large {
-            group.iter_mut().for_each(|row| row.hash = random.below(usize::MAX) as u64);
-            separated = true;
-        } else {
-            together += group.len() - 1;
-        }
+    let large = (total / 200).max(10 * total / distinct).min(total / 20).max(10);
+    let salt = Random::stream(seed, 1).below(usize::MAX) as u64;
+    let mut together = 0;
+    for group in rows.chunk_by_mut(|a, b| a.hash == b.hash) {
+        let first = (!all_natural && group.len() <= large).then_some(group[0].row);
+        together += first.map_or(0, |_| group.len() - 1);
+        group
+            .iter_mut()
+            .for_each(|row| row.hash = mix(mix(salt, first.unwrap_or(row.row).into()), salt));
     }
-    if separated {
-        rows.par_sort_unstable();
-    }
+    rows.par_sort_unstable();
     together
 }

@@ -261,6 +261,8 @@ pub(crate) struct Block {
     pub(crate) copied: Vec<Vec<Box<str>>>,
     /// Each row that is not on the line after the row before, and its line.
     pub(super) line_jumps: Vec<(usize, usize)>,
+    /// Whether the file ends in this block, without a line end.
+    pub(super) lacks_line_end: bool,
     pub(super) comments: usize,
     pub(super) repeated_headers: usize,
 }

@@ -240,9 +240,10 @@ pub(super) fn columns(columns: &[Column], most: usize) -> Grid {
     };
     let mut rows: Vec<_> = columns.iter().filter(is_shown).take(most).map(row).collect();
     if rows.len() < columns.len() {
+        let role = if rows.len() < most { "numeric" } else { "" };
         rows.push(entries([
             format!("and {} more", columns.len() - rows.len()),
-            String::new(),
+            role.into(),
             String::new(),
         ]));
     }

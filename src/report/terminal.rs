@@ -41,7 +41,7 @@ fn table(grid: &Grid) -> String {
 fn scores(scores: &Scores, source: &str, colour: Colour) -> Vec<String> {
     let headline = colour.paint("1", &words::headline(scores));
     let mut parts = vec![format!(
-        "{headline} {}\n{}\n{}",
+        "{headline} ({})\n{}\n{}",
         words::context(scores),
         words::other_scores(scores),
         wrapped(source)

@@ -91,16 +91,13 @@ pub(super) fn context(scores: &Scores) -> String {
     match scores {
         Scores::Classes(scores) => {
             let [low, high] = scores.accuracy_interval.map(percent);
-            format!(
-                "(95% interval {low} to {high}), against {} for guessing",
-                percent(scores.baseline)
-            )
+            format!("95% interval {low} to {high}; guessing gives {}", percent(scores.baseline))
         }
         Scores::Numbers(scores) => match scores.r2_interval.map(|ends| ends.map(r2_figure)) {
             Some([low, high]) => {
-                format!("(95% interval {low} to {high}), against 0 for guessing the mean")
+                format!("95% interval {low} to {high}; guessing the mean gives 0")
             }
-            None => "(no R², as these rows' targets are all the same)".into(),
+            None => "No R², as these rows' targets are all the same".into(),
         },
     }
 }

@@ -98,11 +98,19 @@ impl Fold {
             let parts: Vec<f64> = (0..rows.div_ceil(PART)).into_par_iter().map(part).collect();
             reach += parts.iter().sum::<f64>() / training_rows as f64;
         }
-        let is_weighed = recipe.balance || recipe.guard == Guard::Leverage;
+        let leverage = |row: usize| recipe.leverage_weight(squared_norm(&x, row), reach);
+        let is_weighed = recipe.balance
+            || recipe.guard == Guard::Leverage && training().any(|row| leverage(row) < 1.0);
         let entry = |row: usize, column: usize| match (column, recipe.balance) {
             (0, _) => target.apply(answers.at(row)).clamp(-1e15, 1e15),
             (_, true) => class_weights[answers.at(row) as usize],
-            (_, false) => recipe.leverage_weight(squared_norm(&x, row), reach),
+            (_, false) => {
+                if is_training(row) {
+                    leverage(row)
+                } else {
+                    1.0
+                }
+            }
         };
         let t = match is_weighed || objective.answer == Answer::Number {
             true => Matrix::computed(

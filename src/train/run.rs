@@ -177,6 +177,7 @@ impl<'a> Trainer<'a> {
                 break;
             }
         }
+        drop(order);
         match purpose {
             Purpose::Judge => {
                 timed(&mut evaluating, || self.tally())?;

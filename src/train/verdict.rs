@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::text::figure;
+use crate::text::{figure, rough_figure};
 
 /// What learning curves show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -142,13 +142,13 @@ impl Diagnosis {
             (Verdict::Overfitting, Some(validation)) => format!(
                 "The {measure} is {last} on training rows but {} ± {} on rows that it has not seen, where guessing gives {}.",
                 figure(validation.last()),
-                figure(validation.standard_error),
+                rough_figure(validation.standard_error),
                 figure(validation.baseline)
             ),
             (_, Some(validation)) => format!(
                 "The {measure} is {last} on training rows and {} ± {} on rows that it has not seen, against {guess} for guessing.",
                 figure(validation.last()),
-                figure(validation.standard_error)
+                rough_figure(validation.standard_error)
             ),
             (_, None) => format!("The training {measure} is {last}, against {guess} for guessing."),
         };

@@ -13,10 +13,13 @@ mod rewrites;
 use rosenblatt::burn::tensor::{DType, Device, Tensor, TensorData};
 use rosenblatt::{Backend, Matrix, Precision};
 
-/// Every backend, and the native one at each of this processor's instruction-set levels.
+/// Every backend that has `precision`, and the native one at each of this processor's levels.
 fn backends(precision: Precision) -> Vec<Backend> {
     let all = Backend::native_levels().into_iter().chain([Backend::ndarray(), Backend::flex()]);
-    all.map(|backend| backend.with_precision(precision)).collect()
+    let all = all.chain(cfg!(feature = "wgpu").then(|| Backend::wgpu().unwrap()));
+    all.filter(|backend| backend.supports(precision))
+        .map(|backend| backend.with_precision(precision))
+        .collect()
 }
 
 /// `matrix` for plain eager Burn autodiff on Flex, the reference for everything compiled.

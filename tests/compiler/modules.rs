@@ -10,7 +10,10 @@ use rosenblatt::burn::nn::{
 };
 use rosenblatt::burn::tensor::activation::relu;
 use rosenblatt::burn::tensor::{Device, Gradients, Tensor};
-use rosenblatt::{Backend, Matrix, Precision, Random, SharedModule, function};
+use rosenblatt::{
+    Activation, Answer, Backend, Init, Layer, Loss, Matrix, Objective, Perceptron, Precision,
+    Random, SharedModule, function,
+};
 
 use crate::{assert_close, backends, eager, numbers};
 
@@ -60,7 +63,7 @@ impl ModuleMapper for Descend {
 }
 
 /// Takes five steps both ways, and returns the eager module and the compiled one.
-pub fn train_both_ways<M: Module>(
+fn train_both_ways<M: Module>(
     backend: &Backend,
     start: &M,
     [x, t]: [&Matrix; 2],
@@ -171,4 +174,40 @@ fn a_modules_plain_tensors_are_constants() {
     let found =
         cost.call([&[[0.0, 0.0], [0.0, 3f64.ln()]].into(), &[[0.0], [1.0]].into()]).unwrap();
     assert_close(&found.to_vec(), &[(2f64.ln() - 3.0 * 0.75f64.ln()) / 4.0], 1e-6, 0.0, "weighted");
+}
+
+#[test]
+fn the_perceptron_trains_to_the_same_weights_eagerly_and_compiled() {
+    let mut random = Random::new(5);
+    let x = Matrix::from_fn(7, 4, |_, _| random.uniform(-1.0, 1.0));
+    let t = Matrix::from_fn(7, 1, |row, _| (row % 3) as f64);
+    let layers = Init::Glorot.layers(&[4, 8, 3], &mut random).unwrap();
+    let objective = Objective::new(Loss::CrossEntropy, Answer::Classes(3)).unwrap();
+    let weights = |model: Perceptron| -> Vec<f64> {
+        SharedModule::new(model).parameters().iter().flat_map(|p| p.value().to_vec()).collect()
+    };
+    for (precision, tolerance) in [(Precision::F32, 1e-6), (Precision::F64, 1e-14)] {
+        let layers: Vec<Layer> = layers.iter().map(|layer| layer.to_precision(precision)).collect();
+        let start = Perceptron::new(&layers, Activation::Tanh, &Device::flex());
+        for backend in backends(precision) {
+            let (expected, found) = train_both_ways(&backend, &start, [&x, &t], |model, x, t| {
+                objective.per_row(model.forward(x), t).mean()
+            });
+            assert_ne!(weights(found.clone()), weights(start.clone()));
+            assert_close(
+                &weights(found),
+                &weights(expected),
+                0.0,
+                tolerance,
+                &format!("{backend:?}"),
+            );
+        }
+    }
+}
+
+#[test]
+fn any_burn_device_is_a_backend() {
+    let backend = Backend::device(&Device::flex().autodiff()).with_precision(Precision::F64);
+    let third = function(&backend, |_, [x]| x / 3).call([&1.0.into()]).unwrap();
+    assert_eq!((backend.name(), third.sum()), ("device", 1.0 / 3.0));
 }

@@ -175,7 +175,8 @@ fn header_evidence(first: &Row, rest: &[Row], width: usize) -> f64 {
                     0.3
                 }
             }
-            _ if distinct.contains(name) || is_number(name) && 2 * words < below.len() => -1.0,
+            _ if distinct.contains(name) => -1.0,
+            _ if is_number(name) && 2 * words < below.len() => -0.5,
             _ if 2 * distinct.len() <= below.len() => 0.5,
             _ => 0.0,
         }
@@ -283,7 +284,11 @@ impl Dialect {
         known: Option<&[String]>,
     ) -> Result<Self> {
         let place = || Place::file(file);
-        if is_libsvm(sample.text(file)?) {
+        let text = sample.text(file)?;
+        if text.chars().all(|c| c.is_whitespace() || ",;|".contains(c)) {
+            return Err(place().error("the file is empty"));
+        }
+        if is_libsvm(text) {
             return Err(place().error(
                 "this is a LIBSVM file (index:value pairs), which is not supported. Save it as CSV",
             ));

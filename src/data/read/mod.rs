@@ -31,7 +31,7 @@ pub struct ReadOptions {
     pub separator: Option<Separator>,
     /// The decimal mark.
     pub decimal: Option<Decimal>,
-    /// With `F32`, a table of over 4 million cells keeps only 7 digits of long fractions, which
+    /// With `F32`, a table of over a million cells keeps only 7 digits of long fractions, which
     /// halves its memory. Smaller tables, and numbers of up to 9 digits, are always exact.
     pub precision: Precision,
 }
@@ -46,7 +46,7 @@ const CHUNK_BYTES: usize = 256 << 10;
 const CHUNK_BYTES_PER_COLUMN: usize = 1 << 10;
 
 /// Cells that are read before long fractions may be rounded.
-const EXACT_CELLS: usize = 1 << 22;
+const EXACT_CELLS: usize = 1 << 20;
 
 pub(crate) struct Reader<'a> {
     pub(crate) heading: Heading,

@@ -63,7 +63,7 @@ impl Parser<'_> {
         if done < text.len() {
             each_row(&text[done..], line, *separator, |line, cells| builder.row(line, cells))?;
         }
-        Ok(builder.finish())
+        Ok(Block { lacks_line_end: !text.ends_with(['\n', '\r']), ..builder.finish() })
     }
 }
 

@@ -198,10 +198,17 @@ impl Schema {
             ));
         }
         let wishes = wishes(heading, options, position)?;
-        let profiles: Vec<Profile> =
-            (0..width).into_par_iter().map(|index| Profile::new(table, index, matching)).collect();
-        let target = Target::infer(table, position, &profiles[position], options, notices)?;
+        let target = Target::infer(
+            table,
+            position,
+            &Profile::new(table, position, matching, None),
+            options,
+            notices,
+        )?;
         let answers = answers(table, &target, position, matching)?;
+        target.check_last_label(table, &answers)?;
+        let profile = |index| Profile::new(table, index, matching, Some(&answers));
+        let profiles: Vec<Profile> = (0..width).into_par_iter().map(profile).collect();
         notices.extend(unlabelled_notice(&answers));
 
         let classes = target.classes.len();

@@ -2,10 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::data::cell::{Cell, Decimal, Matching, among_numbers, is_padded_code, number};
+use crate::data::cell::{Cell, Matching, among_numbers, is_padded_code, number};
 
 use crate::data::table::Table;
 use crate::error::Place;
+use crate::matrix::Matrix;
 
 /// Distinct values are counted among this many numbers, which is enough to tell few from many.
 const SAMPLE: usize = 2_000;
@@ -38,7 +39,14 @@ pub(super) struct Profile {
 }
 
 impl Profile {
-    pub(super) fn new(table: &Table, column: usize, matching: Matching) -> Self {
+    /// Words count only in rows that have one of `answers`, so that a note or a total below the
+    /// table spoils nothing.
+    pub(super) fn new(
+        table: &Table,
+        column: usize,
+        matching: Matching,
+        answers: Option<&Matrix>,
+    ) -> Self {
         let mut profile = Self {
             low: f64::INFINITY,
             high: f64::NEG_INFINITY,
@@ -47,7 +55,7 @@ impl Profile {
             ..Self::default()
         };
         profile.count_numbers(table, column);
-        profile.count_words(table, column, matching, table.heading.decimal);
+        profile.count_words(table, column, matching, answers);
         profile
     }
 
@@ -75,13 +83,27 @@ impl Profile {
         self.distinct_numbers = distinct.len().max(if self.low < self.high { 2 } else { 0 });
     }
 
-    fn count_words(&mut self, table: &Table, column: usize, matching: Matching, decimal: Decimal) {
+    fn count_words(
+        &mut self,
+        table: &Table,
+        column: usize,
+        matching: Matching,
+        answers: Option<&Matrix>,
+    ) {
+        let decimal = table.heading.decimal;
         let mut distinct: HashMap<String, (usize, bool)> = HashMap::default();
-        for block in &table.blocks {
+        for (first, block) in table.numbered_blocks() {
             let cells = &block.columns[column];
-            let mut counts = vec![0; cells.spellings.len() + 1];
-            cells.codes.iter().for_each(|&code| counts[code as usize] += 1);
-            for (spelling, &count) in cells.spellings.iter().zip(&counts[1..]) {
+            // How many rows have each word, and the first of them.
+            let mut counts = vec![(0, 0); cells.spellings.len() + 1];
+            for (row, &code) in cells.codes.iter().enumerate().rev() {
+                if answers.is_none_or(|answers| !answers.at(first + row).is_nan()) {
+                    counts[code as usize] = (counts[code as usize].0 + 1, row);
+                }
+            }
+            for (spelling, &(count, row)) in
+                cells.spellings.iter().zip(&counts[1..]).filter(|(_, seen)| seen.0 > 0)
+            {
                 let word = &*spelling.text;
                 let is_stray = among_numbers(word).is_none();
                 self.words += count;
@@ -89,7 +111,7 @@ impl Profile {
                 if is_stray {
                     self.strays += count;
                     self.foreign_numbers += number(word, decimal.other()).map_or(0, |_| count);
-                    let place = || (table.heading.at(block, spelling.row, column), word.to_owned());
+                    let place = || (table.heading.at(block, row, column), word.to_owned());
                     self.first_stray.get_or_insert_with(place);
                 }
                 if distinct.len() > WORDS && 2 * distinct.len() > self.words {

@@ -106,8 +106,15 @@ impl Candidate<'_> {
                 place.line.unwrap_or(1)
             ));
         }
+        let is_under_header =
+            self.table.heading.has_header && place.line == Some(self.table.blocks[0].line(0));
+        let mend = if is_under_header {
+            "Mend the cell (or delete the line, if it is a second header or units)"
+        } else {
+            "Mend the cell"
+        };
         Err(place.clone().error(format!(
-            "{word} is not a number, as the column's other values are. Mend the cell, or name the column in --numeric (words become missing values), --categorical or --ignore"
+            "{word} is not a number, though the column's other values are. {mend}, or name the column in --numeric (words become missing values), --categorical or --ignore"
         )))
     }
 

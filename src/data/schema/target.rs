@@ -9,6 +9,7 @@ use crate::data::cell::{Cell, Matching};
 use crate::data::limits;
 use crate::data::table::{Block, Heading, Table};
 use crate::error::{Error, Result};
+use crate::matrix::Matrix;
 use crate::text::{listed, quoted};
 
 /// What kind of answer a model gives.
@@ -85,7 +86,7 @@ impl Target {
             && (target.classes.is_empty() || is_numbers && is_rare && options.task.is_none())
         {
             return Err(place.clone().error(format!(
-                "{} is not a number, as the target's other values are. Mend the cell or, if the values are labels, use --task classification",
+                "{} is not a number, though the target's other values are. Mend the cell or, if the values are labels, use --task classification",
                 quoted(word)
             )));
         }
@@ -160,6 +161,37 @@ impl Target {
         (self.keys, self.classes) =
             classes.into_iter().map(|mut c| (c.key, c.spellings.swap_remove(0))).unzip();
         Ok(())
+    }
+
+    /// A file that is cut short in its last label would otherwise gain a class.
+    pub(super) fn check_last_label(&self, table: &Table, answers: &Matrix) -> Result<()> {
+        let Some(block) = table
+            .blocks
+            .last()
+            .filter(|block| block.lacks_line_end && self.position + 1 == block.columns.len())
+        else {
+            return Ok(());
+        };
+        let last = answers.at(table.rows() - 1);
+        let Some(key) = self
+            .keys
+            .get(last as usize)
+            .filter(|_| answers.iter().filter(|&a| a == last).count() == 1)
+        else {
+            return Ok(());
+        };
+        let is_cut_from = |(class, whole): (usize, &String)| {
+            whole.len() > key.len()
+                && whole.starts_with(key)
+                && answers.iter().filter(|&a| a == class as f64).count() > 1
+        };
+        if key.parse::<f64>().is_ok() || !self.keys.iter().enumerate().any(is_cut_from) {
+            return Ok(());
+        }
+        Err(table.heading.at(block, block.rows - 1, self.position).error(format!(
+            "the file ends within the label {}, so it seems cut short. If that label is meant, end the line",
+            quoted(&self.classes[last as usize])
+        )))
     }
 
     /// Each row's class number or value, or NaN where it has no label.

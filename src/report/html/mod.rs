@@ -10,7 +10,7 @@ use super::svg::{self, Plot};
 use super::tables::{self, Grid};
 use super::words;
 use crate::error::Result;
-use crate::text::{escaped, figure, is_active, shown};
+use crate::text::{escaped, figure, is_active, quoted, shown};
 use crate::train::{Fit, Model, Scores, Trial, Verdict};
 
 /// Charts of settings that are shown. The table has them all.
@@ -43,8 +43,10 @@ pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
                     h2 { "Where it is right and wrong" }
                     (errors(fit))
                     h2 { "Weights" }
-                    (table(&tables::weights(model, 20, 12)))
-                    @if let Some(images) = pictures::weight_images(model) { (images) }
+                    @match pictures::weight_images(model) {
+                        Some(images) => .pair { div { (table(&tables::weights(model, 10, 3))) } div { (images) } },
+                        None => (table(&tables::weights(model, 20, 12))),
+                    }
                 }
                 h2 { "Columns" }
                 (table(&tables::columns(&fit.columns, 60)))
@@ -135,7 +137,7 @@ fn errors(fit: &Fit) -> Markup {
             let mut plot =
                 Plot::new(("false positive rate", (0.0, 1.0)), ("true positive rate", (0.0, 1.0)));
             plot.lines = vec![diagonal((0.0, 1.0)), (None, svg::BLUE, scores.roc.clone())];
-            let caption = html! { "For " (shown(&fit.classes[1], 40)) ". The area under it is " (format!("{area:.3}")) "; guessing is the diagonal." };
+            let caption = html! { "For the class " (quoted(&fit.classes[1])) ". The area under it is " (format!("{area:.3}")) "; guessing is the diagonal." };
             html! { .pair { (confusion) (chart("ROC curve", plot.to_svg(), caption)) } }
         }
         Scores::Numbers(scores) => {

@@ -21,14 +21,11 @@ pub(super) fn graph(graph: &Graph) -> Markup {
         let operands = node.op.operands().into_iter().filter(|&x| graph.as_scalar(x).is_none());
         depths[id.0] = operands.map(|x| depths[x.0] + 1).max().unwrap_or(0);
     }
-    // An input or a variable sits just above its first use, rather than far away at the top.
-    let mut first_use = vec![usize::MAX; graph.node_count()];
+    // Each node then sinks to just above its first use, which keeps the lines short.
+    let bottom = depths.iter().copied().max().unwrap_or(0);
+    let mut first_use = vec![bottom + 1; graph.node_count()];
     for (id, node) in drawn().rev() {
-        if first_use[id.0] != usize::MAX
-            && (node.op.operands().is_empty() || matches!(node.op, Op::Transpose(_)))
-        {
-            depths[id.0] = first_use[id.0] - 1;
-        }
+        depths[id.0] = first_use[id.0] - 1;
         node.op.operands().iter().for_each(|x| first_use[x.0] = first_use[x.0].min(depths[id.0]));
     }
     let mut rows: BTreeMap<usize, Vec<usize>> = BTreeMap::new();

@@ -1,0 +1,80 @@
+//! The examples print the classic figures.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::{BINARY, Outcome};
+
+/// `cargo test` builds the examples next to the binary.
+fn example(name: &str, arguments: &str) -> Outcome {
+    let path = Path::new(BINARY)
+        .with_file_name("examples")
+        .join(name)
+        .with_extension(std::env::consts::EXE_EXTENSION);
+    assert!(
+        path.exists(),
+        "build the examples first: run all of `cargo test`, or `cargo build --examples`"
+    );
+    Outcome::of(Command::new(path).args(arguments.split_whitespace()), "")
+}
+
+fn predictions(outcome: &Outcome) -> String {
+    let rows =
+        outcome.stdout.lines().filter(|line| line.starts_with("0  ") || line.starts_with("1  "));
+    rows.filter_map(|line| line.chars().last()).collect()
+}
+
+#[test]
+fn and_gate_has_its_classic_run_and_its_two_surprises() {
+    for backend in ["native", "ndarray", "flex"] {
+        let run = example("and_gate", &format!("--backend {backend}"));
+        assert_eq!(
+            predictions(&run.expect(0, &[backend, "step   1000  cost 0.044754", "good-fit"])),
+            "0001"
+        );
+    }
+    assert_eq!(
+        predictions(
+            &example("and_gate", "--start saturated").expect(0, &["cost 0.500064", "stalled"])
+        ),
+        "0011"
+    );
+    assert_eq!(
+        predictions(&example("and_gate", "--until 0.5").expect(0, &["step     77  cost"])),
+        "0011"
+    );
+    example("and_gate", "--until 0").expect(0, &["Gave up after 100000 steps"]);
+    assert!(
+        !example("and_gate", "--seed 1").expect(0, &["step   1000"]).stdout.contains("0.044754")
+    );
+}
+
+#[test]
+fn iris_prints_both_rates_and_saves_its_charts() {
+    let last_epochs =
+        ["60        0.043891          0.032219", "60        0.006196          0.007865"];
+    let outcome = example("iris", "")
+        .expect(0, &[&last_epochs[..], &["native (f64)", "Accuracy: 100%", "plateau"]].concat());
+    let charts: Vec<&str> = outcome
+        .stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix("Saved the chart as "))
+        .collect();
+    assert_eq!(charts.len(), 2);
+    assert!(
+        charts.iter().all(|path| std::fs::read_to_string(path).unwrap().contains("validation"))
+    );
+}
+
+#[test]
+fn xor_fails_and_then_succeeds() {
+    let outcome = example("xor", "").expect(0, &["underfitting", "--hidden", "good-fit"]);
+    assert!(predictions(&outcome).ends_with("0110") && !predictions(&outcome).starts_with("0110"));
+}
+
+#[test]
+fn custom_model_learns_the_same_both_ways() {
+    let stdout = example("custom_model", "").expect(0, &["times as fast"]).stdout;
+    let gap: f64 = stdout.split_whitespace().last().unwrap().parse().unwrap();
+    assert!(gap < 1e-4, "{stdout}");
+}

@@ -1,0 +1,68 @@
+//! Reading, training and predicting, through the library.
+
+mod columns;
+mod family;
+mod honesty;
+mod model_file;
+mod prediction;
+mod reading;
+mod verdicts;
+
+use rosenblatt::{Fit, Random, ReadOptions, Result, Settings, Table, Validation, fit};
+
+const IRIS: &str = include_str!("../../datasets/iris.csv");
+
+fn read(text: impl AsRef<[u8]>) -> Result<Table> {
+    Table::from_reader("t.csv", text.as_ref(), ReadOptions::default())
+}
+
+fn train(text: &str, settings: &Settings) -> Fit {
+    fit(&read(text).unwrap(), settings).unwrap()
+}
+
+/// For tests of what is read rather than what is learned.
+fn briefly() -> Settings {
+    Settings { epochs: Some(1), validation: Validation::None, ..Settings::default() }
+}
+
+/// A header, and `count` lines that `line` writes.
+fn csv(header: &str, count: usize, line: impl FnMut(usize) -> String) -> String {
+    [header.to_owned()].into_iter().chain((0..count).map(line)).map(|line| line + "\n").collect()
+}
+
+/// Features `x0`, `x1`, … and a target `y`, from rows of numbers.
+fn numbers(rows: impl IntoIterator<Item = Vec<f64>>) -> Table {
+    let rows: Vec<Vec<f64>> = rows.into_iter().collect();
+    let names = (0..rows[0].len() - 1).map(|index| format!("x{index}")).chain(["y".into()]);
+    Table::from_rows(names, rows).unwrap()
+}
+
+/// A standard normal number, by Box and Muller's method.
+fn normal(random: &mut Random) -> f64 {
+    (-2.0 * random.uniform(1e-12, 1.0).ln()).sqrt()
+        * random.uniform(0.0, std::f64::consts::TAU).cos()
+}
+
+#[track_caller]
+fn assert_names<T>(result: Result<T>, words: &[&str]) {
+    let message = result.err().expect("this should have failed").to_string();
+    for word in words {
+        assert!(message.contains(word), "{message:?} does not say {word:?}");
+    }
+}
+
+#[track_caller]
+fn assert_notice(notices: &[String], words: &[&str]) {
+    assert!(
+        notices.iter().any(|notice| words.iter().all(|word| notice.contains(word))),
+        "no {words:?} in {notices:#?}"
+    );
+}
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64, tolerance: f64) {
+    assert!(
+        (found - expected).abs() <= tolerance,
+        "{found} is not within {tolerance} of {expected}"
+    );
+}

@@ -1,0 +1,134 @@
+//! The model file. The fixtures are version 1, and must never change.
+
+use rosenblatt::{Model, Precision, Prediction, Random, Result, Settings};
+
+use crate::{IRIS, assert_names, assert_near, briefly, read, train};
+
+const VERSION_1: &str = include_str!("../fixtures/model-v1.json");
+const VERSION_1_HIDDEN: &str = include_str!("../fixtures/model-v1-hidden.json");
+
+fn load(text: impl AsRef<[u8]>) -> Result<Model> {
+    Model::from_reader("m.json", text.as_ref())
+}
+
+#[test]
+fn version_1_files_open_whole_and_predict_as_worked_out_by_hand() {
+    let model = load(VERSION_1).unwrap();
+    let mut predictor = model.predictor();
+    for (row, score) in [
+        (["14", "GREEN"], 0.25f64),
+        (["", "red"], 0.5),
+        (["8", ""], -0.625),
+        (["0", "pink"], -1.75),
+        (["0", "new"], -1.75),
+    ] {
+        let Prediction::Class { label, probabilities } = predictor.predict(&row).unwrap() else {
+            panic!()
+        };
+        assert_eq!(label, if score > 0.0 { "plum" } else { "Apple" });
+        assert_near(probabilities[1], 1.0 / (1.0 + (-score).exp()), 1e-15);
+    }
+    assert_eq!((model.effects()[0].weights[0], model.intercepts()[0]), (0.5, -4.75));
+
+    let hidden = load(VERSION_1_HIDDEN).unwrap();
+    let answers = ["2", "0", "oops"].map(|x| hidden.predictor().predict(&[x]).unwrap());
+    assert_eq!(answers, [125.0, 145.0, 105.0].map(Prediction::Number));
+
+    for (model, text) in [(model.clone(), VERSION_1), (hidden.clone(), VERSION_1_HIDDEN)] {
+        let mut written = Vec::new();
+        model.write(&mut written).unwrap();
+        let [written, original] = [&written[..], text.as_bytes()]
+            .map(|bytes| serde_json::from_slice::<serde_json::Value>(bytes).unwrap());
+        assert_eq!(written, original);
+    }
+}
+
+#[test]
+fn weights_and_predictions_survive_saving_exactly() {
+    let (folder, table) = (tempfile::tempdir().unwrap(), read(IRIS).unwrap());
+    for precision in [Precision::F32, Precision::F64] {
+        let fit =
+            train(IRIS, &Settings { hidden: vec![5], precision: Some(precision), ..briefly() });
+        let (model, path) = (fit.model().unwrap(), folder.path().join("m.json"));
+        model.save(&path).unwrap();
+        let loaded = Model::load(&path).unwrap();
+        assert_eq!(loaded.layers(), model.layers());
+        assert_eq!(loaded.predict(&table).unwrap(), model.predict(&table).unwrap());
+    }
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_failed_write_leaves_the_old_file() {
+    use std::io::Write;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("m.json");
+    std::fs::write(&path, "old").unwrap();
+    let failed = rosenblatt::OutputFile::write(&path, |file| {
+        file.write_all(&[0; 100_000])?;
+        Err(std::io::Error::other("the disk is full"))
+    });
+    assert_names(failed, &["m.json", "the disk is full"]);
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), "old");
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn damaged_inconsistent_and_newer_files_are_told_apart() {
+    assert_names(load(IRIS), &["m.json", "not a rosenblatt model"]);
+    assert_names(load("{\"a\": 1}"), &["not a rosenblatt model"]);
+    assert_names(load(&VERSION_1[..500]), &["m.json", "cut short", "line"]);
+    assert_names(
+        load(r#"{"format": "rosenblatt-model", "version": 2, "other": []}"#),
+        &["version 2", "newer"],
+    );
+    for (from, to, words) in [
+        ("[0.125]", "[null]", "damaged"),
+        ("[0.125]", "[1e999]", "damaged"),
+        ("\"cross-entropy\"", "\"other\"", "damaged"),
+        ("[0.125], ", "", "weights do not fit"),
+        ("[0.125]", "[0.125, 1]", "weights do not fit"),
+        ("\"hidden\": []", "\"hidden\": [3]", "weights do not fit"),
+        ("\"scale\": 2.0", "\"scale\": 0.0", "scale"),
+        ("\"position\": 2", "\"position\": 9", "features"),
+        ("\"position\": 3", "\"position\": 1", "target"),
+        ("[\"apple\", \"plum\"]", "[\"plum\", \"plum\"]", "classes"),
+        ("[\"gold\"", "[\"red\"", "categories"),
+    ] {
+        assert!(VERSION_1.contains(from), "{from}");
+        assert_names(load(VERSION_1.replace(from, to)), &["m.json", words]);
+    }
+}
+
+#[test]
+fn arbitrary_damage_never_panics_or_predicts_nan() {
+    const PIECES: [&str; 12] = ["0", "9", "-", "e308", "[", "]", ",", "\"", "{", "null", "[]", ""];
+    let (mut random, mut opened) = (Random::new(1), 0);
+    for round in 0..4000 {
+        let mut bytes = [VERSION_1, VERSION_1_HIDDEN][round % 2].as_bytes().to_vec();
+        let digits: Vec<usize> =
+            (0..bytes.len()).filter(|&at| bytes[at].is_ascii_digit()).collect();
+        let at = if random.below(4) == 0 {
+            digits[random.below(digits.len())]
+        } else {
+            random.below(bytes.len())
+        };
+        let noise = [random.below(256) as u8];
+        let piece =
+            PIECES.get(random.below(PIECES.len() + 3)).map_or(&noise[..], |piece| piece.as_bytes());
+        bytes.splice(at..bytes.len().min(at + random.below(4)), piece.iter().copied());
+        let Ok(model) = load(&bytes) else { continue };
+        opened += 1;
+        if opened % 4 == 0
+            && let Ok(prediction) =
+                model.predictor().predict(&vec![1e100; model.features().count()])
+        {
+            assert!(
+                !format!("{prediction:?}").contains("NaN"),
+                "{}",
+                String::from_utf8_lossy(&bytes)
+            );
+        }
+    }
+    assert!(opened > 100);
+}
