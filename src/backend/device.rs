@@ -31,6 +31,11 @@ pub(crate) fn from_data(data: &TensorData, shape: Shape) -> Matrix {
     }
 }
 
+/// Burn's devices are opaque, but their descriptions name their runtimes.
+pub(super) fn is_wgpu(device: &Device) -> bool {
+    format!("{device:?}").contains("Wgpu")
+}
+
 fn dims(shape: Shape) -> [usize; 2] {
     [shape.rows, shape.columns]
 }
@@ -42,6 +47,7 @@ pub(crate) struct Program {
     graph: Box<Graph>,
     /// Never an autodiff device: the graph already holds its gradients, and a tape would leak.
     device: Device,
+    is_wgpu: bool,
     /// For each node, what it needs that never changes.
     fixed: Vec<Fixed>,
     /// The last inputs and their copies on the device, so that epochs do not upload them again.
@@ -76,6 +82,7 @@ impl Program {
         Self {
             fixed: fixed.collect(),
             graph: Box::new(graph.clone()),
+            is_wgpu: is_wgpu(&device),
             device,
             uploaded: Vec::new(),
         }
@@ -182,6 +189,7 @@ impl Program {
                 Binary::Sub => get(a) - get(b),
                 Binary::Mul => get(a) * get(b),
                 Binary::Div => get(a) / get(b),
+                Binary::Pow if self.is_wgpu => shader_pow(full(a), full(b)),
                 Binary::Pow => full(a).powf(full(b)),
                 Binary::Less => return Value::Mask(full(a).lower(full(b))),
                 Binary::LessEqual => return Value::Mask(full(a).lower_equal(full(b))),
@@ -231,4 +239,23 @@ fn unary(kind: Unary, x: Tensor<2>) -> Tensor<2> {
         Unary::Cos => x.cos(),
         Unary::Floor => x.floor(),
     }
+}
+
+/// A shader's `pow` is undefined at 0, the infinities and NaN, so those cases go by `exp` and `log`.
+fn shader_pow(base: Tensor<2>, exponent: Tensor<2>) -> Tensor<2> {
+    let is_usual = base
+        .clone()
+        .is_finite()
+        .bool_and(base.clone().not_equal_elem(0.0))
+        .bool_and(exponent.clone().is_finite());
+    let log = base.clone().abs().log();
+    let is_one = exponent
+        .clone()
+        .equal_elem(0.0)
+        .bool_or(log.clone().equal_elem(0.0).bool_and(exponent.clone().is_inf()))
+        .bool_or(base.clone().equal_elem(1.0));
+    let is_odd = (exponent.clone() - (exponent.clone() / 2.0).floor() * 2.0).equal_elem(1.0);
+    let size = (log * exponent.clone()).exp().mask_fill(is_one, 1.0);
+    let signed = size.clone().mask_where(is_odd.bool_and(base.clone().lower_elem(0.0)), -size);
+    signed.mask_where(is_usual, base.powf(exponent))
 }

@@ -83,8 +83,7 @@ impl Backend {
     pub fn device(device: &Device) -> Self {
         let device = device.clone().without_autodiff();
         // wgpu claims `f64` on some drivers, and then returns garbage.
-        let has_f64 =
-            device.supports_dtype(dtype(Precision::F64)) && !format!("{device:?}").contains("Wgpu");
+        let has_f64 = device.supports_dtype(dtype(Precision::F64)) && !device::is_wgpu(&device);
         Self { has_f64, ..Self::new("device", Engine::Device(device)) }
     }
 

@@ -280,11 +280,8 @@ impl Encoder {
         let notice = |prepared: &Prepared| {
             let rows = Some(prepared.unseen.load(Ordering::Relaxed)).filter(|&rows| rows > 0)?;
             let name = quoted(&columns[prepared.feature.position].name);
-            let treatment = if prepared.other.is_some() {
-                "as a rare value"
-            } else {
-                "as none of the known values"
-            };
+            let treatment =
+                if prepared.other.is_some() { "as a rare value" } else { "as an average one" };
             Some(format!(
                 "{} had a category of {name} unseen in training, taken {treatment}",
                 counted(rows, "row")

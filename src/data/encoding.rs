@@ -141,6 +141,9 @@ pub(crate) enum Kind {
         keys: Vec<String>,
         /// Keys that share one more input, if there are any. Unseen values join them.
         rare: Vec<String>,
+        /// Each input's share of the training rows. Only training needs it.
+        #[serde(skip)]
+        shares: Vec<f64>,
     },
 }
 
@@ -228,8 +231,16 @@ fn categories(table: &Table, column: usize, held: &[Vec<u32>], matching: Matchin
     let common = found.partition_point(|(_, (count, _))| *count >= enough).min(limits::CATEGORIES);
     let rare = found.split_off(if common + 1 == found.len() { found.len() } else { common });
     found.sort();
+    let counts = found.iter().map(|(_, (count, _))| *count);
+    let pooled = (!rare.is_empty()).then(|| rare.iter().map(|(_, (count, _))| count).sum());
+    let shares = counts.chain(pooled).map(|count| count as f64 / rows as f64).collect();
     let (keys, categories) = found.into_iter().map(|(key, (_, spelling))| (key, spelling)).unzip();
-    Kind::Categorical { categories, keys, rare: rare.into_iter().map(|(key, _)| key).collect() }
+    Kind::Categorical {
+        categories,
+        keys,
+        rare: rare.into_iter().map(|(key, _)| key).collect(),
+        shares,
+    }
 }
 
 /// Says which columns had values pooled.

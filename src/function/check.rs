@@ -56,7 +56,7 @@ impl fmt::Display for GradientCheck {
 
 /// Checks the gradient of `cost` at the variables' current values, which it leaves as they were.
 ///
-/// It computes in `f64`, and evaluates the cost twice for each entry. It rightly fails at a kink,
+/// It needs a backend with `f64`, and evaluates the cost twice for each entry. It rightly fails at a kink,
 /// such as `relu` at 0, and where `detach` hides a dependence. `cost` must make no updates.
 ///
 /// ```

@@ -120,7 +120,7 @@ fn gradients_honour_detach_and_can_be_taken_more_than_once() {
 
 #[test]
 fn the_gradient_check_passes_a_right_gradient_and_finds_a_wrong_one() {
-    for backend in backends(Precision::F32) {
+    for backend in backends(Precision::F64) {
         let (w, b, x) = (Shared::new([[0.3], [-2.0]]), Shared::new(0.1), counting(3, 2, -2.0));
         let check = check_gradient(&backend, [&w, &b], [&x], |g, [x]| {
             sigmoid(x.matmul(g.get(&w)) + g.get(&b)).square().sum()

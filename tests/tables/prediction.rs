@@ -1,6 +1,8 @@
 //! Using a model on new files.
 
-use rosenblatt::{Backend, Model, PredictOptions, Prediction, Result, Settings};
+use rosenblatt::{
+    Backend, ColumnOptions, Model, PredictOptions, Prediction, Result, Settings, Task,
+};
 
 use crate::{IRIS, assert_names, assert_near, assert_notice, briefly, csv, read, train};
 
@@ -148,4 +150,25 @@ fn a_model_is_shared_between_threads() {
             });
         }
     });
+}
+
+#[test]
+fn an_unseen_category_counts_as_average() {
+    let text = csv("shop,sales", 200, |row| {
+        if row % 4 == 0 { "north,100.5" } else { "south,20.5" }.into()
+    });
+    let fit = train(
+        &text,
+        &Settings {
+            columns: ColumnOptions { task: Some(Task::Regression), ..Default::default() },
+            ..Settings::default()
+        },
+    );
+    for (shop, sales) in [("north", 100.5), ("south", 20.5), ("west", 40.5)] {
+        let Prediction::Number(found) = fit.model().unwrap().predictor().predict(&[shop]).unwrap()
+        else {
+            panic!()
+        };
+        assert_near(found, sales, 1.0);
+    }
 }

@@ -311,8 +311,9 @@ impl Dialect {
             notices.push(format!("Skipped {skipped} above the table, starting with {title}"));
         }
         let (first, rest) = (&rows[start], &rows[start + 1..]);
-        // R writes no name above its row names.
-        let lacks_a_name = first.cells.len() + 1 == width
+        // R writes no name above its row names. With commas, a split decimal is likelier.
+        let lacks_a_name = split.separator != Separator::Comma
+            && first.cells.len() + 1 == width
             && first.filled().all(is_word)
             && rest.iter().map(|row| row.cell(0)).collect::<HashSet<_>>().len() == rest.len()
             && rest.iter().all(|row| row.extent() <= width)

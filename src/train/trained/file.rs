@@ -132,7 +132,7 @@ impl Contents {
                     )?;
                     Role::Numeric
                 }
-                Some(Kind::Categorical { categories, keys, rare }) => {
+                Some(Kind::Categorical { categories, keys, rare, .. }) => {
                     let all: Vec<&String> = keys.iter().chain(rare).collect();
                     require(
                         categories.len() == keys.len() && are_distinct(&all),

@@ -18,6 +18,7 @@ use crate::backend::Backend;
 use crate::data::{Affine, Column, Feature, Kind, Role, Schema, Table, Task};
 use crate::error::{Error, Place, Result};
 
+use crate::matrix::Matrix;
 use crate::model::{Layer, Objective};
 use crate::output::OutputFile;
 use file::{Contents, StoredLayer};
@@ -62,6 +63,28 @@ pub struct Effect {
     pub strength: f64,
 }
 
+/// Moves each text column's mean weight into the bias. No known category's prediction changes, but
+/// an unseen one, which sets no input, then counts as average.
+fn centered(layer: &Layer, features: &[Feature]) -> Layer {
+    let (mut weights, mut bias, shape) =
+        (layer.weights.to_vec(), layer.bias.to_vec(), layer.weights.shape());
+    let mut rows: Vec<&mut [f64]> = weights.chunks_mut(shape.columns).collect();
+    let mut rest = &mut rows[..];
+    for feature in features {
+        let own = rest.split_off_mut(..feature.width()).unwrap_or_default();
+        let Kind::Categorical { shares, .. } = &feature.kind else { continue };
+        for (output, bias) in bias.iter_mut().enumerate() {
+            let mean: f64 = own.iter().zip(shares).map(|(row, share)| row[output] * share).sum();
+            own.iter_mut().for_each(|row| row[output] -= mean);
+            *bias += mean;
+        }
+    }
+    Layer {
+        weights: Matrix::from_fn(shape.rows, shape.columns, |row, column| rows[row][column]),
+        bias: Matrix::from_fn(1, shape.columns, |_, column| bias[column]),
+    }
+}
+
 impl Model {
     pub(super) fn trained(
         schema: &Schema,
@@ -72,6 +95,10 @@ impl Model {
         run: &Run,
         rows: usize,
     ) -> Result<Self> {
+        let mut layers = run.layers.clone();
+        if !recipe.textbook {
+            layers[0] = centered(&layers[0], &features);
+        }
         let contents = Contents {
             format: file::FORMAT.into(),
             version: file::VERSION,
@@ -85,7 +112,7 @@ impl Model {
             rate: run.rate,
             l2: run.l2,
             rows,
-            layers: run.layers.iter().map(StoredLayer::new).collect(),
+            layers: layers.iter().map(StoredLayer::new).collect(),
         };
         Self::checked(contents).map_err(|problem| {
             table.heading.place().error(format!("training gave an unusable model: {problem}"))
