@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::matrix::Shape;
+use crate::shape::Shape;
 use crate::text::{quoted, shown};
 
 /// The result of anything in this crate that can fail.

@@ -9,9 +9,11 @@ mod graph;
 mod matrix;
 mod model;
 mod output;
+mod precision;
 mod random;
 #[cfg(feature = "report")]
 pub mod report;
+mod shape;
 mod text;
 mod train;
 
@@ -27,10 +29,12 @@ pub use function::{
     check_gradient, function,
 };
 pub use graph::Graph;
-pub use matrix::{Matrix, Precision, Real, Shape};
+pub use matrix::Matrix;
 pub use model::{Activation, Answer, Init, Layer, Loss, Objective, Optimizer, Perceptron, Updates};
 pub use output::OutputFile;
+pub use precision::{Precision, Real};
 pub use random::Random;
+pub use shape::Shape;
 pub use train::{
     ClassScore, ClassScores, Curve, Diagnosis, Effect, Evaluation, Fit, Model, NumberScores,
     PredictOptions, Prediction, Predictor, Schedule, Scores, Seconds, Settings, Split, Trial,

@@ -1,137 +1,13 @@
 //! Numbers on the host: what goes into a function and what comes out.
 
+use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
-
-use bytemuck::Pod;
-use serde::{Deserialize, Serialize};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::buffer::{Buffer, LINE};
 use crate::error::{Error, Result};
-
-/// The floating-point type that a function computes in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[serde(rename_all = "lowercase")]
-pub enum Precision {
-    /// About 7 significant digits.
-    #[default]
-    F32,
-    /// About 16 significant digits.
-    F64,
-}
-
-impl Precision {
-    /// Bytes per number.
-    pub(crate) const fn size(self) -> usize {
-        match self {
-            Self::F32 => 4,
-            Self::F64 => 8,
-        }
-    }
-
-    /// The nearest number that this precision can hold.
-    pub(crate) fn round(self, value: f64) -> f64 {
-        match self {
-            Self::F32 => f64::from(value as f32),
-            Self::F64 => value,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn read(self, bytes: &[u8], index: usize) -> f64 {
-        match self {
-            Self::F32 => f64::from(bytemuck::cast_slice::<u8, f32>(bytes)[index]),
-            Self::F64 => bytemuck::cast_slice::<u8, f64>(bytes)[index],
-        }
-    }
-
-    #[inline]
-    pub(crate) fn write(self, bytes: &mut [u8], index: usize, value: f64) {
-        match self {
-            Self::F32 => bytemuck::cast_slice_mut::<u8, f32>(bytes)[index] = value as f32,
-            Self::F64 => bytemuck::cast_slice_mut::<u8, f64>(bytes)[index] = value,
-        }
-    }
-}
-
-impl fmt::Display for Precision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::F32 => "f32",
-            Self::F64 => "f64",
-        })
-    }
-}
-
-/// `f32` or `f64`.
-pub trait Real: Pod + Into<f64> + Send + Sync + sealed::Sealed {
-    /// The precision of this type.
-    const PRECISION: Precision;
-
-    /// The nearest value of this type.
-    fn nearest(value: f64) -> Self;
-}
-
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for f32 {}
-    impl Sealed for f64 {}
-}
-
-impl Real for f32 {
-    const PRECISION: Precision = Precision::F32;
-
-    #[inline]
-    fn nearest(value: f64) -> Self {
-        value as f32
-    }
-}
-
-impl Real for f64 {
-    const PRECISION: Precision = Precision::F64;
-
-    #[inline]
-    fn nearest(value: f64) -> Self {
-        value
-    }
-}
-
-/// The size of a matrix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Shape {
-    /// How many rows.
-    pub rows: usize,
-    /// How many columns.
-    pub columns: usize,
-}
-
-impl Shape {
-    pub(crate) const SCALAR: Self = Self::new(1, 1);
-
-    /// A shape of `rows` by `columns`.
-    pub const fn new(rows: usize, columns: usize) -> Self {
-        Self { rows, columns }
-    }
-
-    pub(crate) const fn size(self) -> usize {
-        self.rows * self.columns
-    }
-
-    pub(crate) const fn transposed(self) -> Self {
-        Self::new(self.columns, self.rows)
-    }
-
-    pub(crate) const fn is_vector(self) -> bool {
-        self.rows == 1 || self.columns == 1
-    }
-}
-
-impl fmt::Display for Shape {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("[{}, {}]", self.rows, self.columns))
-    }
-}
+use crate::precision::{Precision, Real};
+use crate::shape::Shape;
 
 /// Rows of `f32` or `f64` numbers. Cloning is cheap.
 ///
@@ -159,7 +35,13 @@ pub struct Matrix {
 enum Store {
     /// Returning a cost from a call allocates nothing.
     Inline([u64; (INLINE + LINE) / 8]),
-    Heap(Arc<Buffer>),
+    Heap(Arc<Heap>),
+}
+
+struct Heap {
+    buffer: Buffer,
+    /// On a device, so that every epoch and function shares one upload.
+    copy: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 /// The most bytes of numbers that a matrix holds in itself.
@@ -205,7 +87,10 @@ impl Matrix {
             .expect("a matrix must fit in the address space");
         let store = match bytes {
             ..=INLINE => Store::Inline(Default::default()),
-            _ => Store::Heap(Arc::new(Buffer::zeroed(bytes))),
+            _ => Store::Heap(Arc::new(Heap {
+                buffer: Buffer::zeroed(bytes),
+                copy: Mutex::new(None),
+            })),
         };
         Self { shape, precision, store }
     }
@@ -341,7 +226,7 @@ impl Matrix {
     pub(crate) fn padded_bytes(&self) -> &[u8] {
         match &self.store {
             Store::Inline(words) => bytemuck::cast_slice(words),
-            Store::Heap(buffer) => buffer.values(),
+            Store::Heap(heap) => heap.buffer.values(),
         }
     }
 
@@ -350,19 +235,28 @@ impl Matrix {
     pub(crate) fn padded_bytes_mut(&mut self) -> &mut [u8] {
         match &mut self.store {
             Store::Inline(words) => bytemuck::cast_slice_mut(words),
-            Store::Heap(buffer) => {
-                Arc::get_mut(buffer).expect("only a new matrix is written to").values_mut()
+            Store::Heap(heap) => {
+                Arc::get_mut(heap).expect("only a new matrix is written to").buffer.values_mut()
             }
         }
     }
 
-    /// Whether one is a clone of the other, without comparing large contents.
-    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
-        (self.shape, self.precision) == (other.shape, other.precision)
-            && match (&self.store, &other.store) {
-                (Store::Heap(a), Store::Heap(b)) => Arc::ptr_eq(a, b),
-                _ => self.bytes() == other.bytes(),
-            }
+    /// The copy that a backend has kept of these numbers, if it is `usable`, or else a new one.
+    pub(crate) fn copy_for_backend<T: Any + Clone + Send>(
+        &self,
+        usable: impl Fn(&T) -> bool,
+        make: impl FnOnce() -> T,
+    ) -> T {
+        let Store::Heap(heap) = &self.store else { return make() };
+        let mut kept = heap.copy.lock().unwrap_or_else(PoisonError::into_inner);
+        let copy = kept
+            .as_ref()
+            .and_then(|copy| copy.downcast_ref())
+            .filter(|&copy| usable(copy))
+            .cloned()
+            .unwrap_or_else(make);
+        *kept = Some(Box::new(copy.clone()));
+        copy
     }
 
     /// `self` above `below`, which has the same columns and precision.

@@ -58,7 +58,7 @@ pub(crate) fn rough_figure(value: f64) -> String {
 fn significant(value: f64, digits: usize) -> String {
     let size = value.abs();
     if size == 0.0 || !size.is_finite() {
-        return value.to_string();
+        return if size == 0.0 { "0" } else { "not finite" }.into();
     }
     if !(1e-4..1e9).contains(&size) {
         return format!("{value:.*e}", digits - 1);

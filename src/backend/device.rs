@@ -7,7 +7,9 @@ use burn::tensor::{Bool, DType, Device, FloatDType, Int, Tensor, TensorData};
 use super::{Results, Rows, Steps, Storage};
 use crate::error::{Error, Result};
 use crate::graph::{Axis, Binary, Graph, Id, Node, Op, Reduction, Unary};
-use crate::matrix::{Matrix, Precision, Shape};
+use crate::matrix::Matrix;
+use crate::precision::Precision;
+use crate::shape::Shape;
 
 pub(crate) fn dtype(precision: Precision) -> DType {
     match precision {
@@ -36,6 +38,13 @@ pub(super) fn is_wgpu(device: &Device) -> bool {
     format!("{device:?}").contains("Wgpu")
 }
 
+/// Waits for the device, and brings `tensor` back.
+pub(super) fn read(tensor: Tensor<2>) -> Result<Matrix> {
+    let [rows, columns] = tensor.dims();
+    let data = tensor.try_into_data().map_err(|cause| Error::Backend(cause.to_string()))?;
+    Ok(from_data(&data, Shape::new(rows, columns)))
+}
+
 fn dims(shape: Shape) -> [usize; 2] {
     [shape.rows, shape.columns]
 }
@@ -50,8 +59,6 @@ pub(crate) struct Program {
     is_wgpu: bool,
     /// For each node, what it needs that never changes.
     fixed: Vec<Fixed>,
-    /// The last inputs and their copies on the device, so that epochs do not upload them again.
-    uploaded: Vec<(Matrix, Tensor<2>)>,
 }
 
 enum Fixed {
@@ -84,7 +91,6 @@ impl Program {
             graph: Box::new(graph.clone()),
             is_wgpu: is_wgpu(&device),
             device,
-            uploaded: Vec::new(),
         }
     }
 
@@ -94,16 +100,14 @@ impl Program {
         storages: &mut [MutexGuard<'_, Storage>],
         steps: &Steps<'_>,
         results: &mut Results,
-    ) -> Result<()> {
+    ) {
         let (graph, precision) = (&self.graph, self.graph.precision);
-        let upload = |&input: &&Matrix| {
-            let kept = self.uploaded.iter().find(|(m, _)| m.is_clone_of(input));
-            kept.cloned().unwrap_or_else(|| {
-                let options = (&self.device, dtype(precision));
-                (input.clone(), Tensor::from_data(to_data(input), options))
-            })
+        let (device, dtype) = (&self.device, dtype(precision));
+        let upload = |input: &&Matrix| {
+            let is_here = |kept: &Tensor<2>| kept.device() == *device;
+            input.copy_for_backend(is_here, || Tensor::from_data(to_data(input), (device, dtype)))
         };
-        self.uploaded = inputs.iter().map(upload).collect();
+        let uploaded: Vec<Tensor<2>> = inputs.iter().map(upload).collect();
         let mut states: Vec<_> =
             (storages.iter_mut()).map(|storage| storage.tensor(&self.device, precision)).collect();
         let order = match steps.scan() {
@@ -115,7 +119,7 @@ impl Program {
 
         let mut outputs = vec![Vec::new(); graph.outputs.len()];
         for step in 0..steps.count() {
-            let batch_of = |(_, whole): &(Matrix, Tensor<2>)| match (steps.scan(), &order) {
+            let batch_of = |whole: &Tensor<2>| match (steps.scan(), &order) {
                 (Some((_, batch)), Some(order)) => {
                     (whole.clone()).select(0, order.clone().narrow(0, step * batch, batch))
                 }
@@ -124,7 +128,7 @@ impl Program {
                 }
                 _ => whole.clone(),
             };
-            let inputs: Vec<_> = self.uploaded.iter().map(batch_of).collect();
+            let inputs: Vec<_> = uploaded.iter().map(batch_of).collect();
             let mut values = Vec::with_capacity(graph.node_count());
             for (id, node) in graph.nodes() {
                 values.push(self.evaluate(id, node, &values, &inputs, &states));
@@ -148,13 +152,7 @@ impl Program {
                 storage.set_tensor(tensor);
             }
         }
-        for stack in outputs {
-            let stacked = Tensor::cat(stack, 0);
-            let [rows, columns] = stacked.dims();
-            let data = (stacked.try_into_data()).map_err(|e| Error::Backend(e.to_string()))?;
-            results.push(from_data(&data, Shape::new(rows, columns)));
-        }
-        Ok(())
+        results.pending.extend(outputs.into_iter().map(|stack| Tensor::cat(stack, 0)));
     }
 
     fn numbers(&self, value: &Value) -> Tensor<2> {

@@ -10,11 +10,13 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::MutexGuard;
 
-use burn::tensor::Device;
+use burn::tensor::{Device, Tensor};
+use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::matrix::{Matrix, Precision};
+use crate::matrix::Matrix;
+use crate::precision::Precision;
 
 pub(crate) use device::{dtype, from_data, to_data};
 pub(crate) use steps::{Rows, Steps};
@@ -116,6 +118,11 @@ impl Backend {
         precision == Precision::F32 || self.has_f64
     }
 
+    /// Whether reading a result back makes the host wait for a device.
+    pub(crate) fn is_device(&self) -> bool {
+        matches!(self.engine, Engine::Device(_))
+    }
+
     pub(crate) fn check(&self, precision: Precision) -> Result<()> {
         if self.supports(precision) {
             return Ok(());
@@ -200,11 +207,28 @@ impl Program {
         outputs: &mut Results,
     ) -> Result<()> {
         match self {
-            Self::Native(program) => program.run(inputs, states, steps, outputs),
+            Self::Native(program) => program.run(inputs, states, steps, &mut outputs.ready)?,
             Self::Device(program) => program.run(inputs, states, steps, outputs),
         }
+        Ok(())
     }
 }
 
-/// A run's outputs. The usual one or two need no allocation.
-pub(crate) type Results = smallvec::SmallVec<[Matrix; 2]>;
+/// A run's outputs.
+#[derive(Default)]
+pub(crate) struct Results {
+    /// The usual one or two need no allocation.
+    ready: SmallVec<[Matrix; 2]>,
+    /// Still on a device, which need not be waited for until a whole scan has been queued.
+    pending: Vec<Tensor<2>>,
+}
+
+impl Results {
+    #[inline]
+    pub(crate) fn read(&mut self) -> Result<smallvec::Drain<'_, [Matrix; 2]>> {
+        for tensor in self.pending.drain(..) {
+            self.ready.push(device::read(tensor)?);
+        }
+        Ok(self.ready.drain(..))
+    }
+}

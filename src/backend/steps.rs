@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::{Error, Result};
-use crate::matrix::Shape;
+use crate::shape::Shape;
 
 /// Row numbers, in the order of their use.
 #[derive(Clone, Debug)]

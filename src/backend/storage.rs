@@ -5,7 +5,9 @@ use burn::tensor::{Device, Tensor};
 use super::device::{dtype, from_data, to_data};
 use super::native::Layout;
 use crate::buffer::Buffer;
-use crate::matrix::{Matrix, Precision, Shape};
+use crate::matrix::Matrix;
+use crate::precision::Precision;
+use crate::shape::Shape;
 
 /// A run converts the value only if it has changed elsewhere since the last one.
 pub(crate) struct Storage {

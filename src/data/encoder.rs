@@ -5,14 +5,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::block::Block;
 use super::cell::{Cell, Matching, among_numbers};
 use super::encoding::{Feature, Kind};
+use super::heading::Heading;
 use super::limits;
 use super::numbers::vectorised;
 use super::schema::{Column, Role};
-use super::table::{Block, Heading, Table};
-use crate::error::{Place, Result};
-use crate::matrix::{Matrix, Precision, Real, Shape};
+use super::table::Table;
+use crate::error::{Error, Place, Result};
+use crate::matrix::Matrix;
+use crate::precision::{Precision, Real};
+use crate::shape::Shape;
 use crate::text::{counted, listed, quoted};
 
 /// Where the columns of the training table are in another file.
@@ -32,14 +36,13 @@ impl Binding {
 
     /// Matches by name where both files have names, and otherwise by position.
     pub(crate) fn new(columns: &[Column], had_header: bool, heading: &Heading) -> Result<Self> {
-        let is_feature = |column: &Column| matches!(column.role, Role::Numeric | Role::Categorical);
         if had_header && heading.has_header {
             let positions: Vec<_> =
                 columns.iter().map(|column| heading.named(&column.name)).collect();
             let missing = columns
                 .iter()
                 .zip(&positions)
-                .filter(|(column, at)| is_feature(column) && at.is_none());
+                .filter(|(column, at)| column.is_feature() && at.is_none());
             let missing: Vec<&str> = missing.map(|(column, _)| column.name.as_str()).collect();
             if !missing.is_empty() {
                 let problem = format!(
@@ -52,13 +55,13 @@ impl Binding {
             return Ok(Self { positions, is_checked: false, notices: Vec::new() });
         }
 
-        let layouts: [(&str, &dyn Fn(&Column) -> bool); 3] = [
-            ("as in training", &|_| true),
-            ("as in training, without the target", &|column| column.role != Role::Target),
-            ("only the features", &is_feature),
+        type IsPresent = fn(&Column) -> bool;
+        let layouts: [(&str, IsPresent); 3] = [
+            ("as in training", |_| true),
+            ("as in training, without the target", |column| column.role != Role::Target),
+            ("only the features", Column::is_feature),
         ];
-        let count =
-            |is_present: &dyn Fn(&Column) -> bool| columns.iter().filter(|c| is_present(c)).count();
+        let count = |is_present: &IsPresent| columns.iter().filter(|c| is_present(c)).count();
         let Some((description, is_present)) =
             layouts.iter().find(|(_, is)| count(is) == heading.names.len())
         else {
@@ -129,7 +132,7 @@ impl Prepared {
     }
 }
 
-fn not_a_number(place: Place, word: &str) -> crate::error::Error {
+fn not_a_number(place: Place, word: &str) -> Error {
     place.error(format!(
         "{} is not a number, though this column held numbers in training",
         quoted(word)

@@ -4,11 +4,12 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::block::Block;
 use super::cell::{Cell, Matching};
 use super::limits;
 use super::numbers::vectorised;
 use super::schema::{Column, Role, Schema};
-use super::table::{Block, Table};
+use super::table::Table;
 use crate::text::{counted, quoted};
 
 /// Whether numbers are standardised.

@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::block::Block;
 use super::schema::{Role, Schema};
-use super::table::{Block, Table};
+use super::table::Table;
 use crate::random::Random;
 use crate::text::{counted, quoted};
 

@@ -8,7 +8,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use crate::error::{Error, Result};
-use crate::matrix::Shape;
+use crate::shape::Shape;
 
 thread_local! {
     static TRACING: Cell<bool> = const { Cell::new(false) };

@@ -7,7 +7,8 @@ use burn::tensor::Tensor;
 use super::{Shared, Tracer, function};
 use crate::backend::Backend;
 use crate::error::{Error, Result};
-use crate::matrix::{Matrix, Precision};
+use crate::matrix::Matrix;
+use crate::precision::Precision;
 
 /// Near the cube root of `f64`'s precision, where rounding and curvature err about equally.
 const STEP: f64 = 1e-5;

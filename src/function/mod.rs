@@ -14,7 +14,8 @@ use smallvec::SmallVec;
 use crate::backend::{Backend, Program, Results, Rows, Steps};
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::matrix::{Matrix, Shape};
+use crate::matrix::Matrix;
+use crate::shape::Shape;
 use lower::{IndexLimit, Lowered};
 
 pub use check::{GradientCheck, check_gradient};
@@ -118,10 +119,10 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
             return self.call(inputs.map(|input| input.to_precision(precision)).each_ref());
         }
         let compiled = self.compiled(inputs.map(Matrix::shape))?;
-        let mut results = Results::new();
+        let mut results = Results::default();
         compiled.check_indices(&inputs, None)?;
         compiled.run(&inputs, &Steps::ONCE, &mut results)?;
-        Ok(O::values(&mut results.into_iter()))
+        Ok(O::values(&mut results.read()?))
     }
 
     /// Runs a step for each batch of rows, with the loop inside the backend. Each step sees the
@@ -172,16 +173,15 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
             parts.push((shapes, steps));
         }
 
-        let mut stacked = Results::new();
-        for (shapes, steps) in parts {
-            let mut results = Results::new();
-            self.compiled(shapes)?.run(&inputs, &steps, &mut results)?;
-            for (result, earlier) in results.iter_mut().zip(&stacked) {
-                *result = earlier.stacked(result);
-            }
-            stacked = results;
+        let mut results = [Results::default(), Results::default()];
+        for ((shapes, steps), results) in parts.into_iter().zip(&mut results) {
+            self.compiled(shapes)?.run(&inputs, &steps, results)?;
         }
-        Ok(O::values(&mut stacked.into_iter()))
+        let [full, last] = &mut results;
+        let (full, mut last) = (full.read()?, last.read()?);
+        let mut stacked =
+            full.map(|full| last.next().map_or(full.clone(), |last| full.stacked(&last)));
+        Ok(O::values(&mut stacked))
     }
 
     /// Traces and compiles for inputs of these shapes now, rather than in the first call.

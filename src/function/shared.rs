@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::abort;
 use crate::backend::Storage;
 use crate::error::{Error, Result};
-use crate::matrix::{Matrix, Shape};
+use crate::matrix::Matrix;
+use crate::shape::Shape;
 
 /// A matrix that lives between calls, such as a weight. Clones are the same variable.
 ///

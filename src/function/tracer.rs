@@ -12,7 +12,9 @@ use super::abort::{self, fail};
 use super::shared::Shared;
 use crate::backend::{dtype, to_data};
 use crate::error::{Error, Result};
-use crate::matrix::{Matrix, Precision, Shape};
+use crate::matrix::Matrix;
+use crate::precision::Precision;
+use crate::shape::Shape;
 
 /// `Tensor::backward` panics on a capture device, so gradients go through the backend's own API.
 type Recorder = Autodiff<CaptureBackend>;

@@ -9,7 +9,8 @@ use std::ops::Index;
 use foldhash::HashMap;
 
 use crate::error::{Error, Result};
-use crate::matrix::{Precision, Shape};
+use crate::precision::Precision;
+use crate::shape::Shape;
 
 pub(crate) use op::{Axis, Binary, Id, Node, Op, Reduction, Unary, Values};
 

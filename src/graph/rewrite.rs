@@ -1,7 +1,7 @@
 //! Rewrites that make a graph cheaper. None may hide a NaN or an infinity: `x·0` is not 0.
 
 use super::{Binary, Graph, Id, Node, Op, Unary, Values};
-use crate::matrix::Shape;
+use crate::shape::Shape;
 
 /// Gives a cheaper node with the same shape and value, or `None` to leave this one.
 type Rule = fn(&mut Graph, &Node) -> Option<Id>;

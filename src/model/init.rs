@@ -1,7 +1,8 @@
 //! Layers' weights, and how they start.
 
 use crate::error::{Error, Result};
-use crate::matrix::{Matrix, Precision};
+use crate::matrix::Matrix;
+use crate::precision::Precision;
 use crate::random::Random;
 
 /// One layer of a [`Perceptron`](crate::Perceptron): `x·weights + bias`.

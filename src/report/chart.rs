@@ -87,29 +87,24 @@ impl LearningChart {
     /// A plot in characters, whose curves can be told apart without colour.
     pub fn to_text(&self, colour: Colour) -> String {
         let (low, high) = self.range();
-        let mut grid = [[0; TEXT_COLUMNS]; TEXT_ROWS];
-        for (curve, mark) in self.curves().into_iter().zip([1, 2]) {
-            for column in 0..TEXT_COLUMNS {
-                let at = (column * self.span()) as f64 / (TEXT_COLUMNS - 1) as f64;
-                let [Some(before), Some(after)] =
-                    [at.floor(), at.ceil()].map(|epoch| curve.get(epoch as usize))
-                else {
-                    continue;
-                };
-                let depth = (high - (before + (after - before) * at.fract())) / (high - low);
-                if depth.is_finite() {
-                    grid[((depth * (TEXT_ROWS - 1) as f64).round() as usize).min(TEXT_ROWS - 1)]
-                        [column] |= mark;
-                }
-            }
-        }
+        let row_of = |curve: &[f64], column: usize| {
+            let at = (column * self.span()) as f64 / (TEXT_COLUMNS - 1) as f64;
+            let (before, after) = (curve.get(at.floor() as usize)?, curve.get(at.ceil() as usize)?);
+            let depth = (high - (before + (after - before) * at.fract())) / (high - low);
+            depth.is_finite().then(|| (depth * (TEXT_ROWS - 1) as f64).round() as usize)
+        };
+        let mark = |row: usize, column: usize| {
+            let [training, validation] =
+                self.curves().map(|curve| usize::from(row_of(curve, column) == Some(row)));
+            training + 2 * validation
+        };
         let marks =
             [" ".into(), colour.paint("31", "*"), colour.paint("34", "o"), colour.paint("35", "@")];
         let mut text = format!("{:>10}  {} training", shown(&self.measure, 40), marks[1]);
         if !self.validation.is_empty() {
             text += &format!("   {} validation   {} both", marks[2], marks[3]);
         }
-        for (index, row) in grid.iter().enumerate() {
+        for index in 0..TEXT_ROWS {
             let label = if index == 0 {
                 figure(high)
             } else if index == TEXT_ROWS - 1 {
@@ -117,7 +112,8 @@ impl LearningChart {
             } else {
                 String::new()
             };
-            let row: String = row.iter().map(|&mark| marks[mark].as_str()).collect();
+            let row: String =
+                (0..TEXT_COLUMNS).map(|column| marks[mark(index, column)].as_str()).collect();
             text += format!("\n{label:>10} |{row}").trim_end();
         }
         let (first, last) = (

@@ -17,8 +17,8 @@ use super::verdict::Verdict;
 use crate::data::{self, Affine, Feature, Schema, Table, Use};
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::matrix::Precision;
 use crate::model::Answer;
+use crate::precision::Precision;
 
 /// Settings that train side by side in one weight matrix.
 const LANES: usize = 16;

@@ -5,8 +5,10 @@ use rayon::prelude::*;
 use super::recipe::{Guard, Recipe};
 use crate::data::{self, Affine, Binding, Encoder, Feature, Folds, Moments, Schema, Table, Use};
 use crate::error::Result;
-use crate::matrix::{Matrix, Real, Shape};
+use crate::matrix::Matrix;
 use crate::model::{Answer, Loss, Objective};
+use crate::precision::Real;
+use crate::shape::Shape;
 
 /// All rows of a run, and how they are dealt out.
 pub(super) struct Rows<'a> {

@@ -97,7 +97,7 @@ fn numbered(stem: &str, count: usize) -> Vec<String> {
 /// Each run, with its fold from 1.
 pub(super) type Runs<'a> = &'a [(usize, &'a Run)];
 
-/// A row of numbers in their shortest exact form. One that does not exist is left empty.
+/// A row of numbers in their shortest exact form. One that is absent or not finite is left empty.
 fn write_numbers(
     csv: &mut csv::Writer<impl Write>,
     numbers: impl Iterator<Item = Option<f64>>,
@@ -106,7 +106,9 @@ fn write_numbers(
         value if value == 0.0 || (1e-5..1e16).contains(&value.abs()) => value.to_string(),
         value => format!("{value:e}"),
     };
-    csv.write_record(numbers.map(|number| number.map_or_else(String::new, text)))
+    csv.write_record(
+        numbers.map(|number| number.filter(|n| n.is_finite()).map_or_else(String::new, text)),
+    )
 }
 
 pub(super) fn write_history(

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::settings::{Schedule, Settings};
 use crate::data::{Scaling, TINY};
 use crate::error::{Error, Result};
-use crate::matrix::Precision;
 use crate::model::{Activation, Answer, Init, Loss, Objective, Optimizer};
+use crate::precision::Precision;
 
 const BATCH: usize = 32;
 

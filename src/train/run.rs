@@ -15,11 +15,13 @@ use crate::data::Use;
 use crate::error::Result;
 use crate::function::{Batches, Function};
 use crate::graph::Graph;
-use crate::matrix::{Matrix, Shape};
+use crate::matrix::Matrix;
 use crate::model::{Init, Layer, Loss, Objective};
 use crate::random::Random;
+use crate::shape::Shape;
 
-/// Steps in one scan. Between scans, progress is reported and sums move to `f64`.
+/// Steps in one scan. Between scans, progress is reported and sums move to `f64`. A device
+/// is not made to wait for that, and gets a whole epoch.
 const STEPS_PER_SCAN: usize = 8192;
 
 /// Rows that are scored in one step, and numbers that one scoring scan may return.
@@ -190,12 +192,13 @@ impl<'a> Trainer<'a> {
 
     /// Trains for one epoch, and returns each lane's running cost.
     fn epoch(&mut self, epoch: usize, order: &[u32]) -> Result<Vec<f64>> {
-        let Context { recipe, rows, .. } = self.context;
+        let Context { recipe, rows, backend, .. } = self.context;
         let steps_per_epoch = order.len().div_ceil(self.batch);
         let mut costs = vec![0.0; self.runs.len()];
-        for (scan, part) in order.chunks(STEPS_PER_SCAN * self.batch).enumerate() {
+        let steps_per_scan = if backend.is_device() { steps_per_epoch } else { STEPS_PER_SCAN };
+        for (scan, part) in order.chunks(steps_per_scan * self.batch).enumerate() {
             self.learner.seek(
-                (epoch - 1) * steps_per_epoch + scan * STEPS_PER_SCAN,
+                (epoch - 1) * steps_per_epoch + scan * steps_per_scan,
                 recipe.epochs * steps_per_epoch,
             )?;
             // Rows that follow one another are read where they lie.

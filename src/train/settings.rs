@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::backend::Backend;
 use crate::data::{ColumnOptions, MOST_FOLDS, Table};
 use crate::error::{Error, Result};
-use crate::matrix::Precision;
 use crate::model::{Activation, Init, Loss, Optimizer};
+use crate::precision::Precision;
 
 /// Options for [`fit`](crate::fit), which mirror those of `rosenblatt train`.
 ///

@@ -172,3 +172,15 @@ fn an_unseen_category_counts_as_average() {
         assert_near(found, sales, 1.0);
     }
 }
+
+#[test]
+fn what_the_model_expects_settles_how_a_small_file_is_read() {
+    // The last cell is a missing colour, not a trailing separator after the weight 1.
+    let (output, _) = predict(&fruit(), "1,20,\n", &[]).unwrap();
+    assert!(output.contains("\nplum,"), "{output}");
+
+    let fit = train("shade,y\ndark red,a\npale blue,b\n", &Settings::default());
+    let (output, _) =
+        predict(fit.model().unwrap(), "shade\npale blue\npale blue\ndark red\n", &[]).unwrap();
+    assert_eq!(output.lines().skip(1).map(|line| &line[..1]).collect::<String>(), "bba");
+}

@@ -95,6 +95,9 @@ fn a_file_without_a_header_loses_no_row() {
         assert_eq!(cells(&table), clean_cells(), "{text}");
         assert_notice(table.notices(), &["no header", "--header yes"]);
     }
+    for numbers in ["1 2\n2 4\n3 6\n", "1,2,3\n4,5,6\n7,8,9\n", "0,1\n0.5,1.6\n1.5,4.5\n"] {
+        assert_eq!(read(numbers).unwrap().rows(), 3, "{numbers}");
+    }
     assert_eq!(read("x,p\nx,e\nb,p\nx,e\nb,e\n").unwrap().rows(), 5);
 }
 

@@ -6,7 +6,9 @@
 
 use crate::buffer::{Buffer, LINE};
 use crate::graph::Axis;
-use crate::matrix::{Matrix, Precision, Shape};
+use crate::matrix::Matrix;
+use crate::precision::Precision;
+use crate::shape::Shape;
 
 /// The distance in numbers between neighbours. It is 0 along an axis of size 1, which stretches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,54 +1,37 @@
 //! The native backend: Cranelift compiles the step and its loop, and kernels do large products.
 //!
 //! `plan` groups the graph into jobs, `emit` writes their instructions, `code` owns the result,
-//! and this file feeds it rows.
+//! and `feed` gives it rows. This file checks all that the code takes on trust.
 
 mod code;
 mod crew;
 mod emit;
+mod feed;
 mod kernel;
 mod layout;
 mod plan;
 mod product;
 mod simd;
 
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::sync::{Arc, MutexGuard};
 
 use smallvec::SmallVec;
 
-use super::{Results, Rows, Steps, Storage};
-use crate::buffer::{Buffer, LINE};
+use super::{Rows, Steps, Storage};
+use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::graph::{Graph, Op};
-use crate::matrix::{Matrix, Precision, Shape};
+use crate::matrix::Matrix;
+use crate::precision::Precision;
+use crate::shape::Shape;
 use code::Code;
 use crew::Crew;
+use feed::IN_ORDER;
 use kernel::WORK_PER_THREAD;
 
 pub(super) use code::is_supported;
 pub(super) use layout::Layout;
 pub(super) use simd::Level;
-
-/// Block numbers for steps whose rows follow one another.
-static IN_ORDER: [u32; 256] = {
-    let mut blocks = [0; 256];
-    let mut block = 0;
-    while block < blocks.len() {
-        blocks[block] = block as u32;
-        block += 1;
-    }
-    blocks
-};
-
-/// Inputs smaller than this stay in the cache without being asked for.
-const CACHED_BYTES: usize = 512 << 10;
-
-/// How many cache lines to ask for at once: more would only queue.
-const PREFETCH_LINES: usize = 48;
-
-/// Bytes of a batch that are worth a thread to copy.
-const BYTES_PER_THREAD: usize = 128 << 10;
 
 pub(crate) struct Program {
     code: Code,
@@ -104,7 +87,7 @@ impl Program {
         inputs: &[&Matrix],
         states: &mut [MutexGuard<'_, Storage>],
         steps: &Steps<'_>,
-        results: &mut Results,
+        results: &mut SmallVec<[Matrix; 2]>,
     ) -> Result<()> {
         let inputs_fit = inputs.len() == self.inputs.len()
             && inputs.iter().zip(&self.inputs).all(|(input, &shape)| {
@@ -153,145 +136,4 @@ impl Program {
         }
         Ok(())
     }
-
-    /// Runs a step for each of `blocks`, and moves the output pointers past their results.
-    ///
-    /// # Safety
-    /// The inputs must hold those blocks, and the outputs have room for them.
-    #[inline]
-    unsafe fn advance(&mut self, pointers: &mut [*mut u8], blocks: &[u32]) {
-        // SAFETY: passed on from the caller; the frame was sized by the code's emitter.
-        unsafe { (self.code).run(pointers, blocks) };
-        let outputs = &mut pointers[self.inputs.len() + self.states.len()..];
-        for (pointer, shape) in outputs.iter_mut().zip(&self.outputs) {
-            *pointer = pointer.wrapping_add(blocks.len() * shape.size() * self.precision.size());
-        }
-    }
-
-    /// # Safety
-    /// The inputs must hold `count` batches from row `start` on.
-    unsafe fn in_order(&mut self, pointers: &mut [*mut u8], start: usize, count: usize) {
-        let size = self.precision.size();
-        for (pointer, shape) in pointers.iter_mut().zip(&self.inputs) {
-            *pointer = pointer.wrapping_add(start * shape.columns * size);
-        }
-        for done in (0..count).step_by(IN_ORDER.len()) {
-            let blocks = &IN_ORDER[..IN_ORDER.len().min(count - done)];
-            // SAFETY: the input pointers have moved past exactly the batches that are done.
-            unsafe { self.advance(pointers, blocks) };
-            for (pointer, shape) in pointers.iter_mut().zip(&self.inputs) {
-                *pointer = pointer.wrapping_add(blocks.len() * shape.size() * size);
-            }
-        }
-    }
-
-    /// Reads rows where they lie. Cranelift has no prefetch, so this asks for the next few rows
-    /// between calls.
-    ///
-    /// # Safety
-    /// The inputs must hold `rows`, and the batch size be 1.
-    unsafe fn row_by_row(&mut self, pointers: &mut [*mut u8], inputs: &[&Matrix], rows: &[u32]) {
-        let chunk = match is_cached(inputs) {
-            true => rows.len().max(1),
-            false => rows_per_prefetch(inputs),
-        };
-        let mut ahead = rows.chunks(chunk).skip(1);
-        for blocks in rows.chunks(chunk) {
-            prefetch(inputs, ahead.next().unwrap_or_default());
-            // SAFETY: passed on from the caller.
-            unsafe { self.advance(pointers, blocks) };
-        }
-    }
-
-    /// Copies each batch's rows together, since a product reads them many times over.
-    ///
-    /// # Safety
-    /// The inputs must hold `rows`, and `batch` be the compiled batch size.
-    unsafe fn gathered(
-        &mut self,
-        pointers: &mut [*mut u8],
-        inputs: &[&Matrix],
-        rows: &[u32],
-        batch: usize,
-    ) {
-        if self.staging.is_empty() {
-            let room = |shape: &Shape| Buffer::zeroed(shape.size() * self.precision.size());
-            self.staging = self.inputs.iter().map(room).collect();
-        }
-        let distance =
-            if is_cached(inputs) { rows.len() } else { rows_per_prefetch(inputs).max(2) };
-        let threads = (inputs.iter().map(|input| row_bytes(input)).sum::<usize>() * batch
-            / BYTES_PER_THREAD)
-            .max(1);
-        let targets: SmallVec<[_; 4]> = self
-            .staging
-            .iter_mut()
-            .map(|room| AtomicPtr::new(room.values_mut::<u8>().as_mut_ptr()))
-            .collect();
-        pointers
-            .iter_mut()
-            .zip(&targets)
-            .for_each(|(pointer, target)| *pointer = target.load(Relaxed));
-        for start in (0..rows.len() / batch).map(|step| step * batch) {
-            self.crew.share(threads, &|index, count| {
-                for (input, target) in inputs.iter().zip(&targets) {
-                    let (width, source) = (row_bytes(input), input.padded_bytes().as_ptr());
-                    for slot in crew::part(batch, 1, index, count) {
-                        if let Some(&ahead) = rows.get(start + slot + distance) {
-                            prefetch_row(source, width, ahead);
-                        }
-                        // SAFETY: the inputs hold `rows`, the staging buffer has a slot for each row
-                        // of a batch, and each thread has its own slots.
-                        unsafe {
-                            let (from, to) = (
-                                source.add(rows[start + slot] as usize * width),
-                                target.load(Relaxed).add(slot * width),
-                            );
-                            // A constant size spares a call for each target.
-                            match width {
-                                4 => to.copy_from_nonoverlapping(from, 4),
-                                8 => to.copy_from_nonoverlapping(from, 8),
-                                _ => to.copy_from_nonoverlapping(from, width),
-                            }
-                        }
-                    }
-                }
-            });
-            // SAFETY: each staging buffer holds one block, and there is one call for each step.
-            unsafe { self.advance(pointers, &IN_ORDER[..1]) };
-        }
-    }
-}
-
-#[inline]
-fn row_bytes(input: &Matrix) -> usize {
-    input.shape().columns * input.precision().size()
-}
-
-fn is_cached(inputs: &[&Matrix]) -> bool {
-    inputs.iter().map(|input| input.bytes().len()).sum::<usize>() < CACHED_BYTES
-}
-
-fn rows_per_prefetch(inputs: &[&Matrix]) -> usize {
-    let lines: usize = inputs.iter().map(|i| row_bytes(i).div_ceil(LINE)).sum();
-    (PREFETCH_LINES / lines.max(1)).max(1)
-}
-
-#[inline]
-fn prefetch(inputs: &[&Matrix], rows: &[u32]) {
-    for input in inputs {
-        let (start, width) = (input.padded_bytes().as_ptr(), row_bytes(input));
-        rows.iter().for_each(|&row| prefetch_row(start, width, row));
-    }
-}
-
-#[inline]
-fn prefetch_row(start: *const u8, width: usize, row: u32) {
-    // The processor follows a long row by itself, once it has been shown the start.
-    let (row, wanted) =
-        (start.wrapping_add(row as usize * width), width.min(2 * PREFETCH_LINES * LINE));
-    for line in 0..wanted.div_ceil(LINE) {
-        simd::prefetch(row.wrapping_add(line * LINE));
-    }
-    simd::prefetch(row.wrapping_add(wanted - 1));
 }

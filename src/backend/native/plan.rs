@@ -3,7 +3,8 @@
 use super::layout::Layout;
 use super::product::{self, Method};
 use crate::graph::{Axis, Binary, Graph, Id, Op, Unary};
-use crate::matrix::{Precision, Shape};
+use crate::precision::Precision;
+use crate::shape::Shape;
 
 /// Cranelift's vectors are 128 bits wide.
 pub(super) const VECTOR_BYTES: usize = 16;

@@ -2,7 +2,7 @@
 
 use pulp::{Arch, Simd};
 
-use crate::matrix::Real;
+use crate::precision::Real;
 
 /// A set of vector instructions that this processor has.
 #[derive(Clone, Copy)]

@@ -10,17 +10,19 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
+use super::block::Block;
 use super::cell::Decimal;
+use super::heading::Heading;
 use super::numbers::Keep;
-use super::table::{Block, Heading};
 use crate::error::Result;
-use crate::matrix::Precision;
+use crate::precision::Precision;
 use chunk::Chunks;
 use dialect::Dialect;
 use parse::Parser;
 use source::Source;
 
 pub use chunk::Separator;
+pub(crate) use dialect::Expected;
 
 /// Overrules what would be inferred about how a file is written.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,12 +59,12 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// Reads as far as the first rows. `known` holds the names that a model expects, if any.
+    /// Reads as far as the first rows.
     pub(crate) fn new(
         file: &str,
         bytes: impl Read + Send + 'a,
         mut options: ReadOptions,
-        known: Option<&[String]>,
+        expected: Option<&Expected>,
     ) -> Result<Self> {
         let text = match source::open(file, Box::new(bytes))? {
             Source::Text(text) => text,
@@ -73,7 +75,7 @@ impl<'a> Reader<'a> {
             }
         };
         let mut chunks = Chunks::new(file, text);
-        let mut dialect = Dialect::sniff(file, &chunks.peek(SAMPLE_LINES)?, &options, known)?;
+        let mut dialect = Dialect::sniff(file, &chunks.peek(SAMPLE_LINES)?, &options, expected)?;
         Ok(Self {
             heading: Heading::new(file, dialect.header.as_deref(), dialect.width, dialect.decimal),
             notices: std::mem::take(&mut dialect.notices),

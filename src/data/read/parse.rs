@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 
 use super::chunk::{Chunk, Separator, each_row, is_line_end, line_ends};
 use super::dialect::Dialect;
+use crate::data::block::{Block, Cells, Spelling};
 use crate::data::cell::{Cell, leading_number, trimmed};
 use crate::data::limits;
 use crate::data::numbers::{Keep, Numbers};
-use crate::data::table::{Block, Cells, Spelling};
 use crate::error::{Place, Result};
 use crate::text::{counted, quoted};
 

@@ -102,7 +102,7 @@ pub(super) fn is_numeric_time(name: &str, profile: &Profile) -> bool {
     let words = name_words(name);
     let says = |any: &[&str]| words.iter().any(|word| any.contains(&word.as_str()));
     let is_compact_date = |value: f64| {
-        (1900_01_01.0..2100_01_01.0).contains(&value)
+        (1900.0..2100.0).contains(&(value / 10_000.0))
             && (1.0..=12.0).contains(&(value / 100.0 % 100.0).floor())
             && (1.0..=31.0).contains(&(value % 100.0))
     };

@@ -12,10 +12,13 @@ use serde::{Deserialize, Serialize};
 
 use super::cell::Matching;
 use super::encoder::Binding;
+use super::heading::Heading;
 use super::limits;
-use super::table::{Heading, Table};
+use super::table::Table;
 use crate::error::{Error, Result};
-use crate::matrix::{Matrix, Real, Shape};
+use crate::matrix::Matrix;
+use crate::precision::Real;
+use crate::shape::Shape;
 use crate::text::{counted, listed, quoted};
 use profile::Profile;
 use roles::{Candidate, Reason};
@@ -70,6 +73,12 @@ pub struct Column {
     /// Why it is left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+}
+
+impl Column {
+    pub(crate) fn is_feature(&self) -> bool {
+        matches!(self.role, Role::Numeric | Role::Categorical)
+    }
 }
 
 pub(crate) struct Schema {
@@ -170,10 +179,7 @@ fn decide(candidate: &Candidate<'_>, wish: Option<Wish>) -> Result<Decision> {
 impl Schema {
     /// About how many inputs its features make.
     pub(crate) fn estimated_width(&self) -> usize {
-        let features = self
-            .columns
-            .iter()
-            .filter(|column| matches!(column.role, Role::Numeric | Role::Categorical));
+        let features = self.columns.iter().filter(|column| column.is_feature());
         let width = |(column, &values): (&Column, &usize)| {
             if column.role == Role::Numeric { 1 } else { values.min(limits::CATEGORIES) }
         };

@@ -5,9 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::ColumnOptions;
 use super::profile::Profile;
+use crate::data::block::Block;
 use crate::data::cell::{Cell, Matching};
+use crate::data::heading::Heading;
 use crate::data::limits;
-use crate::data::table::{Block, Heading, Table};
+use crate::data::table::Table;
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::text::{listed, quoted};

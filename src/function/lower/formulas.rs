@@ -172,6 +172,9 @@ impl Tensors {
     }
 
     pub(super) fn slice(&mut self, x: &Value, slices: &[Slice], dims: &[usize]) -> Value {
+        if dims == x.dims && !slices.iter().any(Slice::is_reversed) {
+            return x.clone();
+        }
         self.take(x, dims, |index, axis| sliced(x, slices, index, axis))
     }
 

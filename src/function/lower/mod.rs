@@ -13,7 +13,8 @@ use super::tracer::Recording;
 use crate::backend::dtype;
 use crate::error::{Error, Result};
 use crate::graph::{Graph, Id, Op, State};
-use crate::matrix::{Precision, Shape};
+use crate::precision::Precision;
+use crate::shape::Shape;
 use tensor::{Tensors, Value};
 
 pub(super) use tensor::matrix_shape;

@@ -4,7 +4,7 @@
 //! becomes a `Take` of fixed positions.
 
 use crate::graph::{Axis, Binary, Graph, Id, Op, Reduction, Unary};
-use crate::matrix::Shape;
+use crate::shape::Shape;
 
 #[derive(Clone)]
 pub(super) struct Value {

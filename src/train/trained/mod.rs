@@ -15,7 +15,7 @@ use serde_json::json;
 use super::recipe::Recipe;
 use super::run::Run;
 use crate::backend::Backend;
-use crate::data::{Affine, Column, Feature, Kind, Role, Schema, Table, Task};
+use crate::data::{Affine, Column, Feature, Kind, Schema, Table, Task};
 use crate::error::{Error, Place, Result};
 
 use crate::matrix::Matrix;
@@ -192,10 +192,7 @@ impl Model {
 
     /// The names of the columns that it reads, in the order that a [`Predictor`] takes them.
     pub fn features(&self) -> impl Iterator<Item = &str> {
-        let used = self
-            .columns()
-            .iter()
-            .filter(|column| matches!(column.role, Role::Numeric | Role::Categorical));
+        let used = self.columns().iter().filter(|column| column.is_feature());
         used.map(|column| column.name.as_str())
     }
 

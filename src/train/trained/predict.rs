@@ -9,11 +9,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Model;
-use crate::data::{self, Binding, Block, Cell, Encoder, Heading, ReadOptions, Reader, Table};
+use crate::data::{
+    self, Binding, Block, Cell, Encoder, Expected, Heading, ReadOptions, Reader, Table,
+};
 use crate::error::{Error, Place, Result};
 use crate::function::{Batches, Function, SharedModule, function};
-use crate::matrix::{Matrix, Shape};
+use crate::matrix::Matrix;
 use crate::model::{Answer, Layer, Perceptron};
+use crate::shape::Shape;
 use crate::text::listed;
 use crate::train::scores::{Scores, Tally};
 
@@ -129,13 +132,10 @@ impl Model {
         bytes: impl Read + Send + 'a,
         options: ReadOptions,
     ) -> Result<Reader<'a>> {
-        let names: Vec<String> = self
-            .columns()
-            .iter()
-            .filter(|_| self.contents.had_header)
-            .map(|column| column.name.clone())
-            .collect();
-        Reader::new(name, bytes, options, Some(&names))
+        let named = self.columns().iter().filter(|_| self.contents.had_header);
+        let expected =
+            Expected::new(named.map(|column| column.name.as_str()), self.columns().len());
+        Reader::new(name, bytes, options, Some(&expected))
     }
 
     /// Reads a table for this model. Unlike [`Table::from_reader`], it knows which names to expect.

@@ -6,7 +6,7 @@ use super::super::layout::{Layout, Strides};
 use super::super::plan::{Operand, fits_in_registers, layout};
 use super::loops::{Spot, Unroll};
 use super::{ACCESS, Emitter};
-use crate::matrix::Shape;
+use crate::shape::Shape;
 
 /// A pointer plus a known number of bytes.
 #[derive(Clone, Copy, PartialEq)]

@@ -10,7 +10,8 @@ use super::Emitter;
 use super::access::{Cell, Place};
 use super::loops::{Spot, Unroll};
 use crate::graph::{Binary, Id, Op, Reduction, Unary};
-use crate::matrix::{Precision, Shape};
+use crate::precision::Precision;
+use crate::shape::Shape;
 
 /// A body of up to this many instructions is repeated within its loop.
 const CHEAP_BODY: usize = 8;

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::vector::Vectors;
-use crate::matrix::Precision;
+use crate::precision::Precision;
 
 struct Format {
     mantissa_bits: i64,

@@ -23,7 +23,7 @@ use super::plan::{Job, Operand, Task, fits_in_registers};
 use super::simd::Level;
 
 use crate::graph::{Graph, Op};
-use crate::matrix::Shape;
+use crate::shape::Shape;
 use access::{Address, Cell, Place};
 use vector::Vectors;
 

@@ -9,7 +9,7 @@ use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 use super::super::plan::{VECTOR_BYTES, lanes};
 use super::frame::Frame;
 use crate::graph::Reduction;
-use crate::matrix::Precision;
+use crate::precision::Precision;
 
 pub(super) struct Vectors<'a, 'f> {
     pub(super) function: &'a mut FunctionBuilder<'f>,

@@ -14,7 +14,7 @@ use pulp::{Simd, WithSimd};
 use super::crew::{self, Crew};
 use super::simd::{Lanes, Level};
 use crate::buffer::LINE;
-use crate::matrix::Precision;
+use crate::precision::Precision;
 use tiles::{Dots, Kernel, Outer, ScaledSums, Tiles};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

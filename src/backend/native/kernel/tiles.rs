@@ -205,12 +205,12 @@ impl<S: Simd, T: Lanes<S>> Tiles<'_, S, T> {
     #[inline(always)]
     unsafe fn scale(&self, line: usize) -> f64 {
         let Product { sign, scale_line, .. } = *self.product;
-        // SAFETY: passed on from the caller.
         if self.m.scale.is_null() {
-            sign
-        } else {
-            sign * unsafe { *self.m.scale.add(line * scale_line) }.into()
+            return sign;
         }
+        // SAFETY: passed on from the caller.
+        let scale = unsafe { *self.m.scale.add(line * scale_line) };
+        sign * scale.into()
     }
 
     #[inline(always)]

@@ -1,0 +1,117 @@
+//! A run of a table's rows, column by column.
+
+use foldhash::HashMap;
+
+use super::cell::{Cell, among_numbers};
+use super::numbers::Numbers;
+
+#[derive(Default)]
+pub(crate) struct Block {
+    pub(crate) rows: usize,
+    pub(crate) columns: Vec<Cells>,
+    /// The text of the columns that the reader was asked to copy.
+    pub(crate) copied: Vec<Vec<Box<str>>>,
+    /// Each row that is not on the line after the row before, and its line.
+    pub(super) line_jumps: Vec<(usize, usize)>,
+    /// Whether the file ends in this block, without a line end.
+    pub(super) lacks_line_end: bool,
+    pub(super) comments: usize,
+    pub(super) repeated_headers: usize,
+}
+
+/// One column of a block.
+pub(crate) struct Cells {
+    pub(super) numbers: Numbers,
+    /// For each row, 0 or one more than its word's place in `spellings`. Empty without words.
+    pub(super) codes: Vec<u32>,
+    pub(super) spellings: Vec<Spelling>,
+    /// How some whole numbers were written: a label such as `+1` or `1.0` keeps its spelling.
+    pub(super) numerals: Vec<(f64, Box<str>)>,
+}
+
+pub(super) struct Spelling {
+    pub(super) text: Box<str>,
+    /// The first row that has it.
+    pub(super) row: usize,
+}
+
+impl Cells {
+    pub(super) fn word(&self, row: usize) -> Option<&str> {
+        let code = self.codes.get(row)?.checked_sub(1)?;
+        Some(&self.spellings[code as usize].text)
+    }
+
+    /// `value` as this column writes it.
+    pub(super) fn numeral(&self, value: f64) -> String {
+        let noted = self.numerals.iter().find(|&&(noted, _)| noted == value);
+        let zeros =
+            self.numerals.first().and_then(|(_, text)| text.find(".0").map(|at| &text[at..]));
+        match (noted, zeros) {
+            (Some((_, text)), _) => text.to_string(),
+            (None, Some(zeros))
+                if value.fract() == 0.0 && zeros[1..].bytes().all(|b| b == b'0') =>
+            {
+                format!("{value}{zeros}")
+            }
+            _ => value.to_string(),
+        }
+    }
+}
+
+/// A column of a block as categories.
+pub(crate) struct Levels<'a> {
+    /// For each row, its place in `cells`.
+    pub(crate) codes: Vec<u32>,
+    /// Each distinct cell, and the first row that has it.
+    pub(crate) cells: Vec<(Cell<'a>, usize)>,
+}
+
+impl Block {
+    pub(crate) fn line(&self, row: usize) -> usize {
+        let (start, line) =
+            self.line_jumps[self.line_jumps.partition_point(|&(at, _)| at <= row) - 1];
+        line + row - start
+    }
+
+    /// A column's numbers, with NaN for its words and missing cells.
+    pub(super) fn numbers(&self, column: usize) -> Vec<f64> {
+        let mut numbers = vec![0.0; self.rows];
+        self.columns[column].numbers.unpack(0, &mut numbers);
+        numbers
+    }
+
+    /// Fills `numbers` with a column of numbers from row `start` on. Stray words become NaN.
+    pub(super) fn read_numbers(&self, column: usize, start: usize, numbers: &mut [f64]) {
+        let cells = &self.columns[column];
+        cells.numbers.unpack(start, numbers);
+        for (number, row) in numbers.iter_mut().zip(start..cells.codes.len()) {
+            if let Some(word) = cells.word(row) {
+                *number = among_numbers(word).unwrap_or(f64::NAN);
+            }
+        }
+    }
+
+    /// The first word of a column that is neither a number nor a missing value, and its row.
+    pub(super) fn stray_word(&self, column: usize) -> Option<(&str, usize)> {
+        let mut spellings = self.columns[column].spellings.iter();
+        spellings
+            .find(|word| among_numbers(&word.text).is_none())
+            .map(|word| (&*word.text, word.row))
+    }
+
+    pub(crate) fn levels(&self, column: usize) -> Levels<'_> {
+        let source = &self.columns[column];
+        let mut cells: Vec<_> =
+            (source.spellings.iter()).map(|word| (Cell::Word(&word.text), word.row)).collect();
+        let mut seen: HashMap<u64, u32> = HashMap::default();
+        let code = |(row, number): (usize, f64)| match source.codes.get(row) {
+            Some(&code) if code > 0 => code - 1,
+            _ => *seen.entry(number.to_bits()).or_insert_with(|| {
+                cells.push((number.into(), row));
+                cells.len() as u32 - 1
+            }),
+        };
+        let codes = self.numbers(column).into_iter().enumerate().map(code).collect();
+        Levels { codes, cells }
+    }
+}

@@ -1,0 +1,84 @@
+//! Column names, and how users refer to columns.
+
+use foldhash::HashMap;
+
+use super::block::Block;
+use super::cell::{Cell, Decimal, Matching};
+use crate::error::{Error, Place, Result};
+use crate::text::{listed, quoted};
+
+/// A file's name and the names of its columns.
+#[derive(Clone, Debug)]
+pub(crate) struct Heading {
+    pub(crate) file: String,
+    /// No two are the same, and none is empty.
+    pub(crate) names: Vec<String>,
+    pub(crate) has_header: bool,
+    pub(crate) decimal: Decimal,
+    by_key: HashMap<String, Vec<usize>>,
+}
+
+/// Column names match whatever their letter case, spacing or Unicode form.
+pub(super) fn name_key(name: &str) -> String {
+    Matching::Loose.key(Cell::Word(name)).into_owned()
+}
+
+impl Heading {
+    pub(super) fn new(
+        file: &str,
+        header: Option<&[String]>,
+        width: usize,
+        decimal: Decimal,
+    ) -> Self {
+        let mut taken = foldhash::HashSet::default();
+        let mut by_key: HashMap<String, Vec<usize>> = HashMap::default();
+        let mut names = Vec::new();
+        for index in 0..width {
+            let given = header.map(|names| &names[index]).filter(|name| !name.is_empty());
+            let mut name = given.cloned().unwrap_or_else(|| Self::default_name(index));
+            while !taken.insert(name.clone()) {
+                name = format!("{name} (column {})", index + 1);
+            }
+            by_key.entry(name_key(&name)).or_default().push(index);
+            names.push(name);
+        }
+        Self { file: file.to_owned(), names, has_header: header.is_some(), decimal, by_key }
+    }
+
+    pub(crate) fn default_name(index: usize) -> String {
+        format!("column {}", index + 1)
+    }
+
+    pub(crate) fn place(&self) -> Place {
+        Place::file(&self.file)
+    }
+
+    /// The place of one cell.
+    pub(crate) fn at(&self, block: &Block, row: usize, column: usize) -> Place {
+        self.place().line(block.line(row)).column(&self.names[column])
+    }
+
+    /// The column with this name. Its exact spelling matters only between names that are alike.
+    pub(crate) fn named(&self, name: &str) -> Option<usize> {
+        match self.by_key.get(&name_key(name))?[..] {
+            [only] => Some(only),
+            ref alike => alike.iter().copied().find(|&index| self.names[index] == name),
+        }
+    }
+
+    /// The column that a user means by a name or a position from 1. A name wins.
+    pub(crate) fn find(&self, column: &str) -> Result<usize> {
+        let position = column.trim().parse::<usize>().ok();
+        let by_position =
+            position.filter(|at| (1..=self.names.len()).contains(at)).map(|at| at - 1);
+        self.named(column).or(by_position).ok_or_else(|| {
+            let choices = match self.has_header {
+                true => format!("Its columns are {}", listed(&self.names)),
+                false => {
+                    format!("It has no header, so give a position from 1 to {}", self.names.len())
+                }
+            };
+            Error::Settings(format!("{} has no column {}. {choices}", self.place(), quoted(column)))
+        })
+    }
+}

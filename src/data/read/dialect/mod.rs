@@ -1,0 +1,219 @@
+//! Works out, from a file's first rows, how it is written.
+
+mod header;
+mod sample;
+
+use std::cmp::Ordering;
+
+use foldhash::HashSet;
+
+use super::ReadOptions;
+use super::chunk::{Chunk, Separator};
+use crate::data::cell::{Decimal, number, trimmed};
+use crate::data::heading::name_key;
+use crate::data::limits;
+use crate::error::{Place, Result};
+use crate::text::{counted, quoted};
+use header::Top;
+use sample::{Row, Sample, is_number, is_word};
+
+pub(super) struct Dialect {
+    pub(super) separator: Separator,
+    pub(super) decimal: Decimal,
+    /// Cells in a row, not counting empty ones after a trailing separator.
+    pub(super) width: usize,
+    /// The header as it is written, if there is one.
+    pub(super) header: Option<Vec<String>>,
+    /// Lines before this one are titles or the header.
+    pub(super) first_line: usize,
+    pub(super) notices: Vec<String>,
+}
+
+/// What a model knows of a file that is meant for it.
+pub(crate) struct Expected {
+    keys: HashSet<String>,
+    /// That of the training table.
+    width: usize,
+}
+
+impl Expected {
+    /// `names` is empty if the training table had no header.
+    pub(crate) fn new<'a>(names: impl Iterator<Item = &'a str>, width: usize) -> Self {
+        Self { keys: names.map(name_key).collect(), width }
+    }
+
+    /// One name that is a word will do. Names that are numbers must nearly all be there.
+    fn are_in<'a>(&self, cells: impl Iterator<Item = &'a str>) -> bool {
+        let found: HashSet<String> =
+            cells.map(name_key).filter(|key| self.keys.contains(key)).collect();
+        found.iter().any(|key| is_word(key))
+            || found.len() > 2 && found.len() + 1 >= self.keys.len()
+    }
+
+    /// Whether a file may have this many columns: all, or all but the target.
+    fn allows(&self, width: usize) -> bool {
+        width == self.width || width + 1 == self.width
+    }
+}
+
+impl Dialect {
+    pub(super) fn sniff(
+        file: &str,
+        chunk: &Chunk,
+        options: &ReadOptions,
+        expected: Option<&Expected>,
+    ) -> Result<Self> {
+        let sample = sample(file, chunk, options, expected)?;
+        let width = width(file, &sample, expected)?;
+        let (top, mut notices) = (Top { width, expected }, Vec::new());
+        let (titles, rows) = sample.rows.split_at(top.titles(&sample.rows));
+        if let Some(title) = titles.first() {
+            let title = quoted(&title.filled().collect::<Vec<_>>().join(" "));
+            notices.push(format!(
+                "Skipped {} above the table, starting with {title}",
+                counted(titles.len(), "line")
+            ));
+        }
+
+        let (first, rest) = (&rows[0], &rows[1..]);
+        // With commas, a split decimal is likelier than R's row names.
+        let lacks_first_name =
+            sample.separator != Separator::Comma && top.lacks_first_name(first, rest);
+        let is_header =
+            options.header.unwrap_or_else(|| lacks_first_name || top.is_header(first, rest));
+        if options.header.is_none() {
+            notices.push(match is_header {
+                true => format!("Took line {} as the header (--header no overrules)", first.line),
+                false => {
+                    "Found no header, so columns go by position (--header yes overrules)".into()
+                }
+            });
+        }
+        let header = is_header.then(|| names(first, width, lacks_first_name));
+        let decimal = match options.decimal {
+            Some(decimal) => decimal,
+            None => decimal_mark(
+                file,
+                if is_header { rest } else { rows },
+                sample.separator,
+                &mut notices,
+            )?,
+        };
+        Ok(Self {
+            separator: sample.separator,
+            decimal,
+            width: header.as_ref().map_or(width, Vec::len),
+            header,
+            first_line: first.line + usize::from(is_header),
+            notices,
+        })
+    }
+}
+
+fn sample(
+    file: &str,
+    chunk: &Chunk,
+    options: &ReadOptions,
+    expected: Option<&Expected>,
+) -> Result<Sample> {
+    let text = chunk.text(file)?;
+    if text.chars().all(|c| c.is_whitespace() || ",;|".contains(c)) {
+        return Err(Place::file(file).error("the file is empty"));
+    }
+    if is_libsvm(text) {
+        let problem = "this is a LIBSVM file (index:value pairs), which is not supported";
+        return Err(Place::file(file).error(format!("{problem}. Save it as CSV")));
+    }
+    let first_line = text.split(['\n', '\r']).map(trimmed).find(|line| !line.is_empty());
+    let is_one_name = expected.is_some_and(|expected| expected.are_in(first_line.into_iter()));
+    match options.separator {
+        Some(separator) => Sample::new(file, chunk, separator),
+        None if is_one_name => Sample::single_column(file, chunk),
+        None => Sample::best(file, chunk),
+    }
+}
+
+/// `label 1:0.5 7:1 …`
+fn is_libsvm(text: &str) -> bool {
+    // A leading zero is a time of day.
+    let is_index = |index: &str| index.parse::<u32>().is_ok_and(|value| value.to_string() == index);
+    let is_pair = |pair: &str| {
+        pair.split_once(':').is_some_and(|(index, value)| is_index(index) && is_number(value))
+    };
+    let is_row = |line: &str| {
+        let mut words = line.split_whitespace();
+        words.next().is_some_and(is_number) && words.all(is_pair)
+    };
+    let lines =
+        || text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')).take(10);
+    lines().any(|line| line.contains(':')) && lines().all(is_row)
+}
+
+/// Cells that are empty at the end of every row follow a trailing separator, unless a model needs them.
+fn width(file: &str, sample: &Sample, expected: Option<&Expected>) -> Result<usize> {
+    let regular = sample.rows.iter().filter(|row| row.cells.len() == sample.width);
+    match regular.map(Row::extent).max() {
+        None => Err(Place::file(file).error("the file is empty")),
+        Some(extent) if extent > limits::COLUMNS => Err(Place::file(file)
+            .error(format!("the table is past the limit of {} columns", limits::COLUMNS))),
+        Some(extent)
+            if expected
+                .is_some_and(|model| model.allows(sample.width) && !model.allows(extent)) =>
+        {
+            Ok(sample.width)
+        }
+        Some(extent) => Ok(extent),
+    }
+}
+
+/// A header that is too short stays so, and the first row that does not fit it will be named.
+fn names(header: &Row, width: usize, lacks_first_name: bool) -> Vec<String> {
+    let mut names = header.cells.clone();
+    if lacks_first_name {
+        names.insert(0, String::new());
+    }
+    names.truncate(width.max(header.extent()));
+    if let Some(name) = names[0].strip_prefix("# ").filter(|name| !name.starts_with("of ")) {
+        names[0] = name.to_owned();
+    }
+    names
+}
+
+/// Most cells show their decimal mark. `1,234` and `1.234` alone do not.
+fn decimal_mark(
+    file: &str,
+    rows: &[Row],
+    separator: Separator,
+    notices: &mut Vec<String>,
+) -> Result<Decimal> {
+    let cells = || rows.iter().flat_map(|row| row.filled().take(1000).map(|cell| (row.line, cell)));
+    let Some((line, example)) = cells().find(|(_, cell)| cell.contains(',') && is_number(cell))
+    else {
+        return Ok(Decimal::Point);
+    };
+    let votes = |mark: Decimal| {
+        cells()
+            .filter(|(_, cell)| {
+                number(cell, mark).is_some() && number(cell, mark.other()).is_none()
+            })
+            .count()
+    };
+    let decimal = match (votes(Decimal::Comma).cmp(&votes(Decimal::Point)), separator) {
+        (Ordering::Greater, _) => Decimal::Comma,
+        (Ordering::Less, _) | (_, Separator::Comma) => Decimal::Point,
+        _ => {
+            return Err(Place::file(file).line(line).error(format!(
+                "the comma in {} could mark decimals or thousands. Say which with --decimal comma \
+                 or --decimal point",
+                quoted(example)
+            )));
+        }
+    };
+    if let Some(value) = number(example, decimal) {
+        let (example, other) = (quoted(example), decimal.other().name());
+        notices.push(format!(
+            "Read {example} on line {line} as {value} (--decimal {other} overrules)"
+        ));
+    }
+    Ok(decimal)
+}
