@@ -1,4 +1,30 @@
-//! The perceptron, Theano-style.
+//! The perceptron, Theano-style: write a model and its cost as [Burn](https://burn.dev) tensors, take
+//! the gradients from Burn's autodiff, and run the whole training step as native code.
+//!
+//! | to | start at |
+//! |---|---|
+//! | compile your own training step | [`function()`], [`Shared`], [`Function::scan`] |
+//! | speed up a Burn module | [`SharedModule`] |
+//! | train on a table, and predict | [`Table`], [`fit()`], [`Model`] |
+//! | choose where it runs | [`Backend`] |
+//!
+//! ```
+//! use rosenblatt::{Settings, Table, fit};
+//!
+//! let table = Table::read("datasets/iris.csv")?;
+//! let fit = fit(&table, &Settings::target("species"))?;
+//! println!("Accuracy {:.3}. {}", fit.scores.headline(), fit.diagnosis);
+//! assert_eq!(fit.model()?.predictor().predict(&[5.0, 3.5, 1.4, 0.2])?.to_string(), "setosa");
+//! # Ok::<(), rosenblatt::Error>(())
+//! ```
+//!
+//! # Features
+//!
+//! | feature | adds | default |
+//! |---|---|---|
+//! | `cli` | the `rosenblatt` binary | yes |
+//! | `report` | terminal summaries, charts and the HTML report | yes |
+//! | `wgpu` | Burn's GPU backend | no |
 
 mod backend;
 mod buffer;
@@ -17,6 +43,7 @@ mod shape;
 mod text;
 mod train;
 
+/// The version of Burn that this crate traces. Write your tensor code against it.
 pub use burn;
 
 pub use backend::Backend;
@@ -40,3 +67,7 @@ pub use train::{
     PredictOptions, Prediction, Predictor, Schedule, Scores, Seconds, Settings, Split, Trial,
     Validation, Verdict, fit, fit_with_progress,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

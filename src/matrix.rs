@@ -159,10 +159,14 @@ impl Matrix {
         if self.shape.columns == 1 {
             return vec![self.sum()];
         }
-        let mut sums = vec![0.0; self.shape.columns];
-        for row in self.to_vec().chunks(self.shape.columns.max(1)) {
-            sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+        fn add<T: Real>(sums: &mut [f64], values: Option<&[T]>) {
+            for row in values.unwrap_or_default().chunks_exact(sums.len().max(1)) {
+                sums.iter_mut().zip(row).for_each(|(sum, &value)| *sum += value.into());
+            }
         }
+        let mut sums = vec![0.0; self.shape.columns];
+        add::<f32>(&mut sums, self.as_slice());
+        add::<f64>(&mut sums, self.as_slice());
         sums
     }
 

@@ -31,7 +31,7 @@ fn dropped_functions_leave_nothing_behind() {
         let mut step = function(&Backend::native(), move |g, [x]| {
             let cost = x.matmul(g.get(&w)).sum();
             // Burn keeps the tape of a trace without a backward pass unless it is made to let go.
-            if index > 300 || index.is_multiple_of(2) {
+            if index > count / 2 {
                 return cost * 2;
             }
             let [gradient] = g.grad(&cost, [&w]);

@@ -22,7 +22,7 @@ impl Classic {
     }
 
     fn cost(&self, [x, t, w, b]: [Tensor<2>; 4]) -> Tensor<1> {
-        (t - sigmoid(x.matmul(w) + b)).square().sum() * self.cost_factor
+        (sigmoid(x.matmul(w) + b) - t).square().sum() * self.cost_factor
     }
 
     fn restart(&self) {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::block::Block;
-use super::cell::{Cell, Matching};
+use super::cell::Cell;
 use super::limits;
 use super::numbers::vectorised;
 use super::schema::{Column, Role, Schema};
@@ -202,7 +202,7 @@ pub(crate) fn learn(
                     lenient: schema.lenient.contains(&position),
                 }
             }
-            Role::Categorical => categories(table, position, &held, schema.matching),
+            Role::Categorical => categories(table, position, &held, schema),
             Role::Target | Role::Ignored => return None,
         };
         Some(Feature { position, kind })
@@ -210,7 +210,7 @@ pub(crate) fn learn(
     schema.columns.par_iter().enumerate().filter_map(feature).collect()
 }
 
-fn categories(table: &Table, column: usize, held: &[Vec<u32>], matching: Matching) -> Kind {
+fn categories(table: &Table, column: usize, held: &[Vec<u32>], schema: &Schema) -> Kind {
     let mut found: HashMap<String, (usize, String)> = HashMap::default();
     for (block, held) in table.blocks.iter().zip(held) {
         let levels = block.levels(column);
@@ -221,12 +221,13 @@ fn categories(table: &Table, column: usize, held: &[Vec<u32>], matching: Matchin
             let spelled = |key: &String| {
                 (0, if let Cell::Word(word) = cell { word.to_owned() } else { key.clone() })
             };
-            found.entry(matching.key(cell).into_owned()).or_insert_with_key(spelled).0 += count;
+            found.entry(schema.matching.key(cell).into_owned()).or_insert_with_key(spelled).0 +=
+                count;
         }
     }
     // A value needs a few rows for its weight to mean anything, but a small table has no more.
     let rows: usize = found.values().map(|(count, _)| count).sum();
-    let enough = rows.div_ceil(200).min(5);
+    let enough = if schema.unpooled.contains(&column) { 1 } else { rows.div_ceil(200).min(5) };
     let mut found: Vec<_> = found.into_iter().collect();
     found.sort_by(|(a, (a_count, _)), (b, (b_count, _))| b_count.cmp(a_count).then(a.cmp(b)));
     let common = found.partition_point(|(_, (count, _))| *count >= enough).min(limits::CATEGORIES);
@@ -248,7 +249,7 @@ fn categories(table: &Table, column: usize, held: &[Vec<u32>], matching: Matchin
 pub(crate) fn pooling_notices(features: &[Feature], names: &[String]) -> Vec<String> {
     let notice = |feature: &Feature| match &feature.kind {
         Kind::Categorical { rare, .. } if !rare.is_empty() => Some(format!(
-            "Pooled {} of {}",
+            "Pooled {} of {} (--keep overrules)",
             counted(rare.len(), "rare value"),
             quoted(&names[feature.position])
         )),

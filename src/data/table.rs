@@ -73,6 +73,7 @@ impl Table {
         let text = writer.into_inner().map_err(|error| Error::io(NAME)(error.into_error()))?;
         let options = ReadOptions {
             header: Some(true),
+            skip: Some(0),
             separator: Some(Separator::Comma),
             decimal: Some(Decimal::Point),
             precision: Precision::F64,

@@ -109,6 +109,9 @@ pub(super) fn source(fit: &Fit) -> String {
         None => "Scored on the training rows, which flatters".to_owned(),
     };
     match fit.trials.len() {
+        1 if fit.recipe.patience.is_some() => {
+            format!("{rows}. Selected at its best epoch, so a little high")
+        }
         1 => rows,
         count => format!("{rows}. Selected as the best of {count} settings, so a little high"),
     }

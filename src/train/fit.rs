@@ -26,6 +26,9 @@ const LANES: usize = 16;
 /// Folds of a table with more cells than this take turns, so that one matrix is alive at a time.
 const MOST_CELLS_IN_PARALLEL: usize = 1 << 24;
 
+/// Numbers that all epochs of all runs may record.
+const MOST_HISTORY_CELLS: usize = 1 << 28;
+
 /// Numbers that `--steps` may record.
 const MOST_STEP_CELLS: usize = 1 << 26;
 
@@ -113,6 +116,14 @@ fn fit_checked(table: &Table, settings: &Settings, progress: &(dyn Fn(f64) + Syn
             candidates: &candidates,
             purpose: Purpose::Refit { epochs: recipe.epochs },
         });
+    }
+
+    let per_epoch = 16
+        + if recipe.textbook { schema.estimated_width() * objective.answer.outputs() } else { 0 };
+    if (judged * candidates.len() * recipe.epochs).saturating_mul(per_epoch) > MOST_HISTORY_CELLS {
+        return Err(Error::Settings(format!(
+            "the learning curves would be past the limit of {MOST_HISTORY_CELLS} numbers. Use fewer --epochs, --folds or settings"
+        )));
     }
 
     let lanes =

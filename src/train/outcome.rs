@@ -122,7 +122,7 @@ impl Serialize for Fit {
             "validated_on": self.validation,
             "validation": scores(true),
             "training": scores(false),
-            "selected": self.trials.len() > 1,
+            "selected": self.trials.len() > 1 || self.recipe.patience.is_some(),
             "trials": self.trials.iter().enumerate().map(trial).collect::<Vec<_>>(),
             "settings": self.recipe,
             "seconds": self.seconds,

@@ -87,12 +87,13 @@ fn text_is_one_hot_with_rare_values_pooled_and_codes_are_text() {
         0 | 1 => format!("odd{row}"),
         _ => ["red", "RED ", "blue", ""][row % 4].to_owned(),
     };
-    let fit = train(
-        &csv("colour,zip,y", 400, |row| {
-            format!("{},{},{}", colour(row), ["01234", "1234", "90210"][row % 3], row / 200)
-        }),
-        &briefly(),
-    );
+    let text = csv("colour,zip,y", 400, |row| {
+        format!("{},{},{}", colour(row), ["01234", "1234", "90210"][row % 3], row / 200)
+    });
+    let kept =
+        train(&text, &with(ColumnOptions { keep: vec!["colour".into()], ..Default::default() }));
+    assert!(inputs(&kept).contains(&"colour = odd0".into()));
+    let fit = train(&text, &briefly());
     let expected = [
         "colour = (missing)",
         "colour = blue",

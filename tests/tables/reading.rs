@@ -310,3 +310,19 @@ fn arbitrary_bytes_never_panic() {
     }
     assert!(trained > 20, "only {trained} of the files reached training");
 }
+
+#[test]
+fn skipping_lines_overrules_the_search_for_titles() {
+    let skipping = |text: &str, skip| {
+        Table::from_reader(
+            "t",
+            text.as_bytes(),
+            ReadOptions { skip: Some(skip), ..ReadOptions::default() },
+        )
+    };
+    let titled = format!("Report, part one, by me, today\r\n\"\n{CLEAN}");
+    assert_eq!(cells(&skipping(&titled, 2).unwrap()), clean_cells());
+    assert_names(skipping(&format!("{titled}1,2\n"), 2), &["line 8"]);
+    assert_names(skipping(&titled, 20), &["--skip 20"]);
+    assert_eq!(skipping("red,,\nblue,1,a\nred,2,b\n", 0).unwrap().rows(), 3);
+}

@@ -103,6 +103,9 @@ pub struct Reading {
     /// Whether the first row names the columns [default: inferred]
     #[arg(long, help_heading = "Reading")]
     header: Option<Header>,
+    /// How many lines stand above the table [default: inferred]
+    #[arg(long, value_name = "LINES", help_heading = "Reading")]
+    skip: Option<usize>,
     /// What stands between cells [default: inferred]
     #[arg(long, help_heading = "Reading")]
     separator: Option<Separator>,
@@ -114,7 +117,13 @@ pub struct Reading {
 impl Reading {
     pub fn options(&self, precision: Precision) -> ReadOptions {
         let header = self.header.map(|header| matches!(header, Header::Yes));
-        ReadOptions { header, separator: self.separator, decimal: self.decimal, precision }
+        ReadOptions {
+            header,
+            skip: self.skip,
+            separator: self.separator,
+            decimal: self.decimal,
+            precision,
+        }
     }
 }
 
@@ -156,7 +165,7 @@ pub struct Train {
     /// Leave these out
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Columns")]
     pub ignore: Vec<String>,
-    /// Use these, though they look like ids, free text or the target
+    /// Use these, though they look like ids, free text or the target, and pool none of their values
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Columns")]
     pub keep: Vec<String>,
     /// Use these as categories

@@ -72,6 +72,24 @@ impl<'a> Chunks<'a> {
         Place::file(&self.file).line(self.line).error(problem)
     }
 
+    /// Drops `count` lines, whatever they hold.
+    pub(super) fn skip_lines(&mut self, count: usize) -> Result<()> {
+        if count == 0 {
+            return Ok(());
+        }
+        self.fill(limits::ROW_BYTES)?;
+        let is_last_of_its_end = |&at: &usize| !self.pending[at..].starts_with(b"\r\n");
+        let end = memchr::memchr2_iter(b'\n', b'\r', &self.pending)
+            .filter(is_last_of_its_end)
+            .nth(count - 1);
+        let end = end.ok_or_else(|| {
+            Place::file(&self.file).error(format!("--skip {count} leaves no table"))
+        })?;
+        self.pending.drain(..=end);
+        self.line += count;
+        Ok(())
+    }
+
     /// The first `lines` lines or so, without consuming them.
     pub(super) fn peek(&mut self, lines: usize) -> Result<Chunk> {
         let mut size = 64 << 10;
@@ -84,7 +102,8 @@ impl<'a> Chunks<'a> {
                 None if size > 2 << 20 => memrchr2(b'\n', b'\r', &self.pending),
                 end => end,
             };
-            let sample = |end: usize| Chunk { bytes: self.pending[..end].to_vec(), first_line: 1 };
+            let sample =
+                |end: usize| Chunk { bytes: self.pending[..end].to_vec(), first_line: self.line };
             match end {
                 Some(end) => return Ok(sample(end)),
                 None if self.pending.contains(&0) => return Ok(sample(size)),

@@ -29,6 +29,8 @@ pub(crate) use dialect::Expected;
 pub struct ReadOptions {
     /// Whether the first row names the columns.
     pub header: Option<bool>,
+    /// How many lines stand above the table, such as titles.
+    pub skip: Option<usize>,
     /// What stands between cells.
     pub separator: Option<Separator>,
     /// The decimal mark.
@@ -75,6 +77,7 @@ impl<'a> Reader<'a> {
             }
         };
         let mut chunks = Chunks::new(file, text);
+        chunks.skip_lines(options.skip.unwrap_or(0))?;
         let mut dialect = Dialect::sniff(file, &chunks.peek(SAMPLE_LINES)?, &options, expected)?;
         Ok(Self {
             heading: Heading::new(file, dialect.header.as_deref(), dialect.width, dialect.decimal),

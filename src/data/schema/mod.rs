@@ -39,7 +39,8 @@ pub struct ColumnOptions {
     pub positive: Option<String>,
     /// Columns to leave out.
     pub ignore: Vec<String>,
-    /// Columns to use even though they look like ids, free text or the target.
+    /// Columns to use even though they look like ids, free text or the target. Their rare
+    /// values are not pooled.
     pub keep: Vec<String>,
     /// Columns to use as categories.
     pub categorical: Vec<String>,
@@ -87,6 +88,8 @@ pub(crate) struct Schema {
     pub(crate) matching: Matching,
     /// Columns whose words are missing values, because the user says that they are numbers.
     pub(crate) lenient: Vec<usize>,
+    /// Columns whose rare values the user wants apart.
+    pub(crate) unpooled: Vec<usize>,
     /// Each row's class number or value, or NaN where it has no label.
     pub(crate) answers: Matrix,
     /// About how many values each feature has.
@@ -283,6 +286,11 @@ impl Schema {
                 .iter()
                 .filter(is_time)
                 .find_map(|&index| dates::timeline(table, index)),
+            unpooled: options
+                .keep
+                .iter()
+                .map(|column| heading.find(column))
+                .collect::<Result<_>>()?,
             lenient: (0..width)
                 .filter(|&index| wishes[index] == Some(Wish::Use(Role::Numeric)))
                 .collect(),

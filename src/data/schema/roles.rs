@@ -109,7 +109,7 @@ impl Candidate<'_> {
         let is_under_header =
             self.table.heading.has_header && place.line == Some(self.table.blocks[0].line(0));
         let mend = if is_under_header {
-            "Mend the cell (or delete the line, if it is a second header or units)"
+            "Mend the cell (if the line is the real header, use --skip; if it is units, delete it)"
         } else {
             "Mend the cell"
         };

@@ -74,7 +74,9 @@ fn cards(fit: &Fit) -> Markup {
         .card.good[is_good].bad[!is_good] {
             strong { "Verdict: " (diagnosis.verdict) }
             p { (diagnosis.explanation) }
-            p { (diagnosis.advice) }
+            p { @for word in diagnosis.advice.split_inclusive(' ') {
+                @if word.contains("--") { span.option { (word.trim_end()) } " " } @else { (word) }
+            } }
         }
         @if fit.model().is_ok() {
             .card {

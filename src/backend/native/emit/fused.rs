@@ -8,7 +8,8 @@ use super::super::layout::Layout;
 use super::super::plan::{Job, Operand, VECTOR_BYTES, cost, lanes};
 use super::Emitter;
 use super::access::{Cell, Place};
-use super::loops::{Spot, Unroll};
+use super::loops::{Index, Spot, Unroll};
+use super::math::Exponential;
 use crate::graph::{Binary, Id, Op, Reduction, Unary};
 use crate::precision::Precision;
 use crate::shape::Shape;
@@ -25,6 +26,8 @@ enum Term {
     Size(Value),
     /// Not yet multiplied, so that an addition can fuse with it.
     Product(Value, Value),
+    /// An exponential short of its last step, so that adding 1 can fuse with it.
+    Exp(Exponential),
 }
 
 impl Emitter<'_, '_> {
@@ -86,7 +89,7 @@ impl Emitter<'_, '_> {
         kind: Reduction,
         length: usize,
         unroll: Unroll,
-        mut vector: impl FnMut(&mut Self, super::loops::Index) -> Value,
+        mut vector: impl FnMut(&mut Self, Index) -> Value,
     ) -> Value {
         let (full, rest) = (length / self.v.lanes(), length % self.v.lanes());
         let mut partials = self.fold(kind, full, unroll, &mut vector);
@@ -134,6 +137,7 @@ impl Emitter<'_, '_> {
             Term::Numbers(vector) => vector,
             Term::Product(a, b) => self.v.mul(a, b),
             Term::Size(x) => self.v.abs(x),
+            Term::Exp(exp) => self.v.exp_plus(&exp, None),
             Term::Mask(mask) => {
                 let (mask, one) = (self.v.floats_of(mask), self.v.constant(1.0));
                 self.v.ins().band(mask, one)
@@ -146,11 +150,24 @@ impl Emitter<'_, '_> {
             (Op::Unary(Unary::Neg, _), &[Term::Size(x)]) => Term::Numbers(self.v.negative(x)),
             (&Op::Unary(Unary::Exp, argument), &[x]) if self.is_never_positive(argument) => {
                 let x = self.numbers(x);
-                Term::Numbers(self.v.exp_of_negative(x))
+                self.v.exp_of_negative(x).map_or_else(|| Term::Numbers(self.v.exp(x)), Term::Exp)
             }
             (Op::Unary(kind, _), &[x]) => {
                 let x = self.numbers(x);
                 self.unary(*kind, x)
+            }
+            (&Op::Binary(Binary::Add, _, number), &[Term::Exp(exp), Term::Numbers(addend)])
+                if self.graph.as_scalar(number) == Some(1.0) =>
+            {
+                Term::Numbers(self.v.exp_plus(&exp, Some(addend)))
+            }
+            // As the kernels do, scale an outer product's left factor: the data, known long before.
+            (&Op::Binary(Binary::Mul, product, scale), &[Term::Product(left, right), factor])
+                if matches!(self.graph[product].op, Op::MatMul(..))
+                    && self.graph.shape(scale) == Shape::SCALAR =>
+            {
+                let factor = self.numbers(factor);
+                Term::Product(self.v.mul(left, factor), right)
             }
             (Op::Binary(kind, ..), &[a, b]) => self.binary(*kind, a, b),
             (Op::MatMul(..), &[a, b]) => self.binary(Binary::Mul, a, b),

@@ -66,11 +66,12 @@ impl Dialect {
         let sample = sample(file, chunk, options, expected)?;
         let width = width(file, &sample, expected)?;
         let (top, mut notices) = (Top { width, expected }, Vec::new());
-        let (titles, rows) = sample.rows.split_at(top.titles(&sample.rows));
+        let (titles, rows) =
+            sample.rows.split_at(options.skip.map_or_else(|| top.titles(&sample.rows), |_| 0));
         if let Some(title) = titles.first() {
             let title = quoted(&title.filled().collect::<Vec<_>>().join(" "));
             notices.push(format!(
-                "Skipped {} above the table, starting with {title}",
+                "Skipped {} above the table, starting with {title} (--skip overrules)",
                 counted(titles.len(), "line")
             ));
         }

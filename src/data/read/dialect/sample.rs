@@ -54,11 +54,16 @@ pub(super) struct Sample {
 impl Sample {
     pub(super) fn new(file: &str, chunk: &Chunk, separator: Separator) -> Result<Self> {
         let mut rows = Vec::new();
-        each_row(chunk.read_with(separator).text(file)?, 1, separator, |line, cells| {
-            let cells = cells.iter().map(|cell| trimmed(cell).to_owned()).collect();
-            rows.extend(Some(Row { line, cells }).filter(|row| row.extent() > 0));
-            Ok(())
-        })?;
+        each_row(
+            chunk.read_with(separator).text(file)?,
+            chunk.first_line,
+            separator,
+            |line, cells| {
+                let cells = cells.iter().map(|cell| trimmed(cell).to_owned()).collect();
+                rows.extend(Some(Row { line, cells }).filter(|row| row.extent() > 0));
+                Ok(())
+            },
+        )?;
         // Titles and comments above at least two rows are only weak evidence against a separator.
         let splits = |row: &Row| row.cells.len() > 1 && !row.is_comment();
         let titles = rows.iter().position(splits).filter(|at| at + 1 < rows.len()).unwrap_or(0);
