@@ -15,6 +15,7 @@ pub(crate) struct Block {
     pub(super) line_jumps: Vec<(usize, usize)>,
     /// Whether the file ends in this block, without a line end.
     pub(super) lacks_line_end: bool,
+    pub(super) totals: usize,
     pub(super) comments: usize,
     pub(super) repeated_headers: usize,
 }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::block::Block;
-use super::cell::{Cell, Matching, among_numbers};
+use super::cell::{Cell, Decimal, Matching, among_numbers, number};
 use super::encoding::{Feature, Kind};
 use super::heading::Heading;
 use super::limits;
@@ -133,6 +133,12 @@ impl Prepared {
 }
 
 fn not_a_number(place: Place, word: &str) -> Error {
+    if [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| number(word, decimal).is_some()) {
+        return place.error(format!(
+            "{} has another decimal mark than the file is read with. Mend it, or use --decimal",
+            quoted(word)
+        ));
+    }
     place.error(format!(
         "{} is not a number, though this column held numbers in training",
         quoted(word)

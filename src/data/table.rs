@@ -147,6 +147,7 @@ impl Table {
 #[derive(Default)]
 pub(crate) struct Tally {
     pub(crate) rows: usize,
+    totals: usize,
     comments: usize,
     repeated_headers: usize,
 }
@@ -155,6 +156,7 @@ impl Tally {
     pub(crate) fn of(block: &Block) -> Self {
         Self {
             rows: block.rows,
+            totals: block.totals,
             comments: block.comments,
             repeated_headers: block.repeated_headers,
         }
@@ -162,6 +164,7 @@ impl Tally {
 
     pub(crate) fn add(&mut self, other: &Self) {
         self.rows += other.rows;
+        self.totals += other.totals;
         self.comments += other.comments;
         self.repeated_headers += other.repeated_headers;
     }
@@ -171,7 +174,11 @@ impl Tally {
         if self.rows == 0 {
             return Err(heading.place().error("there is a header, but no row of data"));
         }
-        let skipped = [(self.comments, "comment line"), (self.repeated_headers, "repeated header")];
+        let skipped = [
+            (self.totals, "final row of totals"),
+            (self.comments, "comment line"),
+            (self.repeated_headers, "repeated header"),
+        ];
         let skipped = skipped.into_iter().filter(|&(count, _)| count > 0);
         Ok(skipped.map(|(count, noun)| format!("Skipped {}", counted(count, noun))).collect())
     }

@@ -70,6 +70,7 @@ fn every_way_of_saving_a_table_gives_the_same_cells() {
         rewritten(",", |cell| quoted(&cell.replace('.', ","))),
         rewritten("", |cell| format!("{:>12}", quoted(cell))),
         format!("\u{feff}{CLEAN}"),
+        format!("{CLEAN}\nTotal,1247,,b\n,,,\n"),
         format!("Harvest, autumn 2020\n\n{CLEAN}"),
         format!("Harvest,,,\nSource: a \"farm,,,\n,,,\n{CLEAN}"),
         format!("sep=;\n{}", CLEAN.replace(',', ";")),
@@ -198,6 +199,8 @@ fn a_workbooks_first_sheet_gives_the_same_cells() {
         fit(&read(sheet(&CLEAN.replace("-0.25", "oops"))).unwrap(), &briefly()),
         &["line 5", "\"oops\""],
     );
+    let commas = ReadOptions { decimal: Some(Decimal::Comma), ..ReadOptions::default() };
+    assert_eq!(cells(&Table::from_reader("t", &sheet(CLEAN)[..], commas).unwrap()), clean_cells());
     assert_names(read(&sheet(CLEAN)[..300]), &["t.csv", ".xlsx"]);
 }
 
@@ -325,4 +328,13 @@ fn skipping_lines_overrules_the_search_for_titles() {
     assert_names(skipping(&format!("{titled}1,2\n"), 2), &["line 8"]);
     assert_names(skipping(&titled, 20), &["--skip 20"]);
     assert_eq!(skipping("red,,\nblue,1,a\nred,2,b\n", 0).unwrap().rows(), 3);
+}
+
+#[test]
+fn total_is_data_where_other_rows_have_it_too() {
+    assert_eq!(read("sex,n\nmale,1\nTotal,3\nmale,2\nTotal,5\n").unwrap().rows(), 4);
+    assert_notice(
+        read("sex,n\nmale,1\nfemale,2\nTotal,3\n").unwrap().notices(),
+        &["row of totals"],
+    );
 }

@@ -49,6 +49,7 @@ pub(super) struct Chunks<'a> {
 pub(super) struct Chunk {
     bytes: Vec<u8>,
     pub(super) first_line: usize,
+    pub(super) is_last: bool,
 }
 
 impl<'a> Chunks<'a> {
@@ -102,8 +103,11 @@ impl<'a> Chunks<'a> {
                 None if size > 2 << 20 => memrchr2(b'\n', b'\r', &self.pending),
                 end => end,
             };
-            let sample =
-                |end: usize| Chunk { bytes: self.pending[..end].to_vec(), first_line: self.line };
+            let sample = |end: usize| Chunk {
+                bytes: self.pending[..end].to_vec(),
+                first_line: self.line,
+                is_last: false,
+            };
             match end {
                 Some(end) => return Ok(sample(end)),
                 None if self.pending.contains(&0) => return Ok(sample(size)),
@@ -141,7 +145,7 @@ impl<'a> Chunks<'a> {
             let bytes = std::mem::replace(&mut self.pending, rest);
             let first_line = self.line;
             self.line += line_ends(&bytes);
-            return Ok(Some(Chunk { bytes, first_line }));
+            return Ok(Some(Chunk { bytes, first_line, is_last: self.ended }));
         }
     }
 }
@@ -229,7 +233,7 @@ impl Chunk {
         if let Scan { unclosed: Some(_), end } = scan(&mut bytes, separator, true) {
             bytes.truncate(end.unwrap_or(bytes.len()));
         }
-        Self { bytes, first_line: self.first_line }
+        Self { bytes, ..*self }
     }
 }
 

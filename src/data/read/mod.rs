@@ -68,11 +68,11 @@ impl<'a> Reader<'a> {
         mut options: ReadOptions,
         expected: Option<&Expected>,
     ) -> Result<Self> {
-        let text = match source::open(file, Box::new(bytes))? {
+        let decimal = options.decimal.unwrap_or_default();
+        let text = match source::open(file, Box::new(bytes), decimal)? {
             Source::Text(text) => text,
             Source::Sheet(text) => {
-                (options.separator, options.decimal) =
-                    (Some(Separator::Comma), Some(Decimal::Point));
+                (options.separator, options.decimal) = (Some(Separator::Comma), Some(decimal));
                 Box::new(Cursor::new(text))
             }
         };

@@ -45,6 +45,8 @@ struct Builder<'a> {
 impl Parser<'_> {
     pub(super) fn parse(&self, chunk: &Chunk) -> Result<Block> {
         let (text, Dialect { separator, width, .. }) = (chunk.text(self.file)?, self.dialect);
+        let total = total_row(text, *separator).filter(|_| chunk.is_last);
+        let text = &text[..total.unwrap_or(text.len())];
         // A row has a separator or a line end for each cell. An odd capacity spreads the columns
         // over the cache.
         let capacity = (line_ends(text.as_bytes()).min(text.len() / width) + 2) | 9;
@@ -63,8 +65,28 @@ impl Parser<'_> {
         if done < text.len() {
             each_row(&text[done..], line, *separator, |line, cells| builder.row(line, cells))?;
         }
-        Ok(Block { lacks_line_end: !text.ends_with(['\n', '\r']), ..builder.finish() })
+        Ok(Block {
+            lacks_line_end: !text.ends_with(['\n', '\r']),
+            totals: usize::from(total.is_some()),
+            ..builder.finish()
+        })
     }
+}
+
+/// Where the last row of `text` starts, if it alone is headed "Total": as data it would be an outlier.
+fn total_row(text: &str, separator: Separator) -> Option<usize> {
+    let is_between = |c: char| c == char::from(separator.byte()) || matches!(c, '"' | ':' | '\t');
+    let is_total = |line: &str| {
+        let first =
+            line.split(is_between).map(trimmed).find(|cell| !cell.is_empty()).unwrap_or_default();
+        ["total", "totals", "grand total"].iter().any(|word| first.eq_ignore_ascii_case(word))
+    };
+    let rows = text.trim_end_matches(|c: char| is_between(c) || c.is_whitespace());
+    let (above, last) = rows.rsplit_once(['\n', '\r'])?;
+    // An odd number of quotes above would put this line inside a cell.
+    let is_alone =
+        || above.matches('"').count().is_multiple_of(2) && !above.split(['\n', '\r']).any(is_total);
+    (is_total(last) && is_alone()).then_some(above.len() + 1)
 }
 
 /// What splitting one line found.

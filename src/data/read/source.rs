@@ -8,6 +8,7 @@ use calamine::{DataRef, Reader, Xlsx};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
+use crate::data::cell::Decimal;
 use crate::data::limits;
 use crate::error::{Error, Place, Result};
 
@@ -15,11 +16,12 @@ pub(super) type Bytes<'a> = Box<dyn Read + Send + 'a>;
 
 pub(super) enum Source<'a> {
     Text(Bytes<'a>),
-    /// A sheet, written out with commas and decimal points.
+    /// A sheet, written out as CSV.
     Sheet(Vec<u8>),
 }
 
-pub(super) fn open<'a>(file: &str, mut bytes: Bytes<'a>) -> Result<Source<'a>> {
+/// A sheet's numbers are written with the `decimal` mark, to agree with any that are typed as text.
+pub(super) fn open<'a>(file: &str, mut bytes: Bytes<'a>, decimal: Decimal) -> Result<Source<'a>> {
     let mut magic = Vec::new();
     bytes.by_ref().take(4).read_to_end(&mut magic).map_err(Error::io(file))?;
     let refuse = |kind: &str| {
@@ -28,9 +30,8 @@ pub(super) fn open<'a>(file: &str, mut bytes: Bytes<'a>) -> Result<Source<'a>> {
     let whole: Bytes<'a> = Box::new(Cursor::new(magic.clone()).chain(bytes));
     let text: Bytes<'a> = match magic[..] {
         [0x1f, 0x8b, ..] => Box::new(Inflating::new(whole)),
-        [b'P', b'K', 3, 4] => return first_sheet(file, whole).map(Source::Sheet),
+        [b'P', b'K', 3, 4] => return first_sheet(file, whole, decimal).map(Source::Sheet),
         [0xd0, 0xcf, 0x11, 0xe0] => return refuse("an old or password-protected Excel file"),
-        [b'P', b'A', b'R', b'1'] if file.ends_with("parquet") => return refuse("a Parquet file"),
         _ => whole,
     };
     let mut decoder = DecodeReaderBytesBuilder::new();
@@ -91,7 +92,7 @@ fn too_compressed() -> String {
     )
 }
 
-fn first_sheet(file: &str, bytes: Bytes<'_>) -> Result<Vec<u8>> {
+fn first_sheet(file: &str, bytes: Bytes<'_>, decimal: Decimal) -> Result<Vec<u8>> {
     let mut archive = Vec::new();
     bytes.take(limits::WORKBOOK_BYTES).read_to_end(&mut archive).map_err(Error::io(file))?;
     let limit = allowed(archive.len() as u64).min(limits::WORKBOOK_BYTES);
@@ -102,7 +103,7 @@ fn first_sheet(file: &str, bytes: Bytes<'_>) -> Result<Vec<u8>> {
         for index in 0..members.len() {
             room -= io::copy(&mut members.by_index(index)?.take(room), &mut io::sink())?;
         }
-        if room == 0 { Ok(None) } else { as_csv(Xlsx::new(Cursor::new(&archive))?, limit) }
+        if room == 0 { Ok(None) } else { as_csv(Xlsx::new(Cursor::new(&archive))?, limit, decimal) }
     };
     let place = Place::file(file);
     match sheet() {
@@ -121,13 +122,14 @@ fn first_sheet(file: &str, bytes: Bytes<'_>) -> Result<Vec<u8>> {
 fn as_csv(
     mut workbook: Xlsx<Cursor<&Vec<u8>>>,
     limit: u64,
+    decimal: Decimal,
 ) -> Result<Option<Vec<u8>>, Box<dyn std::error::Error>> {
     let name = workbook.sheet_names().into_iter().next().ok_or("it has no sheet")?;
     let mut cells = workbook.worksheet_cells_reader(&name)?;
     let mut rows: Vec<(u32, Vec<String>)> = Vec::new();
     let (mut width, mut size) = (0, 0);
     while let Some(cell) = cells.next_cell()? {
-        let ((row, column), text) = (cell.get_position(), spelled(cell.get_value()));
+        let ((row, column), text) = (cell.get_position(), spelled(cell.get_value(), decimal));
         if text.is_empty() {
             continue;
         }
@@ -156,17 +158,19 @@ fn as_csv(
     Ok(Some(writer.into_inner().map_err(|error| error.into_error())?))
 }
 
-fn spelled(value: &DataRef<'_>) -> String {
+fn spelled(value: &DataRef<'_>, decimal: Decimal) -> String {
+    let with_mark =
+        |number: f64| number.to_string().replace('.', &char::from(decimal.mark()).to_string());
     match value {
         DataRef::Int(number) => number.to_string(),
-        DataRef::Float(number) => number.to_string(),
+        DataRef::Float(number) => with_mark(*number),
         DataRef::Bool(truth) => truth.to_string().to_uppercase(),
         DataRef::SharedString(text) => (*text).to_owned(),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
             text.clone()
         }
         DataRef::DateTime(time) if time.is_duration() || !(0.0..3e6).contains(&time.as_f64()) => {
-            time.as_f64().to_string()
+            with_mark(time.as_f64())
         }
         DataRef::DateTime(time) => match time.to_ymd_hms_milli() {
             (year, month, day, 0, 0, 0, _) => format!("{year}-{month:02}-{day:02}"),

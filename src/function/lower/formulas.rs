@@ -57,6 +57,8 @@ impl Tensors {
         self.unary(Unary::Exp, &negated)
     }
 
+    /// `1 + exp(…)` must be rounded once, as it is here: a saturated unit's gradient hangs on the last
+    /// bit of `1 - y`.
     pub(super) fn sigmoid(&mut self, x: &Value) -> Value {
         let (decay, negative) = (self.decay(x), self.less(x, 0.0));
         let (above, below) = (self.select(&negative, &decay, 1.0), self.add(&decay, 1.0));

@@ -9,7 +9,7 @@ use super::super::plan::{Job, Operand, VECTOR_BYTES, cost, lanes};
 use super::Emitter;
 use super::access::{Cell, Place};
 use super::loops::{Index, Spot, Unroll};
-use super::math::Exponential;
+
 use crate::graph::{Binary, Id, Op, Reduction, Unary};
 use crate::precision::Precision;
 use crate::shape::Shape;
@@ -26,8 +26,6 @@ enum Term {
     Size(Value),
     /// Not yet multiplied, so that an addition can fuse with it.
     Product(Value, Value),
-    /// An exponential short of its last step, so that adding 1 can fuse with it.
-    Exp(Exponential),
 }
 
 impl Emitter<'_, '_> {
@@ -137,7 +135,7 @@ impl Emitter<'_, '_> {
             Term::Numbers(vector) => vector,
             Term::Product(a, b) => self.v.mul(a, b),
             Term::Size(x) => self.v.abs(x),
-            Term::Exp(exp) => self.v.exp_plus(&exp, None),
+
             Term::Mask(mask) => {
                 let (mask, one) = (self.v.floats_of(mask), self.v.constant(1.0));
                 self.v.ins().band(mask, one)
@@ -150,16 +148,11 @@ impl Emitter<'_, '_> {
             (Op::Unary(Unary::Neg, _), &[Term::Size(x)]) => Term::Numbers(self.v.negative(x)),
             (&Op::Unary(Unary::Exp, argument), &[x]) if self.is_never_positive(argument) => {
                 let x = self.numbers(x);
-                self.v.exp_of_negative(x).map_or_else(|| Term::Numbers(self.v.exp(x)), Term::Exp)
+                Term::Numbers(self.v.exp_of_negative(x))
             }
             (Op::Unary(kind, _), &[x]) => {
                 let x = self.numbers(x);
                 self.unary(*kind, x)
-            }
-            (&Op::Binary(Binary::Add, _, number), &[Term::Exp(exp), Term::Numbers(addend)])
-                if self.graph.as_scalar(number) == Some(1.0) =>
-            {
-                Term::Numbers(self.v.exp_plus(&exp, Some(addend)))
             }
             // As the kernels do, scale an outer product's left factor: the data, known long before.
             (&Op::Binary(Binary::Mul, product, scale), &[Term::Product(left, right), factor])

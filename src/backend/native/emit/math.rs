@@ -55,7 +55,6 @@ const DOUBLE: Format = Format {
 };
 
 /// `q` is `low + fourth·high`.
-#[derive(Clone, Copy)]
 struct ExpParts {
     low: Value,
     fourth: Value,
@@ -63,13 +62,6 @@ struct ExpParts {
     n: Value,
     /// An integer whose low bits are `n` plus a bias.
     exponent: Value,
-}
-
-/// `scale·(1 + q)`, not yet multiplied out.
-#[derive(Clone, Copy)]
-pub(super) struct Exponential {
-    parts: ExpParts,
-    scale: Value,
 }
 
 impl Vectors<'_, '_> {
@@ -146,11 +138,10 @@ impl Vectors<'_, '_> {
     }
 
     /// `exp` where `x` is not positive, which is on the critical path of most training steps.
-    /// Nothing can overflow, so all but `q` is worked out beside that path. `None` without
-    /// fused multiply-add.
-    pub(super) fn exp_of_negative(&mut self, x: Value) -> Option<Exponential> {
+    /// Nothing can overflow, so all but `q` is worked out beside that path.
+    pub(super) fn exp_of_negative(&mut self, x: Value) -> Value {
         if !self.has_fma {
-            return None;
+            return self.exp(x);
         }
         let format = self.format();
         let x = self.at_least(x, format.exp_range.0);
@@ -161,13 +152,8 @@ impl Vectors<'_, '_> {
         let (first, second) = self.halves(parts.exponent);
         let correction = self.mul(parts.n, lost);
         let first = self.mul_add(first, correction, first);
-        Some(Exponential { parts, scale: self.mul(first, second) })
-    }
-
-    /// Finishes `exp`, and adds `addend` at no cost in time.
-    pub(super) fn exp_plus(&mut self, exp: &Exponential, addend: Option<Value>) -> Value {
-        let base = addend.map_or(exp.scale, |addend| self.add(exp.scale, addend));
-        self.scaled(&exp.parts, exp.scale, base)
+        let scale = self.mul(first, second);
+        self.scaled(&parts, scale, scale)
     }
 
     /// `-m / (m + 2)` with `m = exp(-2|x|) - 1`, which keeps its digits near 0.
