@@ -12,7 +12,6 @@ use super::heading::Heading;
 use super::limits;
 use super::numbers::vectorised;
 use super::schema::{Column, Role};
-use super::table::Table;
 use crate::error::{Error, Place, Result};
 use crate::matrix::Matrix;
 use crate::precision::{Precision, Real};
@@ -86,6 +85,13 @@ impl Binding {
     pub(crate) fn find(&self, position: usize) -> Option<usize> {
         self.positions[position]
     }
+}
+
+/// A block, with what it takes to find the model's columns in it.
+pub(crate) struct Bound<'a> {
+    pub(crate) heading: &'a Heading,
+    pub(crate) binding: &'a Binding,
+    pub(crate) block: &'a Block,
 }
 
 /// Features, ready to encode with.
@@ -250,36 +256,38 @@ impl Encoder {
         Ok(())
     }
 
-    /// Encodes whole tables, one below the other.
-    pub(crate) fn tables(
-        &self,
-        tables: &[(&Table, &Binding)],
-        precision: Precision,
-    ) -> Result<Matrix> {
-        let shape = Shape::new(tables.iter().map(|(table, _)| table.rows()).sum(), self.width);
-        if shape.size() > limits::CELLS {
-            return Err(tables[0].0.heading.place().error(format!(
-                "{} rows of {} inputs are past the limit of {} numbers after encoding. Leave out text columns with many values (--ignore)",
-                shape.rows, shape.columns, limits::CELLS
-            )));
+    /// Refuses `rows` rows if they would be too many numbers.
+    pub(crate) fn check_size(&self, heading: &Heading, rows: usize) -> Result<()> {
+        if rows * self.width <= limits::CELLS {
+            return Ok(());
         }
+        Err(heading.place().error(format!(
+            "{rows} rows of {} inputs are past the limit of {} numbers after encoding. \
+             Leave out text columns with many values (--ignore)",
+            self.width,
+            limits::CELLS
+        )))
+    }
+
+    /// Encodes blocks, one below the other.
+    pub(crate) fn blocks(&self, blocks: &[Bound<'_>], precision: Precision) -> Result<Matrix> {
         match precision {
-            Precision::F32 => self.fill::<f32>(tables, shape),
-            Precision::F64 => self.fill::<f64>(tables, shape),
+            Precision::F32 => self.fill::<f32>(blocks),
+            Precision::F64 => self.fill::<f64>(blocks),
         }
     }
 
-    fn fill<T: Real>(&self, tables: &[(&Table, &Binding)], shape: Shape) -> Result<Matrix> {
+    fn fill<T: Real>(&self, blocks: &[Bound<'_>]) -> Result<Matrix> {
+        let shape = Shape::new(blocks.iter().map(|bound| bound.block.rows).sum(), self.width);
         let mut outcomes = Vec::new();
         let matrix = Matrix::build(shape, |mut inputs: &mut [T]| {
-            for (table, binding) in tables {
-                let own = inputs.split_off_mut(..table.rows() * self.width).unwrap_or_default();
-                let parts =
-                    table.split_by_block(own, self.width).into_par_iter().zip(&table.blocks);
-                outcomes.par_extend(
-                    parts.map(|(part, block)| self.block(&table.heading, binding, block, part)),
-                );
-            }
+            let part = |bound: &Bound<'_>| inputs.split_off_mut(..bound.block.rows * self.width);
+            let parts: Vec<&mut [T]> = blocks.iter().filter_map(part).collect();
+            outcomes.par_extend(
+                parts.into_par_iter().zip(blocks).map(|(part, bound)| {
+                    self.block(bound.heading, bound.binding, bound.block, part)
+                }),
+            );
         });
         outcomes.into_iter().collect::<Result<()>>().map(|()| matrix)
     }

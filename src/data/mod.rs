@@ -14,7 +14,7 @@ mod table;
 
 pub(crate) use block::Block;
 pub use cell::{Cell, Decimal, Matching};
-pub(crate) use encoder::{Binding, Encoder};
+pub(crate) use encoder::{Binding, Bound, Encoder};
 pub(crate) use encoding::{Affine, Feature, Kind, Moments, Scaling, learn, pooling_notices};
 pub(crate) use heading::Heading;
 pub(crate) use read::{Expected, Reader};

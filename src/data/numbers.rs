@@ -84,6 +84,15 @@ impl Numbers {
         )
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        match &self.packed {
+            Packed::Absent => 0,
+            Packed::Decimals { bytes, .. } => bytes.len(),
+            Packed::Single(single) => size_of_val(&**single),
+            Packed::Double(double) => size_of_val(&**double),
+        }
+    }
+
     /// Fills `values` with the numbers from row `start` on.
     pub(super) fn unpack(&self, start: usize, values: &mut [f64]) {
         match &self.packed {

@@ -116,6 +116,12 @@ impl Table {
         &self.notices
     }
 
+    /// The memory that its cells take, apart from the spellings of words.
+    pub(crate) fn bytes(&self) -> usize {
+        let cells = self.blocks.iter().flat_map(|block| &block.columns);
+        cells.map(|cells| cells.numbers.bytes() + size_of_val(&cells.codes[..])).sum()
+    }
+
     /// Cuts `items`, of which each row has `width`, into a part for each block.
     pub(crate) fn split_by_block<'a, T>(
         &self,

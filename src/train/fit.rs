@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::fold::Fold;
 use super::outcome::{Fit, Sample, Trial};
 use super::recipe::{Candidate, Recipe};
+use super::rows::{Rows, WINDOWS};
 use super::run::{Context, Purpose, Run, Trainer, timed};
 use super::seconds::Seconds;
 use super::settings::{Settings, Validation};
@@ -25,6 +26,9 @@ const LANES: usize = 16;
 
 /// Folds of a table with more cells than this take turns, so that one matrix is alive at a time.
 const MOST_CELLS_IN_PARALLEL: usize = 1 << 24;
+
+/// No batch spans two windows, which matters little with this many in an epoch.
+const FEWEST_BATCHES: usize = 64 * WINDOWS;
 
 /// Numbers that all epochs of all runs may record.
 const MOST_HISTORY_CELLS: usize = 1 << 28;
@@ -55,7 +59,9 @@ pub fn fit_with_progress(
 ) -> Result<Fit> {
     settings.check()?;
     // On a thread of the pool, handing work to the others costs no system call.
-    rayon::scope(|_| fit_checked(table, settings, &progress))
+    rayon::scope(|_| {
+        fit_checked(table, settings, &progress, |rows, of| rows.outweigh_their_encoding(of))
+    })
 }
 
 /// What is left of a fold once its matrix is gone.
@@ -76,11 +82,16 @@ struct Job<'a> {
     purpose: Purpose,
 }
 
-fn fit_checked(table: &Table, settings: &Settings, progress: &(dyn Fn(f64) + Sync)) -> Result<Fit> {
+fn fit_checked(
+    table: &Table,
+    settings: &Settings,
+    progress: &(dyn Fn(f64) + Sync),
+    needs_windows: fn(&Rows<'_>, Precision) -> bool,
+) -> Result<Fit> {
     let started = Instant::now();
     let mut notices = table.notices().to_vec();
     let schema = Schema::infer(table, &settings.columns, &mut notices)?;
-    let (rows, method) = split::deal(table, &schema, settings, &mut notices)?;
+    let (mut rows, method) = split::deal(table, &schema, settings, &mut notices)?;
     let labelled = schema.answers.iter().filter(|answer| !answer.is_nan()).count();
     let (recipe, objective) =
         Recipe::new(settings, Answer::of(schema.target.classes.len()), labelled)?;
@@ -132,6 +143,12 @@ fn fit_checked(table: &Table, settings: &Settings, progress: &(dyn Fn(f64) + Syn
         } else {
             1
         };
+    // A device gets its data once, and runs side by side share one matrix.
+    let visits_rows_freely = !recipe.textbook && recipe.batch <= labelled / FEWEST_BATCHES;
+    let is_alone = !settings.backend.is_device() && candidates.len() <= lanes;
+    if visits_rows_freely && is_alone && needs_windows(&rows, recipe.precision) {
+        rows.windows = WINDOWS;
+    }
     let work = recipe.epochs
         * (trained_rows * candidates.len().div_ceil(lanes) + usize::from(refits) * labelled);
     let done = AtomicUsize::new(0);
@@ -242,7 +259,7 @@ fn run_job(
         Fold::new(context.rows, job.fold, context.recipe, context.objective, needs_reach)
     })?;
     if context.records_steps {
-        let sizes = context.recipe.sizes(fold.x.shape().columns, context.objective.answer)?;
+        let sizes = context.recipe.sizes(fold.width(), context.objective.answer)?;
         let weights: usize = sizes.windows(2).map(|pair| (pair[0] + 1) * pair[1]).sum();
         if rows_in_all.saturating_mul(2 * weights + 10) > MOST_STEP_CELLS {
             return Err(Error::Settings(format!(
@@ -266,7 +283,53 @@ fn run_job(
         graph = graph.or(own_graph);
         seconds.push(own_seconds);
     }
-    let sample = Sample::of(&fold, context.rows);
+    let sample = Sample::of(&fold, context.rows)?;
     let Fold { features, target, notices, .. } = fold;
     Ok(Outcome { runs, features, target, sample, graph, notices, seconds })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::ReadOptions;
+    use crate::random::Random;
+
+    /// Sorted by `x`, and long enough for several blocks in each window.
+    fn sorted_table(label: impl Fn(f64) -> String) -> Table {
+        const ROWS: usize = 12_000;
+        let (mut random, padding) = (Random::new(1), " ".repeat(1000));
+        let line = |row: usize| {
+            let (x, other) = (row as f64 / ROWS as f64 - 0.5, random.uniform(-1.0, 1.0));
+            let y = 3.0 * x - other + random.uniform(-0.1, 0.1);
+            format!("{x},{other},{padding}{}\n", label(y))
+        };
+        let text = "x,other,y\n".to_owned() + &(0..ROWS).map(line).collect::<String>();
+        let table = Table::from_reader("t.csv", text.as_bytes(), ReadOptions::default()).unwrap();
+        assert!(table.blocks.len() > 4 * WINDOWS);
+        table
+    }
+
+    #[test]
+    fn windows_score_the_same_rows_and_learn_as_well() {
+        let labels: [fn(f64) -> String; 2] = [|y| y.to_string(), |y| (y > 0.5).to_string()];
+        for (label, balance) in labels.into_iter().zip([false, true]) {
+            let table = sorted_table(label);
+            let settings =
+                Settings { balance, epochs: Some(4), batch: Some(4), ..Settings::default() };
+            let whole = fit_checked(&table, &settings, &|_| {}, |_, _| false).unwrap();
+            let parts = fit_checked(&table, &settings, &|_| {}, |_, _| true).unwrap();
+
+            let [(a, a_weights), (b, b_weights)] = [&whole, &parts].map(|fit| {
+                let run = &fit.trials[0].runs[0];
+                (&run.epochs[0], run.layers[0].iter().collect::<Vec<_>>())
+            });
+            for (a, b) in [(a.training, b.training), (a.validation, b.validation)] {
+                assert!((a.weight - b.weight).abs() < 1e-6 && (a.mean() - b.mean()).abs() < 1e-6);
+            }
+            assert!(whole.sample.x.iter().eq(parts.sample.x.iter()));
+            assert_ne!(a_weights, b_weights, "windows change the order of rows");
+            assert!((whole.scores.headline() - parts.scores.headline()).abs() < 0.005);
+            assert!(parts.scores.headline() > 0.97);
+        }
+    }
 }

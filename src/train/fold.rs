@@ -3,32 +3,27 @@
 use rayon::prelude::*;
 
 use super::recipe::{Guard, Recipe};
-use crate::data::{self, Affine, Binding, Encoder, Feature, Folds, Moments, Schema, Table, Use};
+use super::rows::{Rows, Window};
+use crate::data::{self, Affine, Encoder, Feature, Moments, Use};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::model::{Answer, Loss, Objective};
 use crate::precision::Real;
 use crate::shape::Shape;
 
-/// All rows of a run, and how they are dealt out.
-pub(super) struct Rows<'a> {
-    /// The training table, then the validation table if there is one.
-    pub(super) tables: Vec<(&'a Table, Binding)>,
-    pub(super) schema: &'a Schema,
-    /// For the rows of all tables.
-    pub(super) answers: Matrix,
-    pub(super) folds: Folds,
-}
-
 /// Every row stays in place, and training visits only its own.
-pub(super) struct Fold {
+pub(super) struct Fold<'a> {
+    rows: &'a Rows<'a>,
+    recipe: &'a Recipe,
+    encoder: Encoder,
+    /// The only window and its targets, where there is only one.
+    whole: Option<(Window, Matrix)>,
+    /// Whether targets have a weight beside them.
+    is_weighed: bool,
     /// `None` trains on every labelled row.
     pub(super) number: Option<usize>,
     pub(super) features: Vec<Feature>,
     pub(super) target: Affine,
-    pub(super) x: Matrix,
-    /// The target and, where rows are weighed, the weight.
-    pub(super) t: Matrix,
     pub(super) training_rows: usize,
     /// 1 + the mean ‖x‖² of the training rows.
     pub(super) reach: f64,
@@ -39,11 +34,11 @@ pub(super) struct Fold {
     pub(super) notices: Vec<String>,
 }
 
-impl Fold {
+impl<'a> Fold<'a> {
     pub(super) fn new(
-        rows: &Rows<'_>,
+        rows: &'a Rows<'a>,
         number: Option<usize>,
-        recipe: &Recipe,
+        recipe: &'a Recipe,
         objective: Objective,
         needs_reach: bool,
     ) -> Result<Self> {
@@ -52,10 +47,8 @@ impl Fold {
         let features = data::learn(rows.tables[0].0, schema, recipe.scaling, &is_training);
         let encoder = Encoder::new(&features, schema.matching);
         recipe.sizes(encoder.width, objective.answer)?;
-        let tables: Vec<_> = rows.tables.iter().map(|(table, binding)| (*table, binding)).collect();
-        let x = encoder.tables(&tables, recipe.precision)?;
-        let training = || folds.rows(number, Use::Training);
-        let training_rows = training().count();
+        encoder.check_size(&rows.tables[0].0.heading, rows.count())?;
+        let training_rows = folds.rows(number, Use::Training).count();
         let answers_of = |wanted: Use| folds.rows(number, wanted).map(|row| answers.at(row));
 
         let (mut target, mut class_weights) = (Affine::IDENTITY, Vec::new());
@@ -86,46 +79,24 @@ impl Fold {
             [&known, &met].map(|shares| objective.of_guessing(&known, shares))
         };
 
-        let mut reach = 1.0;
-        if needs_reach || recipe.guard == Guard::Leverage {
-            // Fixed parts, added in order, give the same sum on any number of threads.
-            const PART: usize = 4096;
-            let rows = x.shape().rows;
-            let part = |index: usize| {
-                (index * PART..rows.min((index + 1) * PART))
-                    .filter(|&row| is_training(row))
-                    .map(|row| squared_norm(&x, row))
-                    .sum()
-            };
-            let parts: Vec<f64> = (0..rows.div_ceil(PART)).into_par_iter().map(part).collect();
-            reach += parts.iter().sum::<f64>() / training_rows as f64;
-        }
-        let leverage = |row: usize| recipe.leverage_weight(squared_norm(&x, row), reach);
-        let is_weighed = recipe.balance
-            || recipe.guard == Guard::Leverage && training().any(|row| leverage(row) < 1.0);
-        let entry = |row: usize, column: usize| match (column, recipe.balance) {
-            (0, _) => target.apply(answers.at(row)).clamp(-1e15, 1e15),
-            (_, true) => class_weights[answers.at(row) as usize],
-            (_, false) => {
-                if is_training(row) {
-                    leverage(row)
-                } else {
-                    1.0
-                }
+        let (mut norms, mut whole) = (Norms::default(), None);
+        for index in 0..rows.windows {
+            let window = rows.encode(index, &encoder, recipe.precision)?;
+            if needs_reach || recipe.guard == Guard::Leverage {
+                norms = norms.merge(Norms::of(&window, is_training));
             }
-        };
-        let t = match is_weighed || objective.answer == Answer::Number {
-            true => Matrix::computed(
-                Shape::new(x.shape().rows, 1 + usize::from(is_weighed)),
-                recipe.precision,
-                entry,
-            ),
-            false => answers.to_precision(recipe.precision),
-        };
-        Ok(Self {
+            whole = (rows.windows == 1).then_some(window);
+        }
+        let reach = 1.0 + norms.sum / training_rows as f64;
+        let mut fold = Self {
+            rows,
+            recipe,
+            whole: None,
+            is_weighed: recipe.balance
+                || recipe.guard == Guard::Leverage
+                    && recipe.leverage_weight(norms.largest, reach) < 1.0,
             number,
             target,
-            t,
             training_rows,
             reach,
             class_weights,
@@ -136,8 +107,76 @@ impl Fold {
                 Vec::new()
             },
             features,
-            x,
-        })
+            encoder,
+        };
+        fold.whole = whole.map(|window| fold.with_targets(window));
+        Ok(fold)
+    }
+
+    /// The model's inputs for each row.
+    pub(super) fn width(&self) -> usize {
+        self.encoder.width
+    }
+
+    /// Of the inputs and the targets of a batch.
+    pub(super) fn shapes(&self, rows: usize) -> [Shape; 2] {
+        [self.width(), 1 + usize::from(self.is_weighed)].map(|columns| Shape::new(rows, columns))
+    }
+
+    /// A window, and for each of its rows the target and, where rows are weighed, the weight.
+    pub(super) fn window(&self, index: usize) -> Result<(Window, Matrix)> {
+        if let Some(whole) = &self.whole {
+            return Ok(whole.clone());
+        }
+        Ok(self.with_targets(self.rows.encode(index, &self.encoder, self.recipe.precision)?))
+    }
+
+    fn with_targets(&self, window: Window) -> (Window, Matrix) {
+        let (Rows { answers, folds, schema, .. }, recipe) = (self.rows, self.recipe);
+        let entry = |row: usize, column: usize| {
+            let number = window.number(row);
+            match column {
+                0 => self.target.apply(answers.at(number)).clamp(-1e15, 1e15),
+                _ if recipe.balance => self.class_weights[answers.at(number) as usize],
+                _ if folds.use_of(number, self.number) == Use::Training => {
+                    recipe.leverage_weight(squared_norm(&window.x, row), self.reach)
+                }
+                _ => 1.0,
+            }
+        };
+        let [_, shape] = self.shapes(window.x.shape().rows);
+        let targets = match shape == answers.shape() && !schema.target.classes.is_empty() {
+            true => answers.to_precision(recipe.precision),
+            false => Matrix::computed(shape, recipe.precision, entry),
+        };
+        (window, targets)
+    }
+}
+
+/// The sum and the largest of some rows' ‖x‖².
+#[derive(Clone, Copy, Default)]
+struct Norms {
+    sum: f64,
+    largest: f64,
+}
+
+impl Norms {
+    fn of(window: &Window, is_training: impl Fn(usize) -> bool + Sync) -> Self {
+        // Fixed parts, added in order, give the same sum on any number of threads.
+        const PART: usize = 4096;
+        let rows = window.x.shape().rows;
+        let part = |index: usize| {
+            (index * PART..rows.min((index + 1) * PART))
+                .filter(|&row| is_training(window.number(row)))
+                .map(|row| squared_norm(&window.x, row))
+                .fold(Self::default(), |norms, sum| norms.merge(Self { sum, largest: sum }))
+        };
+        let parts: Vec<Self> = (0..rows.div_ceil(PART)).into_par_iter().map(part).collect();
+        parts.into_iter().fold(Self::default(), Self::merge)
+    }
+
+    fn merge(self, other: Self) -> Self {
+        Self { sum: self.sum + other.sum, largest: self.largest.max(other.largest) }
     }
 }
 

@@ -5,6 +5,7 @@ mod fold;
 mod history;
 mod outcome;
 mod recipe;
+mod rows;
 mod run;
 mod scores;
 mod seconds;

@@ -5,9 +5,10 @@ use std::io::Write;
 use serde::Serialize;
 use serde_json::json;
 
-use super::fold::{Fold, Rows};
+use super::fold::Fold;
 use super::history::{self, Epoch, Sums};
 use super::recipe::Recipe;
+use super::rows::Rows;
 use super::run::Run;
 use super::scores::{Scores, Tally};
 use super::seconds::Seconds;
@@ -258,8 +259,8 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
-    pub(super) fn of(fold: &Fold, rows: &Rows<'_>) -> Self {
-        let width = fold.x.shape().columns;
+    pub(super) fn of(fold: &Fold<'_>, rows: &Rows<'_>) -> Result<Self> {
+        let width = fold.width();
         let wanted =
             if fold.number.unwrap_or(0) == 0 { (500_000 / width).clamp(50, 1000) } else { 1 };
         // An odd stride does not keep to one class where two alternate.
@@ -267,11 +268,17 @@ impl Sample {
             if fold.training_rows <= wanted { 1 } else { fold.training_rows.div_ceil(wanted) | 1 };
         let chosen: Vec<usize> =
             rows.folds.rows(fold.number, Use::Training).step_by(stride).collect();
-        Self {
-            x: Matrix::from_fn(chosen.len(), width, |row, column| {
-                fold.x.at(chosen[row] * width + column)
-            }),
-            answers: chosen.iter().map(|&row| rows.answers.at(row)).collect(),
+        let mut x = vec![0.0; chosen.len() * width];
+        for index in 0..rows.windows {
+            let (window, _) = fold.window(index)?;
+            for (inputs, &number) in x.chunks_exact_mut(width).zip(&chosen) {
+                let Some(row) = window.find(number) else { continue };
+                inputs.iter_mut().zip(row * width..).for_each(|(x, at)| *x = window.x.at(at));
+            }
         }
+        Ok(Self {
+            x: Matrix::new(chosen.len(), width, &x)?,
+            answers: chosen.iter().map(|&row| rows.answers.at(row)).collect(),
+        })
     }
 }

@@ -4,9 +4,10 @@ use std::time::Instant;
 
 use burn::tensor::Tensor;
 
-use super::fold::{Fold, Rows};
+use super::fold::Fold;
 use super::history::{Epoch, Steps};
 use super::recipe::{Candidate, Recipe};
+use super::rows::Rows;
 use super::scores::Tally;
 use super::seconds::Seconds;
 use super::step::Learner;
@@ -18,7 +19,6 @@ use crate::graph::Graph;
 use crate::matrix::Matrix;
 use crate::model::{Init, Layer, Loss, Objective};
 use crate::random::Random;
-use crate::shape::Shape;
 
 /// Steps in one scan. Between scans, progress is reported and sums move to `f64`. A device
 /// is not made to wait for that, and gets a whole epoch.
@@ -49,6 +49,13 @@ pub(super) enum Purpose {
     Refit { epochs: usize },
 }
 
+/// The outputs of the scoring function, in order.
+#[derive(Clone, Copy)]
+enum Scored {
+    Measures,
+    Scores,
+}
+
 /// One setting on one fold.
 pub(super) struct Run {
     pub(super) rate: f64,
@@ -67,7 +74,7 @@ pub(super) struct Run {
 
 pub(super) struct Trainer<'a> {
     context: &'a Context<'a>,
-    fold: &'a Fold,
+    fold: &'a Fold<'a>,
     learner: Learner,
     train: Function<'static, 2, Tensor<2>>,
     score: Function<'static, 2, [Tensor<2>; 2]>,
@@ -86,18 +93,26 @@ pub(super) fn timed<T>(total: &mut f64, work: impl FnOnce() -> T) -> T {
     outcome
 }
 
+/// Rows that follow one another are read where they lie.
+fn batches(size: usize, rows: &[u32]) -> Batches<'_> {
+    match rows.windows(2).all(|pair| pair[0] + 1 == pair[1]) {
+        true => Batches::of(size).range(rows[0] as usize..rows[0] as usize + rows.len()),
+        false => Batches::of(size).rows(rows),
+    }
+}
+
 impl<'a> Trainer<'a> {
     /// More than one candidate needs a model that can train in lanes.
     pub(super) fn new(
         context: &'a Context<'a>,
-        fold: &'a Fold,
+        fold: &'a Fold<'a>,
         candidates: &[Candidate],
     ) -> Result<Self> {
         let started = Instant::now();
         let Context { objective, backend, .. } = context;
         let batch = context.recipe.batch.min(fold.training_rows);
         let recipe = Recipe { batch, ..context.recipe.clone() };
-        let sizes = recipe.sizes(fold.x.shape().columns, objective.answer)?;
+        let sizes = recipe.sizes(fold.width(), objective.answer)?;
         let start = context.init.layers(&sizes, &mut Random::stream(recipe.seed, 2))?;
         let decided = |candidate: &Candidate| {
             let rate =
@@ -118,12 +133,10 @@ impl<'a> Trainer<'a> {
             is_running: true,
         };
         let (mut train, mut score) = (learner.train(backend), learner.score(backend));
-        let shapes =
-            |rows: usize| [&fold.x, &fold.t].map(|input| Shape::new(rows, input.shape().columns));
         for rows in [batch, fold.training_rows % batch].into_iter().filter(|&rows| rows > 0) {
-            train.compile(shapes(rows))?;
+            train.compile(fold.shapes(rows))?;
         }
-        score.compile(shapes(SCORING_BATCH.min(fold.x.shape().rows)))?;
+        score.compile(fold.shapes(SCORING_BATCH.min(context.rows.count())))?;
         let sums = learner
             .parameters()
             .iter()
@@ -143,15 +156,13 @@ impl<'a> Trainer<'a> {
 
     /// The training step, as it was compiled.
     pub(super) fn graph(&self) -> Result<Graph> {
-        let shapes =
-            [&self.fold.x, &self.fold.t].map(|input| Shape::new(self.batch, input.shape().columns));
-        Ok(self.train.graphs(shapes)?.optimized)
+        Ok(self.train.graphs(self.fold.shapes(self.batch))?.optimized)
     }
 
     pub(super) fn run(&mut self, purpose: Purpose) -> Result<Vec<Run>> {
         let Context { rows, recipe, .. } = self.context;
-        let mut order = Vec::with_capacity(self.fold.training_rows);
-        order.extend(rows.folds.rows(self.fold.number, Use::Training).map(|row| row as u32));
+        let mut orders: Vec<Vec<u32>> =
+            (0..rows.windows).map(|window| rows.training_order(window, self.fold.number)).collect();
         let mut random =
             Random::stream(recipe.seed, self.fold.number.map_or(3, |fold| 4 + fold as u64));
         let (last, must_watch) = match purpose {
@@ -166,20 +177,20 @@ impl<'a> Trainer<'a> {
         for epoch in 1..=last {
             let costs = timed(&mut training, || {
                 // The order within a single batch changes nothing.
-                if !recipe.textbook && self.batch < order.len() {
-                    random.shuffle(&mut order);
+                if !recipe.textbook && self.batch < self.fold.training_rows {
+                    orders.iter_mut().for_each(|order| random.shuffle(order));
                 }
-                self.epoch(epoch, &order)
+                self.epoch(epoch, &orders)
             })?;
             if must_watch || epoch == last {
                 timed(&mut evaluating, || self.record(epoch, &costs, epoch == last))?;
             }
             if self.runs.iter().all(|run| !run.is_running) {
-                (self.context.progress)((last - epoch) * order.len());
+                (self.context.progress)((last - epoch) * self.fold.training_rows);
                 break;
             }
         }
-        drop(order);
+        drop(orders);
         match purpose {
             Purpose::Judge => {
                 timed(&mut evaluating, || self.tally())?;
@@ -190,39 +201,38 @@ impl<'a> Trainer<'a> {
         Ok(std::mem::take(&mut self.runs))
     }
 
-    /// Trains for one epoch, and returns each lane's running cost.
-    fn epoch(&mut self, epoch: usize, order: &[u32]) -> Result<Vec<f64>> {
+    /// Trains for one epoch, with an order for each window, and returns each lane's running cost.
+    fn epoch(&mut self, epoch: usize, orders: &[Vec<u32>]) -> Result<Vec<f64>> {
         let Context { recipe, rows, backend, .. } = self.context;
-        let steps_per_epoch = order.len().div_ceil(self.batch);
-        let mut costs = vec![0.0; self.runs.len()];
+        let steps_per_epoch: usize =
+            orders.iter().map(|order| order.len().div_ceil(self.batch)).sum();
         let steps_per_scan = if backend.is_device() { steps_per_epoch } else { STEPS_PER_SCAN };
-        for (scan, part) in order.chunks(steps_per_scan * self.batch).enumerate() {
-            self.learner.seek(
-                (epoch - 1) * steps_per_epoch + scan * steps_per_scan,
-                recipe.epochs * steps_per_epoch,
-            )?;
-            // Rows that follow one another are read where they lie.
-            let batches = match part.windows(2).all(|pair| pair[0] + 1 == pair[1]) {
-                true => {
-                    Batches::of(self.batch).range(part[0] as usize..part[0] as usize + part.len())
+        let (mut step, mut costs) = ((epoch - 1) * steps_per_epoch, vec![0.0; self.runs.len()]);
+        for (index, order) in orders.iter().enumerate() {
+            let (window, t) = self.fold.window(index)?;
+            for part in order.chunks(steps_per_scan * self.batch) {
+                self.learner.seek(step, recipe.epochs * steps_per_epoch)?;
+                step += part.len().div_ceil(self.batch);
+                let outputs = self.train.scan([&window.x, &t], batches(self.batch, part))?;
+                costs.iter_mut().zip(outputs.column_sums()).for_each(|(cost, sum)| *cost += sum);
+                if self.context.records_steps {
+                    let answers =
+                        part.iter().map(|&row| rows.answers.at(window.number(row as usize)));
+                    let targets = answers.map(|answer| self.fold.target.apply(answer));
+                    self.runs[0].steps.extend(epoch, &outputs, targets);
                 }
-                false => Batches::of(self.batch).rows(part),
-            };
-            let outputs = self.train.scan([&self.fold.x, &self.fold.t], batches)?;
-            costs.iter_mut().zip(outputs.column_sums()).for_each(|(cost, sum)| *cost += sum);
-            if self.context.records_steps {
-                let targets =
-                    part.iter().map(|&row| self.fold.target.apply(rows.answers.at(row as usize)));
-                self.runs[0].steps.extend(epoch, &outputs, targets);
-            }
-            let sums = self.learner.take_sums()?;
-            if epoch > recipe.epochs / 2 {
-                for (totals, sum) in self.sums.0.iter_mut().zip(&sums) {
-                    totals.iter_mut().zip(sum.iter()).for_each(|(total, value)| *total += value);
+                let sums = self.learner.take_sums()?;
+                if epoch > recipe.epochs / 2 {
+                    for (totals, sum) in self.sums.0.iter_mut().zip(&sums) {
+                        totals
+                            .iter_mut()
+                            .zip(sum.iter())
+                            .for_each(|(total, value)| *total += value);
+                    }
+                    self.sums.1 += outputs.shape().rows;
                 }
-                self.sums.1 += outputs.shape().rows;
+                (self.context.progress)(part.len());
             }
-            (self.context.progress)(part.len());
         }
         if recipe.average && epoch == recipe.epochs {
             for (parameter, totals) in self.learner.parameters().iter().zip(&self.sums.0) {
@@ -235,14 +245,21 @@ impl<'a> Trainer<'a> {
         Ok(costs)
     }
 
-    /// Scores every row, a part at a time: `visit` gets its first row, its measures and its scores.
-    fn score_all(&mut self, mut visit: impl FnMut(usize, &Matrix, &Matrix)) -> Result<()> {
-        let (Fold { x, t, .. }, outputs) = (self.fold, self.context.objective.answer.outputs());
+    /// Scores every row: `visit` gets its number and the `wanted` numbers, lane by lane.
+    fn score_all(&mut self, wanted: Scored, mut visit: impl FnMut(usize, &[f64])) -> Result<()> {
+        let outputs = self.context.objective.answer.outputs();
         let part = (SCORES_PER_SCAN / (outputs * self.runs.len())).next_multiple_of(SCORING_BATCH);
-        for start in (0..x.shape().rows).step_by(part) {
-            let rows = start..x.shape().rows.min(start + part);
-            let [measures, z] = self.score.scan([x, t], Batches::of(SCORING_BATCH).range(rows))?;
-            visit(start, &measures, &z);
+        let mut values = Vec::new();
+        for index in 0..self.context.rows.windows {
+            let (window, t) = self.fold.window(index)?;
+            for start in (0..t.shape().rows).step_by(part) {
+                let rows = start..t.shape().rows.min(start + part);
+                let batches = Batches::of(SCORING_BATCH).range(rows.clone());
+                self.score.scan([&window.x, &t], batches)?[wanted as usize].copy_into(&mut values);
+                for (values, row) in values.chunks_exact(values.len() / rows.len()).zip(rows) {
+                    visit(window.number(row), values);
+                }
+            }
         }
         Ok(())
     }
@@ -251,24 +268,20 @@ impl<'a> Trainer<'a> {
     fn record(&mut self, epoch: usize, costs: &[f64], is_last: bool) -> Result<()> {
         let (Context { rows, recipe, objective, .. }, fold) = (self.context, self.fold);
         let mut points = vec![Epoch::default(); self.runs.len()];
-        let mut values = Vec::new();
-        self.score_all(|start, measures, _| {
-            measures.copy_into(&mut values);
-            for (row, values) in (start..).zip(values.chunks_exact(points.len())) {
-                let weight = match &fold.class_weights[..] {
-                    [] => 1.0,
-                    weights => weights[rows.answers.at(row) as usize],
-                };
-                let lanes = points.iter_mut().zip(values);
-                match rows.folds.use_of(row, fold.number) {
-                    Use::Training => {
-                        lanes.for_each(|(point, &value)| point.training.add(value, weight))
-                    }
-                    Use::Validation => {
-                        lanes.for_each(|(point, &value)| point.validation.add(value, weight))
-                    }
-                    Use::Neither => {}
+        self.score_all(Scored::Measures, |row, values| {
+            let weight = match &fold.class_weights[..] {
+                [] => 1.0,
+                weights => weights[rows.answers.at(row) as usize],
+            };
+            let lanes = points.iter_mut().zip(values);
+            match rows.folds.use_of(row, fold.number) {
+                Use::Training => {
+                    lanes.for_each(|(point, &value)| point.training.add(value, weight))
                 }
+                Use::Validation => {
+                    lanes.for_each(|(point, &value)| point.validation.add(value, weight))
+                }
+                Use::Neither => {}
             }
         })?;
 
@@ -314,13 +327,8 @@ impl<'a> Trainer<'a> {
         let wanted = if fold.number.is_some() { Use::Validation } else { Use::Training };
         let outputs = objective.answer.outputs();
         let mut tallies = vec![Tally::new(*objective); self.runs.len()];
-        let mut scores = Vec::new();
-        self.score_all(|start, _, z| {
-            z.copy_into(&mut scores);
-            let scored = (start..).zip(scores.chunks_exact(outputs * tallies.len()));
-            for (row, scores) in
-                scored.filter(|&(row, _)| rows.folds.use_of(row, fold.number) == wanted)
-            {
+        self.score_all(Scored::Scores, |row, scores| {
+            if rows.folds.use_of(row, fold.number) == wanted {
                 for (tally, z) in tallies.iter_mut().zip(scores.chunks_exact(outputs)) {
                     tally.add(z, fold.target, rows.answers.at(row));
                 }

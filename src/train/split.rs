@@ -1,6 +1,6 @@
 //! Decides how a run is validated, and says so.
 
-use super::fold::Rows;
+use super::rows::Rows;
 use super::settings::{Settings, Split, Validation};
 use crate::data::{self, Binding, Folds, Schema, Share, TINY, Table, Use};
 use crate::error::{Error, Result};
@@ -23,6 +23,7 @@ pub(super) fn deal<'a>(
         tables,
         schema,
         answers: schema.answers.clone(),
+        windows: 1,
         folds: Folds::none(schema.answers.iter()),
     };
     let labelled = rows.folds.rows(None, Use::Training).count();

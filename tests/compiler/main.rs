@@ -9,6 +9,8 @@ mod modules;
 mod operations;
 mod reference;
 mod rewrites;
+#[path = "../support/mod.rs"]
+mod support;
 
 use rosenblatt::burn::tensor::{DType, Device, Tensor, TensorData};
 use rosenblatt::{Backend, Matrix, Precision};

@@ -4,17 +4,10 @@ use std::sync::Mutex;
 
 use rosenblatt::burn::nn::{DropoutConfig, LinearConfig};
 use rosenblatt::burn::tensor::{Device, Distribution, FloatDType, Tensor};
-use rosenblatt::{Backend, Batches, Matrix, Outputs, Precision, Result, Shared, Tracer, function};
+use rosenblatt::{Backend, Batches, Matrix, Outputs, Precision, Shared, Tracer, function};
 
 use crate::backends;
-
-#[track_caller]
-fn assert_names<T>(result: Result<T>, words: &[&str]) {
-    let message = result.err().expect("this should have failed").to_string();
-    for word in words {
-        assert!(message.contains(word), "{message:?} does not say {word:?}");
-    }
-}
+use crate::support::assert_names;
 
 /// Calls `body` with a 3 by 2 input and a 2 by 1 variable, which a failure must leave alone.
 #[track_caller]

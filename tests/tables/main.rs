@@ -6,9 +6,12 @@ mod honesty;
 mod model_file;
 mod prediction;
 mod reading;
+#[path = "../support/mod.rs"]
+mod support;
 mod verdicts;
 
 use rosenblatt::{Fit, Random, ReadOptions, Result, Settings, Table, Validation, fit};
+use support::assert_names;
 
 const IRIS: &str = include_str!("../../datasets/iris.csv");
 
@@ -41,14 +44,6 @@ fn numbers(rows: impl IntoIterator<Item = Vec<f64>>) -> Table {
 fn normal(random: &mut Random) -> f64 {
     (-2.0 * random.uniform(1e-12, 1.0).ln()).sqrt()
         * random.uniform(0.0, std::f64::consts::TAU).cos()
-}
-
-#[track_caller]
-fn assert_names<T>(result: Result<T>, words: &[&str]) {
-    let message = result.err().expect("this should have failed").to_string();
-    for word in words {
-        assert!(message.contains(word), "{message:?} does not say {word:?}");
-    }
 }
 
 #[track_caller]
