@@ -82,6 +82,7 @@ struct Job<'a> {
     purpose: Purpose,
 }
 
+/// `needs_windows` says whether memory is worth more than time for these rows.
 fn fit_checked(
     table: &Table,
     settings: &Settings,
@@ -129,13 +130,7 @@ fn fit_checked(
         });
     }
 
-    let per_epoch = 16
-        + if recipe.textbook { schema.estimated_width() * objective.answer.outputs() } else { 0 };
-    if (judged * candidates.len() * recipe.epochs).saturating_mul(per_epoch) > MOST_HISTORY_CELLS {
-        return Err(Error::Settings(format!(
-            "the learning curves would be past the limit of {MOST_HISTORY_CELLS} numbers. Use fewer --epochs, --folds or settings"
-        )));
-    }
+    check_history_size(judged * candidates.len(), &recipe, &schema, objective.answer)?;
 
     let lanes =
         if objective.answer.outputs() == 1 && recipe.hidden.is_empty() && !settings.record_steps {
@@ -259,13 +254,7 @@ fn run_job(
         Fold::new(context.rows, job.fold, context.recipe, context.objective, needs_reach)
     })?;
     if context.records_steps {
-        let sizes = context.recipe.sizes(fold.width(), context.objective.answer)?;
-        let weights: usize = sizes.windows(2).map(|pair| (pair[0] + 1) * pair[1]).sum();
-        if rows_in_all.saturating_mul(2 * weights + 10) > MOST_STEP_CELLS {
-            return Err(Error::Settings(format!(
-                "--steps would be past the limit of {MOST_STEP_CELLS} numbers. Use fewer --epochs or rows"
-            )));
-        }
+        check_steps_size(context, fold.width(), rows_in_all)?;
     }
     let train = |(index, candidates): (usize, &[Candidate])| {
         let mut trainer = Trainer::new(context, &fold, candidates)?;
@@ -286,6 +275,28 @@ fn run_job(
     let sample = Sample::of(&fold, context.rows)?;
     let Fold { features, target, notices, .. } = fold;
     Ok(Outcome { runs, features, target, sample, graph, notices, seconds })
+}
+
+fn check_history_size(runs: usize, recipe: &Recipe, schema: &Schema, answer: Answer) -> Result<()> {
+    let weights = if recipe.textbook { schema.estimated_width() * answer.outputs() } else { 0 };
+    if (runs * recipe.epochs).saturating_mul(16 + weights) <= MOST_HISTORY_CELLS {
+        return Ok(());
+    }
+    Err(Error::Settings(format!(
+        "the learning curves would be past the limit of {MOST_HISTORY_CELLS} numbers. \
+         Use fewer --epochs, --folds or settings"
+    )))
+}
+
+fn check_steps_size(context: &Context<'_>, width: usize, steps: usize) -> Result<()> {
+    let sizes = context.recipe.sizes(width, context.objective.answer)?;
+    let weights: usize = sizes.windows(2).map(|pair| (pair[0] + 1) * pair[1]).sum();
+    if steps.saturating_mul(2 * weights + 10) <= MOST_STEP_CELLS {
+        return Ok(());
+    }
+    Err(Error::Settings(format!(
+        "--steps would be past the limit of {MOST_STEP_CELLS} numbers. Use fewer --epochs or rows"
+    )))
 }
 
 #[cfg(test)]

@@ -72,6 +72,38 @@ pub(super) struct Run {
     is_running: bool,
 }
 
+impl Run {
+    /// Adds `point` to the curves, applies the stopping rules, and says whether to keep its weights.
+    fn add(&mut self, point: Epoch, recipe: &Recipe, objective: Objective, is_last: bool) -> bool {
+        let loss = objective.curve_value(point.training.mean());
+        let had_no_mistakes = recipe.loss == Loss::Perceptron
+            && self.epochs.last().is_some_and(|before| before.training.mean() == 0.0);
+        // With `--patience`, validation picks the epoch to keep; under Rosenblatt's rule, mistakes do.
+        let merit = |epoch: &Epoch| match recipe.patience {
+            Some(_) if epoch.validation.weight > 0.0 => Some(epoch.validation.mean()),
+            _ => (recipe.loss == Loss::Perceptron).then(|| epoch.training.mean()),
+        };
+        let best = self.epochs.get(self.kept).filter(|_| self.kept > 0).and_then(merit);
+        let is_best = merit(&point)
+            .map(|now| best.is_none_or(|best| now < best || had_no_mistakes && now == best));
+        let is_out_of_patience = is_best == Some(false)
+            && point.validation.weight > 0.0
+            && recipe.patience.is_some_and(|patience| point.number - self.kept >= patience);
+        let stops = is_last
+            || !loss.is_finite()
+            || had_no_mistakes
+            || is_out_of_patience
+            || recipe.until.is_some_and(|until| loss <= until);
+        let is_kept = point.number > 0 && is_best.unwrap_or(stops);
+        if is_kept {
+            self.kept = self.epochs.len();
+        }
+        self.is_running = point.number == 0 || !stops;
+        self.epochs.push(point);
+        is_kept
+    }
+}
+
 pub(super) struct Trainer<'a> {
     context: &'a Context<'a>,
     fold: &'a Fold<'a>,
@@ -264,7 +296,7 @@ impl<'a> Trainer<'a> {
         Ok(())
     }
 
-    /// Adds a point to each running lane's curves, and applies the stopping rules.
+    /// Adds a point to each running lane's curves.
     fn record(&mut self, epoch: usize, costs: &[f64], is_last: bool) -> Result<()> {
         let (Context { rows, recipe, objective, .. }, fold) = (self.context, self.fold);
         let mut points = vec![Epoch::default(); self.runs.len()];
@@ -292,30 +324,9 @@ impl<'a> Trainer<'a> {
             if recipe.textbook && recipe.hidden.is_empty() {
                 point.weights = self.learner.layers(lane)[0].iter().collect();
             }
-            let loss = objective.curve_value(point.training.mean());
-            let had_no_mistakes = recipe.loss == Loss::Perceptron
-                && run.epochs.last().is_some_and(|before| before.training.mean() == 0.0);
-            // With `--patience`, validation picks the epoch to keep; under Rosenblatt's rule, mistakes do.
-            let merit = |epoch: &Epoch| match recipe.patience {
-                Some(_) if epoch.validation.weight > 0.0 => Some(epoch.validation.mean()),
-                _ => (recipe.loss == Loss::Perceptron).then(|| epoch.training.mean()),
-            };
-            let best = run.epochs.get(run.kept).filter(|_| run.kept > 0).and_then(merit);
-            let is_best = merit(&point)
-                .map(|now| best.is_none_or(|best| now < best || had_no_mistakes && now == best));
-            let is_out_of_patience = is_best == Some(false)
-                && point.validation.weight > 0.0
-                && recipe.patience.is_some_and(|patience| epoch - run.kept >= patience);
-            let stops = is_last
-                || !loss.is_finite()
-                || had_no_mistakes
-                || is_out_of_patience
-                || recipe.until.is_some_and(|until| loss <= until);
-            if epoch > 0 && is_best.unwrap_or(stops) {
-                (run.kept, run.layers) = (run.epochs.len(), self.learner.layers(lane));
+            if run.add(point, recipe, *objective, is_last) {
+                run.layers = self.learner.layers(lane);
             }
-            run.is_running = epoch == 0 || !stops;
-            run.epochs.push(point);
         }
         Ok(())
     }
