@@ -102,6 +102,17 @@ impl Matrix {
         matrix
     }
 
+    /// [`Matrix::build`], with a `fill` that can fail.
+    #[inline]
+    pub(crate) fn try_build<T: Real>(
+        shape: Shape,
+        fill: impl FnOnce(&mut [T]) -> Result<()>,
+    ) -> Result<Self> {
+        let mut outcome = Ok(());
+        let matrix = Self::build(shape, |values| outcome = fill(values));
+        outcome.map(|()| matrix)
+    }
+
     /// A matrix of `entry(row, column)`, rounded to `precision`.
     pub(crate) fn computed(
         shape: Shape,

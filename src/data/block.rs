@@ -67,6 +67,15 @@ pub(crate) struct Levels<'a> {
     pub(crate) cells: Vec<(Cell<'a>, usize)>,
 }
 
+impl Levels<'_> {
+    /// How many rows have each of `cells`.
+    pub(super) fn counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.cells.len()];
+        self.codes.iter().for_each(|&code| counts[code as usize] += 1);
+        counts
+    }
+}
+
 impl Block {
     pub(crate) fn line(&self, row: usize) -> usize {
         let (start, line) =

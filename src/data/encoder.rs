@@ -88,6 +88,7 @@ impl Binding {
 }
 
 /// A block, with what it takes to find the model's columns in it.
+#[derive(Clone, Copy)]
 pub(crate) struct Bound<'a> {
     pub(crate) heading: &'a Heading,
     pub(crate) binding: &'a Binding,
@@ -203,9 +204,7 @@ impl Encoder {
     /// Encodes `block` into zeros, row by row.
     pub(crate) fn block<T: Real>(
         &self,
-        heading: &Heading,
-        binding: &Binding,
-        block: &Block,
+        Bound { heading, binding, block }: Bound<'_>,
         inputs: &mut [T],
     ) -> Result<()> {
         let mut numeric = Vec::new();
@@ -221,9 +220,7 @@ impl Encoder {
                 continue;
             }
             let levels = block.levels(column);
-            let mut counts = vec![0; levels.cells.len()];
-            levels.codes.iter().for_each(|&code| counts[code as usize] += 1);
-            let slots = levels.cells.iter().zip(counts);
+            let slots = levels.cells.iter().zip(levels.counts());
             let slots: Vec<_> =
                 slots.map(|(&(cell, _), rows)| prepared.slot(cell, self.matching, rows)).collect();
             for (row, &code) in inputs.chunks_exact_mut(self.width).zip(&levels.codes) {
@@ -279,17 +276,13 @@ impl Encoder {
 
     fn fill<T: Real>(&self, blocks: &[Bound<'_>]) -> Result<Matrix> {
         let shape = Shape::new(blocks.iter().map(|bound| bound.block.rows).sum(), self.width);
-        let mut outcomes = Vec::new();
-        let matrix = Matrix::build(shape, |mut inputs: &mut [T]| {
+        Matrix::try_build(shape, |mut inputs: &mut [T]| {
             let part = |bound: &Bound<'_>| inputs.split_off_mut(..bound.block.rows * self.width);
             let parts: Vec<&mut [T]> = blocks.iter().filter_map(part).collect();
-            outcomes.par_extend(
-                parts.into_par_iter().zip(blocks).map(|(part, bound)| {
-                    self.block(bound.heading, bound.binding, bound.block, part)
-                }),
-            );
-        });
-        outcomes.into_iter().collect::<Result<()>>().map(|()| matrix)
+            let outcomes =
+                parts.into_par_iter().zip(blocks).map(|(part, &bound)| self.block(bound, part));
+            outcomes.collect::<Vec<_>>().into_iter().collect()
+        })
     }
 
     /// Counts the cells encoded so far whose category training never saw.

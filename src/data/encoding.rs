@@ -214,8 +214,7 @@ fn categories(table: &Table, column: usize, held: &[Vec<u32>], schema: &Schema) 
     let mut found: HashMap<String, (usize, String)> = HashMap::default();
     for (block, held) in table.blocks.iter().zip(held) {
         let levels = block.levels(column);
-        let mut counts = vec![0; levels.cells.len()];
-        levels.codes.iter().for_each(|&code| counts[code as usize] += 1);
+        let mut counts = levels.counts();
         held.iter().for_each(|&row| counts[levels.codes[row as usize] as usize] -= 1);
         for (&(cell, _), count) in levels.cells.iter().zip(counts).filter(|&(_, count)| count > 0) {
             let spelled = |key: &String| {

@@ -179,8 +179,7 @@ impl Row {
         };
 
         let mut rows = vec![Self::default(); table.rows()];
-        let blocks: Vec<_> =
-            table.numbered_blocks().zip(table.split_by_block(&mut rows, 1)).collect();
+        let blocks: Vec<_> = table.numbered_blocks().zip(table.split_by_block(&mut rows)).collect();
         blocks.into_par_iter().for_each(|((first, block), rows)| {
             for ((slot, hash), row) in rows.iter_mut().zip(hashes(block, schema)).zip(first..) {
                 let answer = schema.answers.at(row);

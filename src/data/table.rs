@@ -122,13 +122,9 @@ impl Table {
         cells.map(|cells| cells.numbers.bytes() + size_of_val(&cells.codes[..])).sum()
     }
 
-    /// Cuts `items`, of which each row has `width`, into a part for each block.
-    pub(crate) fn split_by_block<'a, T>(
-        &self,
-        mut items: &'a mut [T],
-        width: usize,
-    ) -> Vec<&'a mut [T]> {
-        self.blocks.iter().filter_map(|block| items.split_off_mut(..block.rows * width)).collect()
+    /// Cuts `items`, one for each row, into a part for each block.
+    pub(crate) fn split_by_block<'a, T>(&self, mut items: &'a mut [T]) -> Vec<&'a mut [T]> {
+        self.blocks.iter().filter_map(|block| items.split_off_mut(..block.rows)).collect()
     }
 
     /// Each block, and the number of its first row.

@@ -96,6 +96,11 @@ fn one_hot(classes: Tensor<2>, z: &Tensor<2>) -> Tensor<2> {
     indicator(classes.expand(z.dims()).equal(columns.unsqueeze::<2>().expand(z.dims())), z)
 }
 
+#[inline]
+fn first_largest(values: &[f64]) -> usize {
+    (0..values.len()).fold(0, |best, at| if values[at] > values[best] { at } else { best })
+}
+
 impl Objective {
     /// Refuses a combination that makes no sense, with the reason.
     pub fn new(loss: Loss, answer: Answer) -> Result<Self> {
@@ -191,7 +196,7 @@ impl Objective {
     pub(crate) fn class(&self, z: &[f64]) -> usize {
         match *z {
             [z] => usize::from(z > 0.0 || z == 0.0 && self.loss == Loss::Perceptron),
-            _ => (0..z.len()).fold(0, |best, class| if z[class] > z[best] { class } else { best }),
+            _ => first_largest(z),
         }
     }
 
@@ -220,8 +225,7 @@ impl Objective {
     /// on rows whose classes have the shares `met`.
     pub(crate) fn of_guessing(&self, known: &[f64], met: &[f64]) -> f64 {
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-        let commonest =
-            (0..known.len()).fold(0, |best, c| if known[c] > known[best] { c } else { best });
+        let commonest = first_largest(known);
         match self.loss {
             Loss::CrossEntropy => {
                 -known.iter().zip(met).map(|(p, q)| q * p.max(1e-15).ln()).sum::<f64>()

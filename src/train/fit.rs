@@ -69,7 +69,8 @@ struct Outcome {
     runs: Vec<Run>,
     features: Vec<Feature>,
     target: Affine,
-    sample: Sample,
+    /// This and the graph are only of a job that [may be shown](Job::may_be_shown).
+    sample: Option<Sample>,
     graph: Option<Graph>,
     notices: Vec<String>,
     seconds: Vec<Seconds>,
@@ -80,6 +81,13 @@ struct Job<'a> {
     fold: Option<usize>,
     candidates: &'a [Candidate],
     purpose: Purpose,
+}
+
+impl Job<'_> {
+    /// The result shows the refit or, without one, the first fold.
+    fn may_be_shown(&self) -> bool {
+        self.fold.unwrap_or(0) == 0
+    }
 }
 
 /// `needs_windows` says whether memory is worth more than time for these rows.
@@ -138,8 +146,8 @@ fn fit_checked(
         } else {
             1
         };
-    // A device gets its data once, and runs side by side share one matrix.
     let visits_rows_freely = !recipe.textbook && recipe.batch <= labelled / FEWEST_BATCHES;
+    // A device gets its data once, and runs side by side share one matrix.
     let is_alone = !settings.backend.is_device() && candidates.len() <= lanes;
     if visits_rows_freely && is_alone && needs_windows(&rows, recipe.precision) {
         rows.windows = WINDOWS;
@@ -235,7 +243,7 @@ fn fit_checked(
         notices,
         seconds,
         graph: last.graph,
-        sample: last.sample,
+        sample: last.sample.expect("the refit and the first fold keep a sample"),
         recipe: recipe.clone(),
         objective,
         model,
@@ -258,8 +266,7 @@ fn run_job(
     }
     let train = |(index, candidates): (usize, &[Candidate])| {
         let mut trainer = Trainer::new(context, &fold, candidates)?;
-        let graph =
-            (index == 0 && job.fold.unwrap_or(0) == 0).then(|| trainer.graph()).transpose()?;
+        let graph = (index == 0 && job.may_be_shown()).then(|| trainer.graph()).transpose()?;
         Ok((trainer.run(job.purpose)?, graph, trainer.seconds))
     };
     let groups: Vec<Result<_>> =
@@ -272,7 +279,7 @@ fn run_job(
         graph = graph.or(own_graph);
         seconds.push(own_seconds);
     }
-    let sample = Sample::of(&fold, context.rows)?;
+    let sample = job.may_be_shown().then(|| Sample::of(&fold, context.rows)).transpose()?;
     let Fold { features, target, notices, .. } = fold;
     Ok(Outcome { runs, features, target, sample, graph, notices, seconds })
 }

@@ -261,8 +261,7 @@ pub(crate) struct Sample {
 impl Sample {
     pub(super) fn of(fold: &Fold<'_>, rows: &Rows<'_>) -> Result<Self> {
         let width = fold.width();
-        let wanted =
-            if fold.number.unwrap_or(0) == 0 { (500_000 / width).clamp(50, 1000) } else { 1 };
+        let wanted = (500_000 / width).clamp(50, 1000);
         // An odd stride does not keep to one class where two alternate.
         let stride =
             if fold.training_rows <= wanted { 1 } else { fold.training_rows.div_ceil(wanted) | 1 };

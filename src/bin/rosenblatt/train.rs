@@ -44,20 +44,17 @@ pub fn run(arguments: &Train) -> Result<()> {
 
     // Files come first, so that a closed pipe loses nothing.
     let saved = save(&fit, arguments);
-    let printed = match (arguments.json, output) {
-        (true, _) => print_json(&fit),
-        (_, _) if fit.model().is_err() || saved.is_err() => {
-            print(&report::summary(&fit, Colour::for_stdout()))
-        }
-        (_, Some(path)) => print(&format!(
-            "{}\nSaved the model as {}",
-            report::summary(&fit, Colour::for_stdout()),
-            report::notice(&path.display().to_string())
-        )),
-        (_, None) => print(&format!(
-            "{}\nThe model was not saved. To keep it, add -o model.json",
-            report::summary(&fit, Colour::for_stdout())
-        )),
+    let printed = if arguments.json {
+        print_json(&fit)
+    } else {
+        let ending = match output {
+            _ if fit.model().is_err() || saved.is_err() => String::new(),
+            Some(path) => {
+                format!("\nSaved the model as {}", report::notice(&path.display().to_string()))
+            }
+            None => "\nThe model was not saved. To keep it, add -o model.json".to_owned(),
+        };
+        print(&(report::summary(&fit, Colour::for_stdout()) + &ending))
     };
     saved.and(fit.model().map(drop)).and(printed)
 }

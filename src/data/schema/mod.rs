@@ -308,17 +308,16 @@ fn answers(table: &Table, target: &Target, position: usize, matching: Matching) 
         table: &Table,
         answers: impl Fn(usize) -> Result<Vec<f64>> + Sync,
     ) -> Result<Matrix> {
-        let mut outcomes = Vec::new();
-        let matrix = Matrix::build(Shape::new(table.rows(), 1), |all: &mut [T]| {
+        Matrix::try_build(Shape::new(table.rows(), 1), |all: &mut [T]| {
             let fill = |(index, part): (usize, &mut [T])| {
                 part.iter_mut()
                     .zip(answers(index)?)
                     .for_each(|(slot, answer)| *slot = T::nearest(answer));
                 Ok(())
             };
-            outcomes = table.split_by_block(all, 1).into_par_iter().enumerate().map(fill).collect();
-        });
-        outcomes.into_iter().collect::<Result<()>>().map(|()| matrix)
+            let outcomes = table.split_by_block(all).into_par_iter().enumerate().map(fill);
+            outcomes.collect::<Vec<_>>().into_iter().collect()
+        })
     }
     let of_block =
         |index: usize| target.answers(&table.heading, &table.blocks[index], position, matching);

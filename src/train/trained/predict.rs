@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::Model;
 use crate::data::{
-    self, Binding, Block, Cell, Encoder, Expected, Heading, ReadOptions, Reader, Table,
+    self, Binding, Bound, Cell, Encoder, Expected, Heading, ReadOptions, Reader, Table,
 };
 use crate::error::{Error, Place, Result};
 use crate::function::{Batches, Function, SharedModule, function};
@@ -83,12 +83,9 @@ impl Model {
         rows: usize,
         encode: impl FnOnce(&mut [f64]) -> Result<()>,
     ) -> Result<Vec<f64>> {
-        let (width, mut encoded) = (self.layers[0].weights.shape().rows, Ok(()));
+        let width = self.layers[0].weights.shape().rows;
         let shape = Shape::new(rows.max(1).next_multiple_of(BATCH), width);
-        let x = Matrix::build(shape, |inputs: &mut [f64]| {
-            encoded = encode(&mut inputs[..rows * width])
-        });
-        encoded?;
+        let x = Matrix::try_build(shape, |inputs: &mut [f64]| encode(&mut inputs[..rows * width]))?;
         let idle = || self.scorers.0.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
         let mut scorer = reused.unwrap_or_else(|| self.scorer());
@@ -103,14 +100,9 @@ impl Model {
         z.iter().all(|&z| self.contents.target_scaling.undo(z).is_finite())
     }
 
-    pub(super) fn block_scores(
-        &self,
-        encoder: &Encoder,
-        heading: &Heading,
-        binding: &Binding,
-        block: &Block,
-    ) -> Result<Vec<f64>> {
-        let z = self.scores(block.rows, |inputs| encoder.block(heading, binding, block, inputs))?;
+    pub(super) fn block_scores(&self, encoder: &Encoder, bound: Bound<'_>) -> Result<Vec<f64>> {
+        let Bound { heading, block, .. } = bound;
+        let z = self.scores(block.rows, |inputs| encoder.block(bound, inputs))?;
         match z.chunks(self.objective.answer.outputs()).position(|z| !self.is_finite(z)) {
             Some(row) => Err(heading.place().line(block.line(row)).error(OVERFLOW)),
             None => Ok(z),
@@ -154,10 +146,9 @@ impl Model {
         binding: &Binding,
         encoder: &Encoder,
     ) -> Result<Vec<Vec<f64>>> {
-        let scores = table
-            .blocks
-            .par_iter()
-            .map(|block| self.block_scores(encoder, &table.heading, binding, block));
+        let scores = table.blocks.par_iter().map(|block| {
+            self.block_scores(encoder, Bound { heading: &table.heading, binding, block })
+        });
         scores.collect::<Vec<_>>().into_iter().collect()
     }
 
@@ -227,12 +218,9 @@ impl<'a> Predictor<'a> {
                 "the model needs {count} values ({names}), not {given}"
             )));
         }
-        let mut encoded = Ok(());
-        let x = Matrix::build(Shape::new(1, self.encoder.width), |inputs: &mut [f64]| {
-            encoded =
-                self.encoder.row(row.iter().map(|&cell| cell.into()), self.model.columns(), inputs);
-        });
-        encoded?;
+        let x = Matrix::try_build(Shape::new(1, self.encoder.width), |inputs: &mut [f64]| {
+            self.encoder.row(row.iter().map(|&cell| cell.into()), self.model.columns(), inputs)
+        })?;
         self.scorer.call([&x])?.copy_into(&mut self.z);
         if !self.model.is_finite(&self.z) {
             return Err(Place::file("the row").error(OVERFLOW));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{Read, Write};
 
 use super::Model;
-use crate::data::{Block, ReadOptions, Tally};
+use crate::data::{Block, Bound, ReadOptions, Tally};
 use crate::error::{Error, Result};
 use crate::model::Answer;
 use crate::text::{escaped, is_active};
@@ -76,7 +76,8 @@ impl Model {
 
         let mut tally = Tally::default();
         let format = |block: Block| {
-            let z = self.block_scores(&encoder, &heading, &binding, &block)?;
+            let bound = Bound { heading: &heading, binding: &binding, block: &block };
+            let z = self.block_scores(&encoder, bound)?;
             Ok((Tally::of(&block), self.rows_as_csv(&block, &z, &labels, options.escape_controls)))
         };
         reader.each_block(&copied, format, |(counted, text)| {
