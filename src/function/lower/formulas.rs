@@ -27,11 +27,17 @@ impl Tensors {
     }
 
     pub(super) fn at_least(&mut self, x: &Value, low: f64) -> Value {
+        if low.is_nan() {
+            return self.expand(low, &x.dims);
+        }
         let below = self.less_equal(x, low);
         self.select(&below, low, x)
     }
 
     pub(super) fn at_most(&mut self, x: &Value, high: f64) -> Value {
+        if high.is_nan() {
+            return self.expand(high, &x.dims);
+        }
         let above = self.less_equal(high, x);
         self.select(&above, high, x)
     }

@@ -1,13 +1,14 @@
 //! The table from each of Burn's operations to primitives. Whatever is not here is refused by name.
 
 use std::fmt::Debug;
+use std::ops::RangeInclusive;
 
 use burn::backend::ir::{
     ActivationOperationIr as Activation, BaseOperationIr as Base, BoolOperationIr as Bool,
     FloatOperationIr as Float, IntOperationIr as Int, ModuleOperationIr as Module,
     NumericOperationIr as Numeric, OperationIr, ScalarIr,
 };
-use burn::tensor::IndexingUpdateOp;
+use burn::tensor::{DType, IndexingUpdateOp};
 
 use super::tensor::{Tensors, Value};
 use super::{Integers, Lowering};
@@ -41,6 +42,21 @@ fn number(scalar: ScalarIr) -> f64 {
     scalar.elem()
 }
 
+/// The values of an integer type.
+fn range(kind: DType) -> RangeInclusive<f64> {
+    let count = 2f64.powi(8 * kind.size() as i32);
+    if kind.is_uint() { 0.0..=count - 1.0 } else { -count / 2.0..=count / 2.0 - 1.0 }
+}
+
+/// Burn's casts between integers wrap. Floats stand in for them exactly only far inside 32 bits,
+/// so a cast to a signed type at least that wide never does.
+fn may_wrap(from: DType, to: DType) -> bool {
+    let holds_all =
+        range(to).start() <= range(from).start() && range(from).end() <= range(to).end();
+    let is_wide = to.is_int() && to.size() >= 4 || to.is_uint() && from.is_uint() && to.size() >= 4;
+    !holds_all && !is_wide
+}
+
 impl Lowering {
     /// The first output of `operation`, which has `dims`.
     pub(super) fn translate(
@@ -51,6 +67,15 @@ impl Lowering {
     ) -> Result<Value> {
         use OperationIr as Ir;
         match operation {
+            Ir::BaseInt(Base::Cast(op)) if may_wrap(op.input.dtype, op.out.dtype) => {
+                let (from, to) = (op.input.dtype.name(), op.out.dtype.name());
+                Err(Error::Unsupported(format!("a cast from {from} to {to}, which could wrap")))
+            }
+            // Burn records these as sums, but joins truth values by OR.
+            Ir::BaseBool(op @ (Base::Scatter(_) | Base::SelectAssign(_))) => {
+                let count = self.base(op, operands, dims)?;
+                Ok(self.t.less(0.0, &count))
+            }
             Ir::BaseFloat(op) | Ir::BaseInt(op) | Ir::BaseBool(op) => self.base(op, operands, dims),
             Ir::NumericInt(_, op) if has_fractions(op) => {
                 Err(Error::Unsupported(format!("Burn's `{}` on integers", name(op))))
@@ -92,10 +117,7 @@ impl Lowering {
         Ok(match (op, operands) {
             (Base::Empty(_) | Base::Zeros(_), []) => t.expand(0.0, dims),
             (Base::Ones(_), []) => t.expand(1.0, dims),
-            // Types have been checked, and narrower integers would wrap.
-            (Base::Cast(op), [x]) if op.out.dtype.size() >= op.input.dtype.size().min(4) => {
-                x.clone()
-            }
+            (Base::Cast(_), [x]) => x.clone(),
             (Base::Reshape(_), [x]) => t.reshape(x, dims),
             (Base::Expand(_), [x]) => t.expand(x, dims),
             (Base::SwapDims(op), [x]) => t.swap(x, op.dim1, op.dim2),
@@ -221,9 +243,11 @@ impl Lowering {
             (Float::Recip(_), [x]) => t.div(1.0, x),
             (Float::Powf(_), [a, b]) => t.pow(a, b),
             (Float::PowfScalar(op), [x]) => t.pow(x, number(op.rhs)),
-            (Float::IntoInt(_), [x]) => {
-                let whole = t.whole(x);
-                self.known(whole, Integers::CastFrom(x.id))
+            (Float::IntoInt(op), [x]) => {
+                let (whole, range) = (t.whole(x), range(op.out.dtype));
+                let capped = t.at_most(&whole, *range.end());
+                let saturated = t.at_least(&capped, *range.start());
+                self.known(saturated, Integers::CastFrom(x.id))
             }
             (Float::Random(_), _) => return Err(random()),
             _ => return Err(unsupported(op)),
