@@ -65,6 +65,9 @@ pub enum Error {
     )]
     SecondBackward,
 
+    #[error("an optimizer of {parameters} parameters was given {gradients} gradients")]
+    GradientCount { parameters: usize, gradients: usize },
+
     #[error("{0} is updated twice in one function. Combine the updates")]
     UpdatedTwice(String),
 
@@ -136,4 +139,10 @@ impl Error {
     pub(crate) fn io(file: impl fmt::Display) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::Io { file: file.to_string(), cause }
     }
+}
+
+/// What a caught panic said.
+pub(crate) fn panic_message(payload: &(dyn std::any::Any + Send)) -> &str {
+    let owned = payload.downcast_ref::<String>().map(String::as_str);
+    owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("a panic with no message")
 }

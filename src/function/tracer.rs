@@ -98,6 +98,11 @@ impl Tracer {
         &self.device
     }
 
+    /// Ends the trace, whose call returns `error`.
+    pub(crate) fn refuse(&self, error: Error) -> ! {
+        fail(error)
+    }
+
     /// Passes `value` through, unless an update has been recorded.
     pub(super) fn without_updates<T>(&self, value: T) -> T {
         if self.variables.borrow().values().any(|used| used.update.is_some()) {

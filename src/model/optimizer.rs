@@ -3,6 +3,7 @@
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
+use crate::error::Error;
 use crate::function::{Shared, Tracer};
 use crate::matrix::Matrix;
 
@@ -73,6 +74,10 @@ impl Updates {
     /// Records one step, from a gradient for each parameter. `rate` is one number, or a row with
     /// one for each column. Returns the parameters' new values.
     pub fn apply(&self, g: &Tracer, gradients: Vec<Tensor<2>>, rate: Tensor<2>) -> Vec<Tensor<2>> {
+        if gradients.len() != self.parameters.len() {
+            let (parameters, gradients) = (self.parameters.len(), gradients.len());
+            g.refuse(Error::GradientCount { parameters, gradients });
+        }
         let remember = |shared: &Shared, value: Tensor<2>| {
             g.update(shared, value.clone());
             value

@@ -4,7 +4,9 @@ use std::sync::Mutex;
 
 use rosenblatt::burn::nn::{DropoutConfig, LinearConfig};
 use rosenblatt::burn::tensor::{Device, Distribution, FloatDType, Tensor};
-use rosenblatt::{Backend, Batches, Matrix, Outputs, Precision, Shared, Tracer, function};
+use rosenblatt::{
+    Backend, Batches, Matrix, Optimizer, Outputs, Precision, Shared, Tracer, Updates, function,
+};
 
 use crate::backends;
 use crate::support::assert_names;
@@ -146,4 +148,13 @@ fn a_tensor_from_elsewhere() {
 #[test]
 fn an_unknown_backend() {
     assert_names("cuda".parse::<Backend>(), &["\"cuda\"", "native, ndarray"]);
+}
+
+#[test]
+fn an_optimizer_given_too_few_gradients() {
+    let other = Shared::new(0.0);
+    assert_refused(&["1 gradients", "2 parameters"], |g, x, w| {
+        let sgd = Updates::new(Optimizer::Sgd, &[w.clone(), other.clone()]);
+        sgd.apply(g, g.grad(&x.matmul(g.get(w)).sum(), [w]).into(), g.constant(0.1));
+    });
 }
