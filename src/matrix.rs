@@ -263,15 +263,14 @@ impl Matrix {
         make: impl FnOnce() -> T,
     ) -> T {
         let Store::Heap(heap) = &self.store else { return make() };
-        let mut kept = heap.copy.lock().unwrap_or_else(PoisonError::into_inner);
-        let copy = kept
-            .as_ref()
-            .and_then(|copy| copy.downcast_ref())
-            .filter(|&copy| usable(copy))
-            .cloned()
-            .unwrap_or_else(make);
-        *kept = Some(Box::new(copy.clone()));
-        copy
+        // The lock is not held while a backend works, which may need it again.
+        let kept = || heap.copy.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier: Option<T> = kept().as_ref().and_then(|copy| copy.downcast_ref()).cloned();
+        earlier.filter(usable).unwrap_or_else(|| {
+            let copy = make();
+            *kept() = Some(Box::new(copy.clone()));
+            copy
+        })
     }
 
     /// `self` above `below`, which has the same columns and precision.

@@ -1,15 +1,17 @@
 //! Runs a graph on any Burn device, one Burn operation for each node.
 
-use std::sync::MutexGuard;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use burn::tensor::{Bool, DType, Device, FloatDType, Int, Tensor, TensorData};
 
-use super::{Results, Rows, Steps, Storage};
-use crate::error::{Error, Result};
+use super::steps::{Order, Steps};
+use super::storage::Value as Stored;
+use crate::error::{Error, Result, panic_message};
 use crate::graph::{Axis, Binary, Graph, Id, Node, Op, Reduction, Unary};
 use crate::matrix::Matrix;
 use crate::precision::Precision;
 use crate::shape::Shape;
+use crate::text::shown;
 
 pub(crate) fn dtype(precision: Precision) -> DType {
     match precision {
@@ -38,11 +40,27 @@ pub(super) fn is_wgpu(device: &Device) -> bool {
     format!("{device:?}").contains("Wgpu")
 }
 
+/// Does `work` on `device`, and waits for it. Burn reports some failures, such as a buffer past the
+/// device's limit, by panicking, and others only when it is waited for.
+pub(crate) fn guarded<T>(device: &Device, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    let finished = device.sync().map_err(failure);
+    let value = outcome.map_err(|payload| failure(panic_message(&*payload)))??;
+    finished.map(|()| value)
+}
+
+fn failure(cause: impl ToString) -> Error {
+    let cause = cause.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+    Error::Backend(format!(
+        "the device failed, so the shared variables are unchanged: {}",
+        shown(&cause, 400)
+    ))
+}
+
 /// Waits for the device, and brings `tensor` back.
-pub(super) fn read(tensor: Tensor<2>) -> Result<Matrix> {
+pub(crate) fn read(tensor: Tensor<2>) -> Result<Matrix> {
     let [rows, columns] = tensor.dims();
-    let data = tensor.try_into_data().map_err(|cause| Error::Backend(cause.to_string()))?;
-    Ok(from_data(&data, Shape::new(rows, columns)))
+    Ok(from_data(&tensor.try_into_data().map_err(failure)?, Shape::new(rows, columns)))
 }
 
 fn dims(shape: Shape) -> [usize; 2] {
@@ -94,24 +112,42 @@ impl Program {
         }
     }
 
-    pub(super) fn run(
-        &mut self,
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Whether it can compute on `tensor` as that is.
+    pub(crate) fn can_use(&self, tensor: &Tensor<2>) -> bool {
+        tensor.dtype() == dtype(self.graph.precision) && tensor.device() == self.device
+    }
+
+    fn upload(&self, matrix: &Matrix) -> Tensor<2> {
+        Tensor::from_data(to_data(matrix), (&self.device, dtype(self.graph.precision)))
+    }
+
+    /// A variable's value on this device, in this precision.
+    pub(crate) fn adopt(&self, value: Stored) -> Result<Tensor<2>> {
+        Ok(match value {
+            Stored::Device(tensor) if self.can_use(&tensor) => tensor,
+            Stored::Device(tensor) => self.upload(&read(tensor)?),
+            Stored::Host(matrix) => self.upload(&matrix),
+        })
+    }
+
+    /// Queues `steps`, which replace `states`. Returns each output, stacked over the steps.
+    pub(crate) fn run(
+        &self,
         inputs: &[&Matrix],
-        storages: &mut [MutexGuard<'_, Storage>],
+        states: &mut [Tensor<2>],
         steps: &Steps<'_>,
-        results: &mut Results,
-    ) {
-        let (graph, precision) = (&self.graph, self.graph.precision);
-        let (device, dtype) = (&self.device, dtype(precision));
+    ) -> Vec<Tensor<2>> {
+        let graph = &self.graph;
         let upload = |input: &&Matrix| {
-            let is_here = |kept: &Tensor<2>| kept.device() == *device;
-            input.copy_for_backend(is_here, || Tensor::from_data(to_data(input), (device, dtype)))
+            input.copy_for_backend(|kept| self.can_use(kept), || self.upload(input))
         };
         let uploaded: Vec<Tensor<2>> = inputs.iter().map(upload).collect();
-        let mut states: Vec<_> =
-            (storages.iter_mut()).map(|storage| storage.tensor(&self.device, precision)).collect();
         let order = match steps.scan() {
-            Some((Rows::Listed(rows), _)) => {
+            Some((Order::Listed(rows), _)) => {
                 Some(indices(rows.iter().map(|&row| row as usize), &self.device))
             }
             _ => None,
@@ -123,7 +159,7 @@ impl Program {
                 (Some((_, batch)), Some(order)) => {
                     (whole.clone()).select(0, order.clone().narrow(0, step * batch, batch))
                 }
-                (Some((Rows::Range(rows), batch)), _) => {
+                (Some((Order::Range(rows), batch)), _) => {
                     whole.clone().narrow(0, rows.start + step * batch, batch)
                 }
                 _ => whole.clone(),
@@ -131,9 +167,9 @@ impl Program {
             let inputs: Vec<_> = uploaded.iter().map(batch_of).collect();
             let mut values = Vec::with_capacity(graph.node_count());
             for (id, node) in graph.nodes() {
-                values.push(self.evaluate(id, node, &values, &inputs, &states));
+                values.push(self.evaluate(id, node, &values, &inputs, states));
             }
-            for (state, tensor) in graph.states.iter().zip(&mut states) {
+            for (state, tensor) in graph.states.iter().zip(states.iter_mut()) {
                 if let Some(update) = state.update {
                     *tensor = self.numbers(&values[update.0]);
                 }
@@ -146,13 +182,7 @@ impl Program {
                 }
             }
         }
-
-        for ((state, storage), tensor) in graph.states.iter().zip(storages).zip(states) {
-            if state.update.is_some() {
-                storage.set_tensor(tensor);
-            }
-        }
-        results.pending.extend(outputs.into_iter().map(|stack| Tensor::cat(stack, 0)));
+        outputs.into_iter().map(|stack| Tensor::cat(stack, 0)).collect()
     }
 
     fn numbers(&self, value: &Value) -> Tensor<2> {

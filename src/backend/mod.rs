@@ -1,6 +1,6 @@
 //! Runs a graph: as native code, or operation by operation on a Burn device.
 
-mod device;
+pub(crate) mod device;
 #[allow(unsafe_code, reason = "generated code and SIMD kernels work on raw memory")]
 mod native;
 mod steps;
@@ -8,19 +8,16 @@ mod storage;
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::MutexGuard;
 
-use burn::tensor::{Device, Tensor};
-use smallvec::SmallVec;
+use burn::tensor::Device;
 
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::matrix::Matrix;
 use crate::precision::Precision;
 
 pub(crate) use device::{dtype, from_data, to_data};
-pub(crate) use steps::{Rows, Steps};
-pub(crate) use storage::Storage;
+pub(crate) use steps::{Order, Steps};
+pub(crate) use storage::{Storage, Value};
 
 /// Where a function runs, and in which precision (`f32` unless changed).
 ///
@@ -138,7 +135,9 @@ impl Backend {
         graph.verify()?;
         Ok(match &self.engine {
             Engine::Native(level) => Program::Native(native::Program::new(graph, *level)?),
-            Engine::Device(device) => Program::Device(device::Program::new(graph, device)),
+            Engine::Device(device) => Program::Device(device::guarded(device, || {
+                Ok(device::Program::new(graph, device))
+            })?),
         })
     }
 }
@@ -194,41 +193,4 @@ impl fmt::Display for Backend {
 pub(crate) enum Program {
     Native(native::Program),
     Device(device::Program),
-}
-
-impl Program {
-    /// Runs `steps`, updating `states`, and appends each output, stacked over the steps.
-    #[inline]
-    pub(crate) fn run(
-        &mut self,
-        inputs: &[&Matrix],
-        states: &mut [MutexGuard<'_, Storage>],
-        steps: &Steps<'_>,
-        outputs: &mut Results,
-    ) -> Result<()> {
-        match self {
-            Self::Native(program) => program.run(inputs, states, steps, &mut outputs.ready)?,
-            Self::Device(program) => program.run(inputs, states, steps, outputs),
-        }
-        Ok(())
-    }
-}
-
-/// A run's outputs.
-#[derive(Default)]
-pub(crate) struct Results {
-    /// The usual one or two need no allocation.
-    ready: SmallVec<[Matrix; 2]>,
-    /// Still on a device, which need not be waited for until a whole scan has been queued.
-    pending: Vec<Tensor<2>>,
-}
-
-impl Results {
-    #[inline]
-    pub(crate) fn read(&mut self) -> Result<smallvec::Drain<'_, [Matrix; 2]>> {
-        for tensor in self.pending.drain(..) {
-            self.ready.push(device::read(tensor)?);
-        }
-        Ok(self.ready.drain(..))
-    }
 }

@@ -7,12 +7,12 @@ use crate::shape::Shape;
 
 /// Row numbers, in the order of their use.
 #[derive(Clone, Debug)]
-pub(crate) enum Rows<'a> {
+pub(crate) enum Order<'a> {
     Range(Range<usize>),
     Listed(&'a [u32]),
 }
 
-impl Rows<'_> {
+impl Order<'_> {
     pub(crate) fn len(&self) -> usize {
         match self {
             Self::Range(range) => range.len(),
@@ -35,7 +35,7 @@ impl Rows<'_> {
 pub(crate) struct Steps<'a>(Option<Scan<'a>>);
 
 struct Scan<'a> {
-    rows: Rows<'a>,
+    rows: Order<'a>,
     batch: usize,
     available: usize,
 }
@@ -45,10 +45,10 @@ impl<'a> Steps<'a> {
     pub(crate) const ONCE: Self = Self(None);
 
     /// A step for each full `batch` of `rows`, out of inputs with `available` rows.
-    pub(crate) fn batches(rows: Rows<'a>, batch: usize, available: usize) -> Result<Self> {
+    pub(crate) fn batches(rows: Order<'a>, batch: usize, available: usize) -> Result<Self> {
         let last = match &rows {
-            Rows::Range(range) => range.clone().next_back(),
-            Rows::Listed(rows) => rows.iter().copied().max().map(|row| row as usize),
+            Order::Range(range) => range.clone().next_back(),
+            Order::Listed(rows) => rows.iter().copied().max().map(|row| row as usize),
         };
         match last {
             Some(row) if row >= available => Err(Error::RowOutOfRange { row, rows: available }),
@@ -63,7 +63,7 @@ impl<'a> Steps<'a> {
 
     /// The rows and the batch size, unless this is a single step.
     #[inline]
-    pub(super) fn scan(&self) -> Option<(&Rows<'a>, usize)> {
+    pub(super) fn scan(&self) -> Option<(&Order<'a>, usize)> {
         self.0.as_ref().map(|scan| (&scan.rows, scan.batch))
     }
 

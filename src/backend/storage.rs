@@ -1,8 +1,10 @@
 //! A shared variable's value, kept in the form that each backend computes on.
+//!
+//! Nothing here calls on a device. It is used under a lock, and a thread that waits for Burn may be
+//! given other work by Rayon, which could need that lock.
 
-use burn::tensor::{Device, Tensor};
+use burn::tensor::Tensor;
 
-use super::device::{dtype, from_data, to_data};
 use super::native::Layout;
 use crate::buffer::Buffer;
 use crate::matrix::Matrix;
@@ -14,40 +16,88 @@ pub(crate) struct Storage {
     shape: Shape,
     /// The first form is the one last written. The others are copies made for reading.
     forms: Vec<Form>,
+    /// Counts the writes, so that whoever let go of the lock can tell if there has been one.
+    version: u64,
 }
 
 enum Form {
-    Host(Matrix),
+    Plain(Value),
     Native(Precision, Buffer),
+}
+
+/// A variable's value, which can be taken out of its lock.
+#[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "a box would cost an allocation in every call")]
+pub(crate) enum Value {
+    Host(Matrix),
     Device(Tensor<2>),
 }
 
 impl Storage {
     pub(crate) fn new(value: Matrix) -> Self {
-        Self { shape: value.shape(), forms: vec![Form::Host(value)] }
+        Self { shape: value.shape(), forms: vec![Form::Plain(Value::Host(value))], version: 0 }
     }
 
     pub(super) fn shape(&self) -> Shape {
         self.shape
     }
 
-    pub(crate) fn value(&self) -> Matrix {
-        match &self.forms[0] {
-            Form::Host(matrix) => matrix.clone(),
-            Form::Native(precision, buffer) => Layout::unpack(buffer, self.shape, *precision),
-            Form::Device(tensor) => from_data(&tensor.to_data(), self.shape),
+    pub(crate) fn version(&self) -> u64 {
+        self.version
+    }
+
+    fn find(&self, is_wanted: impl Fn(&Value) -> bool) -> Option<&Value> {
+        self.forms.iter().find_map(|form| match form {
+            Form::Plain(value) if is_wanted(value) => Some(value),
+            _ => None,
+        })
+    }
+
+    /// Whether it must be read back before the host can use it.
+    #[inline]
+    pub(crate) fn is_only_on_a_device(&self) -> bool {
+        matches!(self.forms[0], Form::Plain(Value::Device(_)))
+            && self.find(|value| matches!(value, Value::Host(_))).is_none()
+    }
+
+    /// The value as it was last written, on the host if it is there.
+    pub(crate) fn value(&self) -> Value {
+        match (self.find(|value| matches!(value, Value::Host(_))), &self.forms[0]) {
+            (Some(value), _) | (None, Form::Plain(value)) => value.clone(),
+            (None, Form::Native(precision, buffer)) => {
+                Value::Host(Layout::unpack(buffer, self.shape, *precision))
+            }
         }
     }
 
-    /// The value in [`Layout::of`] its shape.
+    /// A tensor that `is_usable`, if one is kept, or else [`Self::value`].
+    pub(crate) fn value_for(&self, is_usable: impl Fn(&Tensor<2>) -> bool) -> Value {
+        let kept = self.find(|value| matches!(value, Value::Device(tensor) if is_usable(tensor)));
+        kept.cloned().unwrap_or_else(|| self.value())
+    }
+
+    pub(crate) fn set(&mut self, value: Value) {
+        self.forms = vec![Form::Plain(value)];
+        self.version += 1;
+    }
+
+    /// Keeps another form of the value of `version`, unless that has been replaced since.
+    pub(crate) fn keep_copy(&mut self, version: u64, copy: Value) {
+        if version == self.version {
+            self.forms.push(Form::Plain(copy));
+        }
+    }
+
+    /// The value in [`Layout::of`] its shape. It must not be only on a device.
     #[inline]
     pub(super) fn native(&mut self, precision: Precision, will_change: bool) -> &mut Buffer {
         let is_wanted = |form: &Form| matches!(form, Form::Native(p, _) if *p == precision);
         let mut index = self.forms.iter().position(is_wanted).unwrap_or_else(|| {
-            let buffer = Layout::pack(&self.value(), precision);
-            self.forms.push(Form::Native(precision, buffer));
+            let Value::Host(matrix) = self.value() else { unreachable!("it has been read back") };
+            self.forms.push(Form::Native(precision, Layout::pack(&matrix, precision)));
             self.forms.len() - 1
         });
+        self.version += u64::from(will_change);
         if will_change && self.forms.len() > 1 {
             self.forms.swap(0, index);
             self.forms.truncate(1);
@@ -55,24 +105,7 @@ impl Storage {
         }
         match &mut self.forms[index] {
             Form::Native(_, buffer) => buffer,
-            _ => unreachable!("this form was just found or made"),
+            Form::Plain(_) => unreachable!("this form was just found or made"),
         }
-    }
-
-    pub(super) fn tensor(&mut self, device: &Device, precision: Precision) -> Tensor<2> {
-        let dtype = dtype(precision);
-        let kept = self.forms.iter().find_map(|form| match form {
-            Form::Device(t) if t.dtype() == dtype && t.device() == *device => Some(t.clone()),
-            _ => None,
-        });
-        kept.unwrap_or_else(|| {
-            let tensor = Tensor::from_data(to_data(&self.value()), (device, dtype));
-            self.forms.push(Form::Device(tensor.clone()));
-            tensor
-        })
-    }
-
-    pub(super) fn set_tensor(&mut self, tensor: Tensor<2>) {
-        self.forms = vec![Form::Device(tensor)];
     }
 }

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, panic_message};
 use crate::shape::Shape;
 
 thread_local! {
@@ -41,11 +41,7 @@ pub(super) fn catching<T>(shapes: &[Shape], trace: impl FnOnce() -> T) -> Result
     TRACING.set(outer);
     outcome.map_err(|payload| match payload.downcast::<Error>() {
         Ok(error) => *error,
-        Err(payload) => {
-            let message = (payload.downcast_ref::<String>().map(String::as_str))
-                .or_else(|| payload.downcast_ref::<&str>().copied());
-            explain(message.unwrap_or("the closure panicked"), shapes)
-        }
+        Err(payload) => explain(panic_message(&*payload), shapes),
     })
 }
 

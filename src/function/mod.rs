@@ -2,21 +2,23 @@
 
 mod abort;
 mod check;
+mod compiled;
 mod lower;
 mod module;
 mod outputs;
 mod shared;
 mod tracer;
+mod transaction;
 
 use burn::tensor::Tensor;
-use smallvec::SmallVec;
 
-use crate::backend::{Backend, Program, Results, Rows, Steps};
+use crate::backend::{Backend, Order, Steps};
 use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::matrix::Matrix;
 use crate::shape::Shape;
-use lower::{IndexLimit, Lowered};
+use compiled::{Compiled, Results};
+use lower::Lowered;
 
 pub use check::{GradientCheck, check_gradient};
 pub use module::SharedModule;
@@ -67,19 +69,11 @@ pub struct Function<'a, const N: usize, O> {
 /// Beyond this many sets of shapes, the oldest code is freed, to be compiled again if need be.
 const MAX_COMPILED: usize = 32;
 
-struct Compiled {
-    shapes: Vec<Shape>,
-    output_columns: Vec<usize>,
-    variables: Vec<Shared>,
-    limits: Vec<IndexLimit>,
-    program: Program,
-}
-
 /// Which rows [`Function::scan`] visits, and how many at a time.
 #[derive(Clone, Debug)]
 pub struct Batches<'a> {
     size: usize,
-    order: Option<Rows<'a>>,
+    order: Option<Order<'a>>,
 }
 
 impl<'a> Batches<'a> {
@@ -91,13 +85,13 @@ impl<'a> Batches<'a> {
     /// Only these rows, numbered from 0, in this order. A row may come more than once.
     #[must_use]
     pub fn rows(self, order: &'a [u32]) -> Self {
-        Self { order: Some(Rows::Listed(order)), ..self }
+        Self { order: Some(Order::Listed(order)), ..self }
     }
 
     /// Only the rows in `range`, in order.
     #[must_use]
     pub fn range(self, range: std::ops::Range<usize>) -> Self {
-        Self { order: Some(Rows::Range(range)), ..self }
+        Self { order: Some(Order::Range(range)), ..self }
     }
 }
 
@@ -118,11 +112,12 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
         if inputs.iter().any(|input| input.precision() != precision) {
             return self.call(inputs.map(|input| input.to_precision(precision)).each_ref());
         }
-        let compiled = self.compiled(inputs.map(Matrix::shape))?;
+        let index = self.index(inputs.map(Matrix::shape))?;
+        let compiled = &mut self.compiled[index];
         let mut results = Results::default();
         compiled.check_indices(&inputs, None)?;
-        compiled.run(&inputs, &Steps::ONCE, &mut results)?;
-        Ok(O::values(&mut results.read()?))
+        compiled::run(&mut [(compiled, Steps::ONCE)], &inputs, &mut results)?;
+        Ok(O::values(&mut results.drain(..)))
     }
 
     /// Runs a step for each batch of rows, with the loop inside the backend. Each step sees the
@@ -148,45 +143,42 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
         let inputs = inputs.map(|input| input.to_precision(self.backend.precision()));
         let inputs = inputs.each_ref();
         let available = common_rows(&inputs)?;
-        let rows = batches.order.unwrap_or(Rows::Range(0..available));
+        let rows = batches.order.unwrap_or(Order::Range(0..available));
         if batches.size == 0 || rows.len() == 0 {
             return Err(Error::Scan("it needs at least one row, in batches of at least one"));
         }
         let short = rows.len() % batches.size;
         let (full, last) = rows.split_at(rows.len() - short);
 
+        // The full batches, then any short one. Each part's code becomes the newest.
         let mut parts = Vec::new();
-        let mut columns = None;
         for (rows, size) in [(full, batches.size), (last, short)] {
-            if rows.len() == 0 {
-                continue;
+            if rows.len() > 0 {
+                parts.push(Steps::batches(rows.clone(), size, available)?);
+                let index =
+                    self.index(inputs.map(|input| Shape::new(size, input.shape().columns)))?;
+                self.compiled[index].check_indices(&inputs, Some(&rows))?;
+                self.compiled[index..].rotate_left(1);
             }
-            let steps = Steps::batches(rows.clone(), size, available)?;
-            let shapes = inputs.map(|input| Shape::new(size, input.shape().columns));
-            let compiled = self.compiled(shapes)?;
-            compiled.check_indices(&inputs, Some(&rows))?;
-            if *columns.get_or_insert_with(|| compiled.output_columns.clone())
-                != compiled.output_columns
-            {
-                return Err(Error::Scan("an output's columns change with the batch size"));
-            }
-            parts.push((shapes, steps));
+        }
+        let first = self.compiled.len() - parts.len();
+        let compiled = &mut self.compiled[first..];
+        if compiled.iter().any(|part| part.output_columns != compiled[0].output_columns) {
+            return Err(Error::Scan("an output's columns change with the batch size"));
         }
 
-        let mut results = [Results::default(), Results::default()];
-        for ((shapes, steps), results) in parts.into_iter().zip(&mut results) {
-            self.compiled(shapes)?.run(&inputs, &steps, results)?;
-        }
-        let [full, last] = &mut results;
-        let (full, mut last) = (full.read()?, last.read()?);
-        let mut stacked =
-            full.map(|full| last.next().map_or(full.clone(), |last| full.stacked(&last)));
-        Ok(O::values(&mut stacked))
+        let (outputs, mut results) = (compiled[0].output_columns.len(), Results::default());
+        compiled::run(&mut Vec::from_iter(compiled.iter_mut().zip(parts)), &inputs, &mut results)?;
+        let (full, last) = results.split_at(outputs);
+        let stacked = |(output, full): (usize, &Matrix)| {
+            last.get(output).map_or_else(|| full.clone(), |last| full.stacked(last))
+        };
+        Ok(O::values(&mut full.iter().enumerate().map(stacked)))
     }
 
     /// Traces and compiles for inputs of these shapes now, rather than in the first call.
     pub fn compile(&mut self, shapes: [Shape; N]) -> Result<()> {
-        self.compiled(shapes).map(drop)
+        self.index(shapes).map(drop)
     }
 
     /// The graph for inputs of these shapes, before and after the rewrites. Nothing runs.
@@ -222,14 +214,11 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
         lower::lower(recording, precision)
     }
 
+    /// Where the code for `shapes` is, after compiling it if need be.
     #[inline]
-    fn compiled(&mut self, shapes: [Shape; N]) -> Result<&mut Compiled> {
+    fn index(&mut self, shapes: [Shape; N]) -> Result<usize> {
         let known = self.compiled.iter().position(|known| known.shapes == shapes);
-        let index = match known {
-            Some(index) => index,
-            None => self.add(shapes)?,
-        };
-        Ok(&mut self.compiled[index])
+        known.map_or_else(|| self.add(shapes), Ok)
     }
 
     #[cold]
@@ -249,51 +238,5 @@ fn common_rows(inputs: &[&Matrix]) -> Result<usize> {
     match counts.find(|&(_, found)| found != expected) {
         Some((input, found)) => Err(Error::RowCountsDiffer { input, expected, found }),
         None => Ok(expected),
-    }
-}
-
-impl Compiled {
-    fn new(lowered: Lowered, backend: &Backend) -> Result<Self> {
-        let graph = lowered.graph.optimized();
-        Ok(Self {
-            program: backend.compile(&graph)?,
-            output_columns: graph.outputs.iter().map(|&id| graph.shape(id).columns).collect(),
-            shapes: graph.inputs,
-            variables: lowered.variables,
-            limits: lowered.limits,
-        })
-    }
-
-    /// Checks the inputs that the graph uses as indices, such as class numbers.
-    #[inline]
-    fn check_indices(&self, inputs: &[&Matrix], rows: Option<&Rows<'_>>) -> Result<()> {
-        for limit in &self.limits {
-            let input = inputs[limit.input];
-            let columns = input.shape().columns;
-            let check_row = |row: usize| {
-                let values = (row * columns..(row + 1) * columns).map(|index| input.at(index));
-                lower::check_indices(values, limit.count)
-            };
-            match rows {
-                Some(Rows::Listed(rows)) => {
-                    rows.iter().try_for_each(|&row| check_row(row as usize))?
-                }
-                Some(Rows::Range(rows)) => rows.clone().try_for_each(check_row)?,
-                None => (0..input.shape().rows).try_for_each(check_row)?,
-            }
-        }
-        Ok(())
-    }
-
-    fn run(&mut self, inputs: &[&Matrix], steps: &Steps<'_>, results: &mut Results) -> Result<()> {
-        if abort::is_tracing() {
-            let what = "calling one function inside another: share a plain Rust function instead";
-            abort::fail(Error::Unsupported(what.into()));
-        }
-        let mut states: SmallVec<[_; 8]> = SmallVec::new();
-        for variable in &self.variables {
-            states.push(variable.lock());
-        }
-        self.program.run(inputs, &mut states, steps, results)
     }
 }

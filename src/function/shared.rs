@@ -5,14 +5,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::abort;
-use crate::backend::Storage;
+use crate::backend::{Storage, Value, from_data};
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::shape::Shape;
 
 /// A matrix that lives between calls, such as a weight. Clones are the same variable.
 ///
-/// Any number of functions may use it, on any backend and thread. A call has it to itself.
+/// Any number of functions may use it, on any backend and thread. Calls that overlap give the
+/// result of making them one after another.
 ///
 /// ```
 /// use rosenblatt::{Backend, Shared, function};
@@ -69,7 +70,18 @@ impl Shared {
         if abort::is_tracing() {
             abort::fail(Error::ReadWhileTracing);
         }
-        self.lock().value()
+        let (version, value) = {
+            let storage = self.lock();
+            (storage.version(), storage.value())
+        };
+        match value {
+            Value::Host(matrix) => matrix,
+            Value::Device(tensor) => {
+                let matrix = from_data(&tensor.into_data(), self.shape());
+                self.lock().keep_copy(version, Value::Host(matrix.clone()));
+                matrix
+            }
+        }
     }
 
     /// Replaces its value with one of the same shape.
@@ -80,7 +92,7 @@ impl Shared {
             let what = "`Shared::set` inside a function, where it would run once: use `g.update`";
             abort::fail(Error::Unsupported(what.into()));
         }
-        *self.lock() = Storage::new(value);
+        self.lock().set(Value::Host(value));
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 //!
 //! One binary holds them all, because linking Burn takes seconds each time.
 
+mod casts;
 mod conformance;
 mod functions;
 mod misuse;
@@ -9,6 +10,7 @@ mod modules;
 mod operations;
 mod reference;
 mod rewrites;
+mod safety;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -21,11 +21,19 @@ use crate::error::{Error, Result};
 pub(super) type Entry =
     unsafe extern "C" fn(pointers: *const *mut u8, blocks: *const u32, count: usize);
 
+/// A frame up to this size is no larger than those of ordinary Rust functions.
+const ORDINARY_STACK: usize = 4 << 10;
+
+/// Room on the stack for the kernels that the code calls.
+const KERNEL_STACK: usize = 32 << 10;
+
 /// Values whose addresses are compiled into the code.
 pub(super) type Pinned = Vec<Box<dyn Any + Send>>;
 
 pub(super) struct Code {
     entry: Entry,
+    /// The bytes of its stack frame, which grows with the values that a step keeps alive.
+    pub(super) stack: usize,
     _pinned: Pinned,
     _memory: Memory,
 }
@@ -62,9 +70,14 @@ fn instruction_set(level: Level) -> Result<OwnedTargetIsa> {
     }
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
-    for (name, value) in
-        [("opt_level", "speed"), ("enable_verifier", verify), ("unwind_info", "false")]
-    {
+    for (name, value) in [
+        ("opt_level", "speed"),
+        ("enable_verifier", verify),
+        ("unwind_info", "false"),
+        // Touching each page of a large frame in turn cannot step over the stack's guard page.
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ] {
         flags.set(name, value).map_err(internal)?;
     }
     let mut isa = cranelift_native::builder().map_err(internal)?;
@@ -74,6 +87,16 @@ fn instruction_set(level: Level) -> Result<OwnedTargetIsa> {
         }
     }
     isa.finish(settings::Flags::new(flags)).map_err(internal)
+}
+
+/// Does `work`, which runs code with a frame of `stack` bytes, on a new stack if the thread's own has
+/// too little left.
+#[inline]
+pub(super) fn with_stack(stack: usize, work: impl FnOnce()) {
+    if stack <= ORDINARY_STACK {
+        return work();
+    }
+    stacker::maybe_grow(stack + KERNEL_STACK, stack + 4 * KERNEL_STACK, work);
 }
 
 impl Code {
@@ -100,10 +123,13 @@ impl Code {
             let advice = "this system refuses executable memory, so choose the flex backend";
             Error::Backend(format!("{advice} ({cause})"))
         })?;
+        let layout = context.compiled_code().and_then(|code| code.buffer.frame_layout());
+        let stack = layout.ok_or_else(|| internal("no frame layout"))?.frame_to_fp_offset as usize;
         let address = module.get_finalized_function(id);
         Ok(Self {
             // SAFETY: the function has this signature, in the platform's C calling convention.
             entry: unsafe { std::mem::transmute::<*const u8, Entry>(address) },
+            stack,
             _pinned: pinned,
             _memory: memory,
         })

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
-/// Does part `index` of `count`. It must not panic.
-type Task<'a> = dyn Fn(usize, usize) + Sync + 'a;
+/// Does part `index` of `count`. A panic on a helper aborts the process, as Rayon has it.
+type Chore<'a> = dyn Fn(usize, usize) + Sync + 'a;
 
 struct Offer<'a> {
-    task: &'a Task<'a>,
+    chore: &'a Chore<'a>,
     count: usize,
 }
 
@@ -78,26 +78,55 @@ impl Crew {
             && offer != TAKEN
             && let Ok(offer) = inbox.compare_exchange(offer, TAKEN, Acquire, Relaxed)
         {
-            // SAFETY: `share` keeps the offer alive until the inbox is null again.
-            let Offer { task, count } = unsafe { &*offer.cast::<Offer<'_>>() };
-            task(helper + 1, *count);
+            // SAFETY: its `Posting` keeps the offer alive until the inbox is null again.
+            let Offer { chore, count } = unsafe { &*offer.cast::<Offer<'_>>() };
+            chore(helper + 1, *count);
             inbox.store(null_mut(), Release);
         }
     }
 
-    /// Runs `task` in at most `most` parts. Whatever no helper has taken, the caller does itself.
+    /// Runs `chore` in at most `most` parts. Whatever no helper has taken, the caller does itself.
     /// Only the thread that runs the program calls this.
-    pub(super) fn share(&self, most: usize, task: &Task<'_>) {
-        let offer = Offer { task, count: most.min(self.size.load(Relaxed) + 1) };
-        let address = std::ptr::from_ref(&offer).cast_mut().cast();
-        let inboxes = &self.inboxes[..offer.count - 1];
-        inboxes.iter().for_each(|inbox| inbox.0.store(address, Release));
-        task(0, offer.count);
-        for (helper, Inbox(inbox)) in inboxes.iter().enumerate() {
-            match inbox.compare_exchange(address, null_mut(), Relaxed, Relaxed) {
-                Ok(_) => task(helper + 1, offer.count),
-                Err(_) => wait_until(|| inbox.load(Acquire).is_null()),
+    pub(super) fn share(&self, most: usize, chore: &Chore<'_>) {
+        let offer = Offer { chore, count: most.min(self.size.load(Relaxed) + 1) };
+        let posting = Posting::new(&offer, &self.inboxes[..offer.count - 1]);
+        chore(0, offer.count);
+        for (helper, inbox) in posting.inboxes.iter().enumerate() {
+            if inbox.withdraw(posting.address) {
+                chore(helper + 1, offer.count);
             }
+        }
+    }
+}
+
+impl Inbox {
+    /// Takes back the offer at `address` and returns true, or waits for the helper that took it.
+    fn withdraw(&self, address: *mut ()) -> bool {
+        let is_untaken = self.0.compare_exchange(address, null_mut(), Relaxed, Relaxed).is_ok();
+        wait_until(|| self.0.load(Acquire).is_null());
+        is_untaken
+    }
+}
+
+/// An offer in helpers' inboxes. Dropping it withdraws the offer, so that no helper can reach a
+/// frame that has been left, even by unwinding.
+struct Posting<'a> {
+    address: *mut (),
+    inboxes: &'a [Inbox],
+}
+
+impl<'a> Posting<'a> {
+    fn new(offer: &'a Offer<'a>, inboxes: &'a [Inbox]) -> Self {
+        let address = std::ptr::from_ref(offer).cast_mut().cast();
+        inboxes.iter().for_each(|inbox| inbox.0.store(address, Release));
+        Self { address, inboxes }
+    }
+}
+
+impl Drop for Posting<'_> {
+    fn drop(&mut self) {
+        for inbox in self.inboxes {
+            inbox.withdraw(self.address);
         }
     }
 }
@@ -111,4 +140,40 @@ pub(super) fn part(
 ) -> std::ops::Range<usize> {
     let cut = |index: usize| (length.div_ceil(unit) * index / count * unit).min(length);
     cut(index)..cut(index + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_caller_that_unwinds_leaves_no_offer_behind_and_waits_for_its_helper() {
+        let crew = Crew::default();
+        crew.size.store(2, Relaxed);
+        let (has_started, has_finished) = (AtomicBool::new(false), AtomicBool::new(false));
+        let chore = |index: usize, _| {
+            if index == 0 {
+                wait_until(|| has_started.load(Relaxed));
+                resume_unwind(Box::new(()));
+            }
+            has_started.store(true, Relaxed);
+            std::thread::sleep(Duration::from_millis(50));
+            has_finished.store(true, Relaxed);
+        };
+        std::thread::scope(|scope| {
+            // The first helper comes, and the second never does.
+            scope.spawn(|| {
+                wait_until(|| {
+                    crew.help(0);
+                    has_finished.load(Relaxed)
+                })
+            });
+            assert!(catch_unwind(AssertUnwindSafe(|| crew.share(3, &chore))).is_err());
+            assert!(has_finished.load(Relaxed));
+            assert!(crew.inboxes.iter().all(|inbox| inbox.0.load(Relaxed).is_null()));
+        });
+    }
 }

@@ -9,6 +9,7 @@ mod emit;
 mod feed;
 mod kernel;
 mod layout;
+mod operand;
 mod plan;
 mod product;
 mod simd;
@@ -17,7 +18,8 @@ use std::sync::{Arc, MutexGuard};
 
 use smallvec::SmallVec;
 
-use super::{Rows, Steps, Storage};
+use super::steps::{Order, Steps};
+use super::storage::Storage;
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::graph::{Graph, Op};
@@ -81,8 +83,9 @@ impl Program {
         })
     }
 
+    /// Runs `steps`, updating `states`, and appends each output, stacked over the steps.
     #[inline]
-    pub(super) fn run(
+    pub(crate) fn run(
         &mut self,
         inputs: &[&Matrix],
         states: &mut [MutexGuard<'_, Storage>],
@@ -122,18 +125,18 @@ impl Program {
 
         // SAFETY: every shape and precision was checked above, `Steps` has checked its rows, the
         // outputs have room for every step, and the locks make the shared variables ours alone.
-        unsafe {
+        code::with_stack(self.code.stack, || unsafe {
             match steps.scan() {
                 None => self.advance(&mut pointers, &IN_ORDER[..1]),
-                Some((Rows::Range(rows), _)) => {
+                Some((Order::Range(rows), _)) => {
                     self.in_order(&mut pointers, rows.start, steps.count())
                 }
-                Some((Rows::Listed(rows), 1)) => self.row_by_row(&mut pointers, inputs, rows),
-                Some((Rows::Listed(rows), batch)) => {
+                Some((Order::Listed(rows), 1)) => self.row_by_row(&mut pointers, inputs, rows),
+                Some((Order::Listed(rows), batch)) => {
                     self.gathered(&mut pointers, inputs, rows, batch)
                 }
             }
-        }
+        });
         Ok(())
     }
 }

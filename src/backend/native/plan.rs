@@ -1,6 +1,6 @@
 //! Groups a graph's nodes into jobs: fused element-wise passes, matrix products and moves.
 
-use super::layout::Layout;
+use super::operand::Operand;
 use super::product::{self, Method};
 use crate::graph::{Axis, Binary, Graph, Id, Op, Unary};
 use crate::precision::Precision;
@@ -19,46 +19,10 @@ pub(super) fn lanes(precision: Precision) -> usize {
     VECTOR_BYTES / precision.size()
 }
 
-/// A stored node, as its user sees it. Transposing only changes the view.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Operand {
-    pub(super) node: Id,
-    pub(super) transposed: bool,
-}
-
-impl Operand {
-    pub(super) fn of(graph: &Graph, mut node: Id) -> Self {
-        let mut transposed = false;
-        while let Op::Transpose(inner) = graph[node].op {
-            (node, transposed) = (inner, !transposed);
-        }
-        Self { node, transposed }
-    }
-
-    pub(super) fn transpose(self) -> Self {
-        Self { transposed: !self.transposed, ..self }
-    }
-
-    pub(super) fn shape(self, graph: &Graph) -> Shape {
-        match self.transposed {
-            true => graph.shape(self.node).transposed(),
-            false => graph.shape(self.node),
-        }
-    }
-}
-
-/// How a node is laid out when it is in memory.
-pub(super) fn layout(graph: &Graph, node: Id) -> Layout {
-    match graph[node].op {
-        Op::Input(_) => Layout::packed(graph.shape(node)),
-        _ => Layout::of(graph.shape(node), graph.precision),
-    }
-}
-
 /// Computes and stores one node.
 pub(super) struct Job {
     pub(super) node: Id,
-    pub(super) task: Task,
+    pub(super) work: Work,
     /// The stored nodes that it reads.
     pub(super) reads: Vec<Operand>,
     /// Whether it is written out without loops, and leaves its result in registers.
@@ -67,7 +31,7 @@ pub(super) struct Job {
     pub(super) in_place: Option<usize>,
 }
 
-pub(super) enum Task {
+pub(super) enum Work {
     /// One pass over `shape` that evaluates `members` in order, then stores or reduces.
     Fused {
         members: Vec<Id>,
@@ -110,12 +74,12 @@ pub(super) fn plan(graph: &Graph) -> Vec<Job> {
             }
             _ => {}
         }
-        let index = match (task(graph, id, &uses), demand) {
-            (Task::Fused { .. }, Demand::Inside(index)) if is_elementwise(graph, id) => index,
-            (task, _) => {
+        let index = match (work(graph, id, &uses), demand) {
+            (Work::Fused { .. }, Demand::Inside(index)) if is_elementwise(graph, id) => index,
+            (work, _) => {
                 jobs.push(Job {
                     node: id,
-                    task,
+                    work,
                     reads: Vec::new(),
                     unrolled: false,
                     in_place: None,
@@ -123,8 +87,8 @@ pub(super) fn plan(graph: &Graph) -> Vec<Job> {
                 jobs.len() - 1
             }
         };
-        match &mut jobs[index].task {
-            Task::Fused { members, shape } => {
+        match &mut jobs[index].work {
+            Work::Fused { members, shape } => {
                 members.extend(is_elementwise(graph, id).then_some(id));
                 for x in node.op.operands() {
                     let inside = Demand::Inside(index);
@@ -133,7 +97,7 @@ pub(super) fn plan(graph: &Graph) -> Vec<Job> {
                     demands[x.0] = if fits { inside } else { Demand::Stored };
                 }
             }
-            Task::Product(method) => {
+            Work::Product(method) => {
                 (method.reads()).for_each(|read| demands[read.node.0] = Demand::Stored);
             }
             _ => (node.op.operands().iter()).for_each(|x| demands[x.0] = Demand::Stored),
@@ -154,22 +118,22 @@ fn is_elementwise(graph: &Graph, id: Id) -> bool {
     }
 }
 
-fn task(graph: &Graph, id: Id, uses: &[usize]) -> Task {
-    let fused = |shape| Task::Fused { members: Vec::new(), shape };
+fn work(graph: &Graph, id: Id, uses: &[usize]) -> Work {
+    let fused = |shape| Work::Fused { members: Vec::new(), shape };
     if let Some(update) = product::Update::find(graph, id, uses)
         && !is_small_product(graph, update.product)
         && let Some(method) = Method::updating(graph, &update)
     {
-        return Task::Product(Box::new(method));
+        return Work::Product(Box::new(method));
     }
     match graph[id].op {
         _ if is_elementwise(graph, id) => fused(graph.shape(id)),
         Op::Reduce(_, _, x) => fused(graph.shape(x)),
         Op::MatMul(a, b) if is_small_product(graph, id) => {
-            Task::SmallProduct(Operand::of(graph, a), Operand::of(graph, b))
+            Work::SmallProduct(Operand::of(graph, a), Operand::of(graph, b))
         }
-        Op::MatMul(a, b) => Task::Product(Box::new(Method::cheapest(graph, a, b))),
-        _ => Task::Move,
+        Op::MatMul(a, b) => Work::Product(Box::new(Method::cheapest(graph, a, b))),
+        _ => Work::Move,
     }
 }
 
@@ -203,8 +167,8 @@ pub(super) fn cost(graph: &Graph, members: &[Id]) -> usize {
 fn complete(graph: &Graph, job: &mut Job) {
     let read = |id: Id| Operand::of(graph, id);
     let own_operands = graph[job.node].op.operands();
-    match &mut job.task {
-        Task::Fused { members, shape } => {
+    match &mut job.work {
+        Work::Fused { members, shape } => {
             members.reverse();
             let operands = members.iter().flat_map(|&id| graph[id].op.operands());
             let stored =
@@ -214,8 +178,8 @@ fn complete(graph: &Graph, job: &mut Job) {
             job.unrolled = vectors <= 3
                 || vectors <= MAX_REGISTERS && vectors * cost(graph, members) <= UNROLL_BUDGET;
         }
-        Task::Product(method) => job.reads = method.reads().collect(),
-        Task::SmallProduct(..) | Task::Move => {
+        Work::Product(method) => job.reads = method.reads().collect(),
+        Work::SmallProduct(..) | Work::Move => {
             job.reads = own_operands.into_iter().map(read).collect();
             job.unrolled = fits_in_registers(graph.shape(job.node), graph.precision);
         }
@@ -230,11 +194,11 @@ fn choose_in_place(graph: &Graph, jobs: &mut [Job]) {
         };
         let is_old = |operand: &Operand| graph[operand.node].op == Op::State(index);
         let job = &jobs[position];
-        let reads_only_what_it_overwrites = match &job.task {
-            Task::Fused { shape, .. } if *shape == state.shape => {
+        let reads_only_what_it_overwrites = match &job.work {
+            Work::Fused { shape, .. } if *shape == state.shape => {
                 !job.reads.iter().any(|read| is_old(read) && read.transposed)
             }
-            Task::Product(method) => !method.factors().any(|read| is_old(&read)),
+            Work::Product(method) => !method.factors().any(|read| is_old(&read)),
             _ => !job.reads.iter().any(is_old),
         };
         let read_later = (jobs[position + 1..].iter().flat_map(|job| &job.reads)).any(is_old)

@@ -1,7 +1,7 @@
 //! Chooses how a large matrix product runs: which kernel, and which operands to turn first.
 
 use super::kernel::Form;
-use super::plan::{Operand, layout};
+use super::operand::{Operand, layout};
 use crate::buffer::LINE;
 use crate::graph::{Axis, Binary, Graph, Id, Op};
 

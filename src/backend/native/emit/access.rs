@@ -3,7 +3,8 @@
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
 
 use super::super::layout::{Layout, Strides};
-use super::super::plan::{Operand, fits_in_registers, layout};
+use super::super::operand::{Operand, layout};
+use super::super::plan::fits_in_registers;
 use super::loops::{Spot, Unroll};
 use super::{ACCESS, Emitter};
 use crate::shape::Shape;
@@ -63,12 +64,12 @@ impl Address {
 
 /// Where a node's value is: in registers, in memory, or in both.
 #[derive(Clone, Default)]
-pub(super) struct Place {
+pub(super) struct Location {
     pub(super) registers: Option<Vec<Value>>,
     memory: Option<Address>,
 }
 
-impl Place {
+impl Location {
     pub(super) fn registers(vectors: Vec<Value>) -> Self {
         Self { registers: Some(vectors), memory: None }
     }
@@ -80,7 +81,7 @@ impl Place {
 
 /// Where one number is.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Cell {
+pub(super) enum Slot {
     Lane(Value, usize),
     AllLanes(Value),
     Memory(Address),
@@ -97,11 +98,11 @@ impl Emitter<'_, '_> {
         self.v.ins().store(ACCESS, value, base, offset);
     }
 
-    pub(super) fn number(&mut self, cell: Cell) -> Value {
-        match cell {
-            Cell::Lane(vector, lane) => self.v.ins().extractlane(vector, lane as u8),
-            Cell::AllLanes(vector) => self.v.ins().extractlane(vector, 0),
-            Cell::Memory(address) => {
+    pub(super) fn number(&mut self, slot: Slot) -> Value {
+        match slot {
+            Slot::Lane(vector, lane) => self.v.ins().extractlane(vector, lane as u8),
+            Slot::AllLanes(vector) => self.v.ins().extractlane(vector, 0),
+            Slot::Memory(address) => {
                 let ((base, offset), float) = (address.split(self), self.v.floats().lane_type());
                 self.v.ins().load(float, address.flags(), base, offset)
             }
@@ -116,7 +117,7 @@ impl Emitter<'_, '_> {
     /// Where `operand` starts in memory, after storing it if it is only in registers. A job asks
     /// for this before its loops begin.
     pub(super) fn in_memory(&mut self, operand: Operand) -> Address {
-        let Place { registers, memory } = self.places[operand.node.0].clone();
+        let Location { registers, memory } = self.locations[operand.node.0].clone();
         memory.unwrap_or_else(|| {
             let layout = layout(self.graph, operand.node);
             let start = self.scratch(layout);
@@ -124,7 +125,7 @@ impl Emitter<'_, '_> {
                 let address = self.address_of(start, layout.strides(), spot);
                 self.store(address, vector);
             }
-            self.places[operand.node.0].memory = Some(start);
+            self.locations[operand.node.0].memory = Some(start);
             start
         })
     }
@@ -133,8 +134,8 @@ impl Emitter<'_, '_> {
     pub(super) fn prepare_for_loops(&mut self, operands: &[Operand]) {
         for &operand in operands {
             if operand.shape(self.graph) == Shape::SCALAR {
-                let cell = self.cell(operand, 0, 0);
-                self.places[operand.node.0].registers = Some(vec![self.assemble(&[cell])]);
+                let slot = self.slot(operand, 0, 0);
+                self.locations[operand.node.0].registers = Some(vec![self.assemble(&[slot])]);
             } else {
                 self.in_memory(operand);
             }
@@ -156,22 +157,22 @@ impl Emitter<'_, '_> {
     }
 
     /// Where an entry of `operand` is. An axis of size 1 stretches to any position.
-    pub(super) fn cell(&mut self, operand: Operand, row: usize, column: usize) -> Cell {
+    pub(super) fn slot(&mut self, operand: Operand, row: usize, column: usize) -> Slot {
         if let Some(value) = self.graph.as_scalar(operand.node) {
-            return Cell::AllLanes(self.v.constant(value));
+            return Slot::AllLanes(self.v.constant(value));
         }
         let (offset, lanes) = (self.strides(operand).offset(row, column), self.v.lanes());
-        match &self.places[operand.node.0].registers {
+        match &self.locations[operand.node.0].registers {
             Some(vectors) if operand.shape(self.graph) == Shape::SCALAR => {
-                Cell::AllLanes(vectors[0])
+                Slot::AllLanes(vectors[0])
             }
             Some(vectors) => {
                 let Layout { length, pitch, .. } = layout(self.graph, operand.node);
                 let (line, offset) = (offset / pitch, offset % pitch);
-                Cell::Lane(vectors[line * length.div_ceil(lanes) + offset / lanes], offset % lanes)
+                Slot::Lane(vectors[line * length.div_ceil(lanes) + offset / lanes], offset % lanes)
             }
             None => {
-                Cell::Memory(self.in_memory(operand).plus(offset * self.graph.precision.size()))
+                Slot::Memory(self.in_memory(operand).plus(offset * self.graph.precision.size()))
             }
         }
     }
@@ -182,37 +183,37 @@ impl Emitter<'_, '_> {
         let strides = self.strides(operand);
         let stride = strides.along(spot.layout.along);
         let count = if stride == 0 { 1 } else { spot.count(lanes) };
-        let cells: Vec<Cell> = if spot.is_fixed() || operand.shape(self.graph) == Shape::SCALAR {
+        let slots: Vec<Slot> = if spot.is_fixed() || operand.shape(self.graph) == Shape::SCALAR {
             let positions = (0..count).map(|lane| spot.position(lanes, lane));
-            positions.map(|(row, column)| self.cell(operand, row, column)).collect()
+            positions.map(|(row, column)| self.slot(operand, row, column)).collect()
         } else {
             let start = self.in_memory(operand);
             let first = self.address_of(start, strides, spot);
             let bytes = stride * self.graph.precision.size();
-            (0..count).map(|lane| Cell::Memory(first.plus(lane * bytes))).collect()
+            (0..count).map(|lane| Slot::Memory(first.plus(lane * bytes))).collect()
         };
-        self.assemble(&cells)
+        self.assemble(&slots)
     }
 
-    /// A vector that starts with `cells` or, if they are all one cell, is filled with it.
-    pub(super) fn assemble(&mut self, cells: &[Cell]) -> Value {
-        let (first, size, floats) = (cells[0], self.graph.precision.size(), self.v.floats());
-        let is_uniform = cells.iter().all(|&cell| cell == first);
+    /// A vector that starts with `slots` or, if they are all one slot, is filled with it.
+    pub(super) fn assemble(&mut self, slots: &[Slot]) -> Value {
+        let (first, size, floats) = (slots[0], self.graph.precision.size(), self.v.floats());
+        let is_uniform = slots.iter().all(|&slot| slot == first);
         let runs =
-            |expected: &dyn Fn(usize) -> Cell| (0..cells.len()).all(|i| cells[i] == expected(i));
+            |expected: &dyn Fn(usize) -> Slot| (0..slots.len()).all(|i| slots[i] == expected(i));
         match first {
-            Cell::AllLanes(vector) if is_uniform => vector,
-            Cell::Lane(vector, lane) if is_uniform => self.v.permute(vector, |_| lane),
-            Cell::Lane(vector, _) if runs(&|lane| Cell::Lane(vector, lane)) => vector,
+            Slot::AllLanes(vector) if is_uniform => vector,
+            Slot::Lane(vector, lane) if is_uniform => self.v.permute(vector, |_| lane),
+            Slot::Lane(vector, _) if runs(&|lane| Slot::Lane(vector, lane)) => vector,
             // This may read past the matrix, into its padding or its spare line.
-            Cell::Memory(start) if !is_uniform && runs(&|i| Cell::Memory(start.plus(i * size))) => {
+            Slot::Memory(start) if !is_uniform && runs(&|i| Slot::Memory(start.plus(i * size))) => {
                 self.load(start)
             }
             _ => {
                 let number = self.number(first);
                 let mut vector = self.v.ins().splat(floats, number);
-                for (lane, &cell) in cells.iter().enumerate().filter(|(_, cell)| **cell != first) {
-                    let number = self.number(cell);
+                for (lane, &slot) in slots.iter().enumerate().filter(|(_, slot)| **slot != first) {
+                    let number = self.number(slot);
                     vector = self.v.ins().insertlane(vector, number, lane as u8);
                 }
                 vector

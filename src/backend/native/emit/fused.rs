@@ -5,9 +5,10 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use foldhash::HashMap;
 
 use super::super::layout::Layout;
-use super::super::plan::{Job, Operand, VECTOR_BYTES, cost, lanes};
+use super::super::operand::Operand;
+use super::super::plan::{Job, VECTOR_BYTES, cost, lanes};
 use super::Emitter;
-use super::access::{Cell, Place};
+use super::access::{Location, Slot};
 use super::loops::{Index, Spot, Unroll};
 
 use crate::graph::{Binary, Id, Op, Reduction, Unary};
@@ -29,7 +30,7 @@ enum Term {
 }
 
 impl Emitter<'_, '_> {
-    pub(super) fn fused(&mut self, job: &Job, members: &[Id], shape: Shape) -> Place {
+    pub(super) fn fused(&mut self, job: &Job, members: &[Id], shape: Shape) -> Location {
         let layout = Layout::of(shape, self.graph.precision);
         let unroll = if job.unrolled {
             Unroll::Fully
@@ -62,7 +63,7 @@ impl Emitter<'_, '_> {
                         return registers.push(total);
                     };
                     let address = this.element(start, line, this.graph.precision.size());
-                    let number = this.number(Cell::AllLanes(total));
+                    let number = this.number(Slot::AllLanes(total));
                     this.store(address, number);
                 });
                 registers = self.pack_numbers(&registers);
@@ -78,7 +79,7 @@ impl Emitter<'_, '_> {
                 }
             }),
         }
-        target.map_or(Place::registers(registers), Place::memory)
+        target.map_or(Location::registers(registers), Location::memory)
     }
 
     /// Reduces a line of `length` numbers, given vector by vector, to one that fills all lanes.
@@ -101,8 +102,8 @@ impl Emitter<'_, '_> {
 
     /// Lines up numbers, each of which fills a vector, as the vectors of one line.
     pub(super) fn pack_numbers(&mut self, numbers: &[Value]) -> Vec<Value> {
-        let cells: Vec<Cell> = numbers.iter().copied().map(Cell::AllLanes).collect();
-        cells.chunks(self.v.lanes()).map(|cells| self.assemble(cells)).collect()
+        let slots: Vec<Slot> = numbers.iter().copied().map(Slot::AllLanes).collect();
+        slots.chunks(self.v.lanes()).map(|slots| self.assemble(slots)).collect()
     }
 
     /// The vector of `result` at `spot`, by way of `members`.

@@ -4,9 +4,10 @@ use cranelift_codegen::ir::{InstBuilder, Value, types};
 
 use super::super::kernel::{self, Form};
 use super::super::layout::{Layout, Strides};
-use super::super::plan::{Job, Operand, layout};
+use super::super::operand::{Operand, layout};
+use super::super::plan::Job;
 use super::super::product::{Factor, Method};
-use super::access::{Address, Cell, Place};
+use super::access::{Address, Location, Slot};
 use super::loops::{Index, Spot, Unroll};
 use super::{ACCESS, Emitter};
 use crate::graph::{Axis, Op, Reduction};
@@ -26,25 +27,25 @@ impl Emitter<'_, '_> {
         (index.counter).map_or(address, |counter| address.advanced(self, counter, bytes))
     }
 
-    /// The vectors of a small result, whose entry at (row, column) is at `cell(row, column)`.
+    /// The vectors of a small result, whose entry at (row, column) is at `slot(row, column)`.
     fn gather(
         &mut self,
         spot: &Spot,
-        mut cell: impl FnMut(&mut Self, usize, usize) -> Cell,
+        mut slot: impl FnMut(&mut Self, usize, usize) -> Slot,
     ) -> Value {
         let lanes = self.v.lanes();
         let positions = (0..spot.count(lanes)).map(|lane| spot.position(lanes, lane));
-        let cells: Vec<Cell> = positions.map(|(row, column)| cell(self, row, column)).collect();
-        self.assemble(&cells)
+        let slots: Vec<Slot> = positions.map(|(row, column)| slot(self, row, column)).collect();
+        self.assemble(&slots)
     }
 
     /// Vectors run along the longest of the three dimensions, as the operands lie.
-    pub(super) fn small_product(&mut self, job: &Job, a: Operand, b: Operand) -> Place {
+    pub(super) fn small_product(&mut self, job: &Job, a: Operand, b: Operand) -> Location {
         let (result, depth) = (layout(self.graph, job.node), a.shape(self.graph).columns);
         let a_rows = Layout::padded(a.shape(self.graph), Axis::Columns, self.graph.precision);
         let b_columns = Layout::padded(b.shape(self.graph), Axis::Rows, self.graph.precision);
         let dot = |this: &mut Self, row: usize, column: usize| {
-            Cell::AllLanes(this.reduce_line(
+            Slot::AllLanes(this.reduce_line(
                 Reduction::Sum,
                 depth,
                 Unroll::Fully,
@@ -60,8 +61,8 @@ impl Emitter<'_, '_> {
         };
         let scaled_sum = |this: &mut Self, spot: &Spot| {
             let terms = (0..depth).map(|k| {
-                let a = this.gather(spot, |this, row, _| this.cell(a, row, k));
-                let b = this.gather(spot, |this, _, column| this.cell(b, k, column));
+                let a = this.gather(spot, |this, row, _| this.slot(a, row, k));
+                let b = this.gather(spot, |this, _, column| this.slot(b, k, column));
                 this.v.mul(a, b)
             });
             let terms = terms.collect();
@@ -72,10 +73,10 @@ impl Emitter<'_, '_> {
             true => self.gather(spot, dot),
             false => scaled_sum(self, spot),
         });
-        Place::registers(vectors.collect())
+        Location::registers(vectors.collect())
     }
 
-    pub(super) fn product(&mut self, job: &Job, method: &Method) -> Place {
+    pub(super) fn product(&mut self, job: &Job, method: &Method) -> Location {
         let (left, left_strides) = self.factor(method.left);
         let (right, right_strides) = self.factor(method.right);
         let result = layout(self.graph, job.node);
@@ -108,7 +109,7 @@ impl Emitter<'_, '_> {
         let mut arguments = vec![self.pin(product)];
         arguments.extend([left, right, target, base, scale].map(|address| address.value(self)));
         self.call(entry, &arguments);
-        Place::memory(target)
+        Location::memory(target)
     }
 
     fn factor(&mut self, Factor { operand, turn }: Factor) -> (Address, Strides) {
@@ -121,7 +122,7 @@ impl Emitter<'_, '_> {
         (turned, layout.strides())
     }
 
-    pub(super) fn rearrange(&mut self, job: &Job) -> Place {
+    pub(super) fn rearrange(&mut self, job: &Job) -> Location {
         let (graph, node) = (self.graph, &self.graph[job.node]);
         let first_size = job.reads[0].shape(graph).size();
         // Which operand a row-major position of the result comes from, and its row and column.
@@ -136,12 +137,12 @@ impl Emitter<'_, '_> {
         };
         let result = layout(graph, job.node);
         if job.unrolled {
-            let cell = |this: &mut Self, row: usize, column: usize| {
+            let slot = |this: &mut Self, row: usize, column: usize| {
                 let (read, row, column) = source(row * node.shape.columns + column);
-                this.cell(job.reads[read], row, column)
+                this.slot(job.reads[read], row, column)
             };
             let spots = self.spots(result);
-            return Place::registers(spots.iter().map(|spot| self.gather(spot, cell)).collect());
+            return Location::registers(spots.iter().map(|spot| self.gather(spot, slot)).collect());
         }
 
         let target = self.target(job);
@@ -153,7 +154,7 @@ impl Emitter<'_, '_> {
             });
             self.move_numbers(start, target, moves.collect());
         }
-        Place::memory(target)
+        Location::memory(target)
     }
 
     /// Copies single numbers between the offsets in a table.
@@ -167,7 +168,7 @@ impl Emitter<'_, '_> {
                 let offset = this.v.ins().load(types::I64, ACCESS, entry, field);
                 start.advanced(this, offset, size)
             });
-            let number = this.number(Cell::Memory(from));
+            let number = this.number(Slot::Memory(from));
             this.store(to, number);
         });
     }

@@ -19,12 +19,13 @@ use cranelift_frontend::FunctionBuilder;
 use super::code::Pinned;
 use super::crew::Crew;
 use super::layout::Layout;
-use super::plan::{Job, Operand, Task, fits_in_registers};
+use super::operand::Operand;
+use super::plan::{Job, Work, fits_in_registers};
 use super::simd::Level;
 
 use crate::graph::{Graph, Op};
 use crate::shape::Shape;
-use access::{Address, Cell, Place};
+use access::{Address, Location, Slot};
 use vector::Vectors;
 
 pub(super) use frame::Frame;
@@ -40,7 +41,7 @@ struct Emitter<'a, 'f> {
     pinned: Pinned,
     pointers: Value,
     /// Where each node that has been computed in this step can be read.
-    places: Vec<Place>,
+    locations: Vec<Location>,
 }
 
 /// Writes a function with the signature of [`super::code::Entry`].
@@ -69,7 +70,7 @@ pub(super) fn steps(
         crew,
         pinned: Pinned::new(),
         pointers,
-        places: vec![Place::default(); graph.node_count()],
+        locations: vec![Location::default(); graph.node_count()],
     };
 
     // Small variables stay in registers from one step to the next.
@@ -81,7 +82,7 @@ pub(super) fn steps(
     let carried: Vec<usize> = (0..graph.states.len()).filter(is_carried).collect();
     let addresses = emitter.vector_addresses(&carried);
     let first = addresses.into_iter().map(|(address, shape)| match shape {
-        Shape::SCALAR => emitter.assemble(&[Cell::Memory(address)]),
+        Shape::SCALAR => emitter.assemble(&[Slot::Memory(address)]),
         _ => emitter.load(address),
     });
     let first = first.collect();
@@ -113,11 +114,11 @@ impl Emitter<'_, '_> {
         self.place_leaves(block, carried, &registers);
 
         for job in jobs {
-            self.places[job.node.0] = match &job.task {
-                Task::Fused { members, shape } => self.fused(job, members, *shape),
-                Task::SmallProduct(a, b) => self.small_product(job, *a, *b),
-                Task::Product(method) => self.product(job, method),
-                Task::Move => self.rearrange(job),
+            self.locations[job.node.0] = match &job.work {
+                Work::Fused { members, shape } => self.fused(job, members, *shape),
+                Work::SmallProduct(a, b) => self.small_product(job, *a, *b),
+                Work::Product(method) => self.product(job, method),
+                Work::Move => self.rearrange(job),
             };
         }
 
@@ -138,22 +139,22 @@ impl Emitter<'_, '_> {
             held[state] = registers.split_off(..count).map(<[Value]>::to_vec);
         }
         for (id, node) in graph.nodes() {
-            self.places[id.0] = match node.op {
+            self.locations[id.0] = match node.op {
                 Op::Input(input) => {
                     let bytes = node.shape.size() * graph.precision.size();
-                    Place::memory(Address {
+                    Location::memory(Address {
                         is_constant: true,
                         ..self.pointer(input).advanced(self, block, bytes)
                     })
                 }
                 Op::State(state) => match held[state].take() {
-                    Some(vectors) => Place::registers(vectors),
-                    None => Place::memory(self.state(state)),
+                    Some(vectors) => Location::registers(vectors),
+                    None => Location::memory(self.state(state)),
                 },
                 Op::Constant(_) => {
                     let address = self.scratch(Layout::of(node.shape, graph.precision));
                     self.v.frame.constant(id, address.offset);
-                    Place::memory(address)
+                    Location::memory(address)
                 }
                 _ => continue,
             };
@@ -169,7 +170,7 @@ impl Emitter<'_, '_> {
             let Some(update) = state.update else { continue };
             let source = Operand::of(graph, update);
             if carried.contains(&index) {
-                registers.extend(self.places[update.0].registers.iter().flatten());
+                registers.extend(self.locations[update.0].registers.iter().flatten());
             } else if !jobs.iter().any(|job| job.in_place == Some(index)) {
                 copies.push((index, source));
             }
@@ -180,7 +181,7 @@ impl Emitter<'_, '_> {
                 let layout = Layout::of(graph.shape(node), graph.precision);
                 let snapshot = self.scratch(layout);
                 self.copy(Operand::of(graph, node), layout, snapshot);
-                self.places[node.0] = Place::memory(snapshot);
+                self.locations[node.0] = Location::memory(snapshot);
             }
         }
         for (index, source) in copies {
