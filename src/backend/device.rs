@@ -50,10 +50,13 @@ pub(crate) fn guarded<T>(device: &Device, work: impl FnOnce() -> Result<T>) -> R
 }
 
 fn failure(cause: impl ToString) -> Error {
-    let cause = cause.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+    // Burn lists a chain of causes, of which the last is the root.
+    let causes = cause.to_string();
+    let root = causes.rsplit("Caused by:").next().unwrap_or_default();
+    let cause = root.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
     Error::Backend(format!(
         "the device failed, so the shared variables are unchanged: {}",
-        shown(&cause, 400)
+        shown(cause, 400)
     ))
 }
 
@@ -61,6 +64,13 @@ fn failure(cause: impl ToString) -> Error {
 pub(crate) fn read(tensor: Tensor<2>) -> Result<Matrix> {
     let [rows, columns] = tensor.dims();
     Ok(from_data(&tensor.try_into_data().map_err(failure)?, Shape::new(rows, columns)))
+}
+
+/// Fails if any of `tensors` was never computed. A GPU's failure goes with the buffers that it
+/// spoiled, and shows only when one of them is read.
+pub(crate) fn check<'a>(tensors: impl Iterator<Item = &'a Tensor<2>>) -> Result<()> {
+    let corners: Vec<_> = tensors.map(|tensor| tensor.clone().slice([0..1, 0..1])).collect();
+    if corners.is_empty() { Ok(()) } else { read(Tensor::cat(corners, 0)).map(drop) }
 }
 
 fn dims(shape: Shape) -> [usize; 2] {

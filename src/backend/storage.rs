@@ -20,6 +20,7 @@ pub(crate) struct Storage {
     version: u64,
 }
 
+#[allow(clippy::large_enum_variant, reason = "as for `Value`")]
 enum Form {
     Plain(Value),
     Native(Precision, Buffer),

@@ -51,6 +51,8 @@ pub(super) fn run(parts: &[Part<'_>], inputs: &[&Matrix]) -> Result<Vec<Matrix>>
                 parts.iter().flat_map(|part| queue(part, inputs, &mut snapshot)).collect();
             let outputs: Vec<Matrix> =
                 queued.into_iter().map(device::read).collect::<Result<_>>()?;
+            let changed = snapshot.values().filter(|entry| entry.change != Change::None);
+            device::check(changed.map(|entry| &entry.tensor))?;
             Ok((snapshot, outputs))
         })?;
         if commit(snapshot) {

@@ -118,7 +118,7 @@ fn a_buffer_past_wgpus_limit_is_an_error_that_changes_nothing() {
         g.update(&total, g.get(&total) + sum.unsqueeze());
     });
     let x = Matrix::from([[1.0], [2.0], [3.0]]);
-    crate::support::assert_names(add.scan([&x], Batches::of(2)), &["device", "unchanged"]);
+    crate::support::assert_names(add.scan([&x], Batches::of(2)), &["unchanged", "allocate"]);
     assert_eq!(total.value().sum(), 1.0);
     add.call([&x]).unwrap();
     assert_eq!(total.value().sum(), 7.0);
