@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::message::Message;
+use crate::setting::Spelling;
 use crate::shape::Shape;
 use crate::text::{quoted, shown};
 
@@ -14,17 +16,20 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
     #[error("{place}: {problem}")]
-    Data { place: Place, problem: String },
+    Data { place: Place, problem: Message },
 
     #[error("{}: {cause}", shown(file, 200))]
     Io { file: String, cause: std::io::Error },
 
     /// The options are wrong in themselves, or wrong for this table.
     #[error("{0}")]
-    Settings(String),
+    Settings(Message),
 
     #[error("training diverged, so there is no model. {0}")]
-    Diverged(String),
+    Diverged(Message),
+
+    #[error("training was cancelled")]
+    Cancelled,
 
     #[error("a matrix of shape {shape} cannot be made from {found} numbers")]
     MatrixSize { shape: Shape, found: usize },
@@ -97,6 +102,7 @@ pub enum Error {
 
 /// Where in a file something is wrong.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Place {
     /// The file's name, as it was given.
     pub file: String,
@@ -119,7 +125,7 @@ impl Place {
         Self { column: Some(name.to_owned()), ..self }
     }
 
-    pub(crate) fn error(self, problem: impl Into<String>) -> Error {
+    pub(crate) fn error(self, problem: impl Into<Message>) -> Error {
         Error::Data { place: self, problem: problem.into() }
     }
 }
@@ -135,6 +141,18 @@ impl fmt::Display for Place {
 }
 
 impl Error {
+    /// The same error, with the settings that it names written by `spelling`.
+    #[must_use]
+    pub fn spelled(mut self, spelling: Spelling) -> Self {
+        if let Self::Data { problem: message, .. }
+        | Self::Settings(message)
+        | Self::Diverged(message) = &mut self
+        {
+            *message = message.spelled(spelling);
+        }
+        self
+    }
+
     /// For `map_err`: an input or output error in `file`.
     pub(crate) fn io(file: impl fmt::Display) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::Io { file: file.to_string(), cause }

@@ -33,15 +33,21 @@ mod error;
 mod function;
 mod graph;
 mod matrix;
+mod message;
 mod model;
+mod moments;
 mod output;
 mod precision;
 mod random;
 #[cfg(feature = "report")]
 pub mod report;
+mod score;
+mod setting;
 mod shape;
 mod text;
 mod train;
+mod trained;
+mod vectorised;
 
 /// The version of Burn that this crate traces. Write your tensor code against it.
 pub use burn;
@@ -49,6 +55,7 @@ pub use burn;
 pub use backend::Backend;
 pub use data::{
     Cell, Column, ColumnOptions, Decimal, Matching, ReadOptions, Role, Separator, Table, Task,
+    Values,
 };
 pub use error::{Error, Place, Result};
 pub use function::{
@@ -57,15 +64,20 @@ pub use function::{
 };
 pub use graph::Graph;
 pub use matrix::Matrix;
+pub use message::{Message, Notice, Topic};
 pub use model::{Activation, Answer, Init, Layer, Loss, Objective, Optimizer, Perceptron, Updates};
+#[doc(hidden)]
 pub use output::OutputFile;
 pub use precision::{Precision, Real};
 pub use random::Random;
+pub use score::{ClassScore, ClassScores, Curve, Diagnosis, NumberScores, Scores, Verdict};
+pub use setting::{Mention, Setting, Spelling};
 pub use shape::Shape;
 pub use train::{
-    ClassScore, ClassScores, Curve, Diagnosis, Effect, Evaluation, Fit, Model, NumberScores,
-    PredictOptions, Prediction, Predictor, Schedule, Scores, Seconds, Settings, Split, Trial,
-    Validation, Verdict, fit, fit_with_progress,
+    Cancel, Fit, Schedule, Seconds, Settings, Split, Trial, Validation, fit, fit_with_progress,
+};
+pub use trained::{
+    Effect, Evaluation, Model, OwnedPredictor, PredictOptions, Prediction, Predictor,
 };
 
 #[cfg(doctest)]

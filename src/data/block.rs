@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 
 use super::cell::{Cell, among_numbers};
-use super::numbers::Numbers;
+use super::numbers::{Keep, Numbers};
+use super::skipped::Skipped;
 
 #[derive(Default)]
 pub(crate) struct Block {
@@ -15,9 +16,7 @@ pub(crate) struct Block {
     pub(super) line_jumps: Vec<(usize, usize)>,
     /// Whether the file ends in this block, without a line end.
     pub(super) lacks_line_end: bool,
-    pub(super) totals: usize,
-    pub(super) comments: usize,
-    pub(super) repeated_headers: usize,
+    pub(crate) skipped: Skipped,
 }
 
 /// One column of a block.
@@ -36,7 +35,44 @@ pub(super) struct Spelling {
     pub(super) row: usize,
 }
 
+/// Collects the words of one column of a block.
+#[derive(Default)]
+pub(super) struct Words {
+    /// For each row so far, 0 or one more than its word's place in `spellings`.
+    codes: Vec<u32>,
+    spellings: Vec<Spelling>,
+    known: HashMap<Box<str>, u32>,
+}
+
+impl Words {
+    /// The code of a cell that was written as `text` before.
+    #[inline]
+    pub(super) fn known(&self, text: &str) -> Option<u32> {
+        self.known.get(text).copied()
+    }
+
+    /// The code for a new `word`, which `row` writes as `text`.
+    pub(super) fn learn(&mut self, text: &str, word: &str, row: usize) -> u32 {
+        self.spellings.push(Spelling { text: word.into(), row });
+        self.known.insert(text.into(), self.spellings.len() as u32);
+        self.spellings.len() as u32
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, row: usize, code: u32) {
+        self.codes.resize(row, 0);
+        self.codes.push(code);
+    }
+}
+
 impl Cells {
+    /// `numbers` has a NaN for each word and each missing cell.
+    pub(super) fn new(numbers: &[f64], keep: Keep, words: Words) -> Self {
+        let Words { mut codes, spellings, .. } = words;
+        codes.resize(if codes.is_empty() { 0 } else { numbers.len() }, 0);
+        Self { numbers: Numbers::pack(numbers, keep), codes, spellings, numerals: Vec::new() }
+    }
+
     pub(super) fn word(&self, row: usize) -> Option<&str> {
         let code = self.codes.get(row)?.checked_sub(1)?;
         Some(&self.spellings[code as usize].text)
@@ -101,12 +137,14 @@ impl Block {
         }
     }
 
+    /// A column's distinct words, each with the first row that has it.
+    pub(super) fn words(&self, column: usize) -> impl Iterator<Item = (&str, usize)> {
+        self.columns[column].spellings.iter().map(|word| (&*word.text, word.row))
+    }
+
     /// The first word of a column that is neither a number nor a missing value, and its row.
     pub(super) fn stray_word(&self, column: usize) -> Option<(&str, usize)> {
-        let mut spellings = self.columns[column].spellings.iter();
-        spellings
-            .find(|word| among_numbers(&word.text).is_none())
-            .map(|word| (&*word.text, word.row))
+        self.words(column).find(|(word, _)| among_numbers(word).is_none())
     }
 
     pub(crate) fn levels(&self, column: usize) -> Levels<'_> {

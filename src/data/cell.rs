@@ -188,6 +188,7 @@ fn undecorated(text: &str, decimal: Decimal) -> Option<String> {
 /// When two spellings are the same label or category.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Matching {
     /// Whatever their letter case, inner spacing, Unicode form or final full stop.
     #[default]

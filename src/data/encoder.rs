@@ -5,108 +5,49 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::block::Block;
+use super::binding::Bound;
 use super::cell::{Cell, Decimal, Matching, among_numbers, number};
-use super::encoding::{Feature, Kind};
+use super::column::Column;
+use super::feature::{Affine, Feature, Kind};
 use super::heading::Heading;
 use super::limits;
-use super::numbers::vectorised;
-use super::schema::{Column, Role};
-use crate::error::{Error, Place, Result};
+use crate::error::{Place, Result};
 use crate::matrix::Matrix;
+use crate::message::{Message, Notice, Topic, message};
 use crate::precision::{Precision, Real};
+use crate::setting::Setting;
 use crate::shape::Shape;
-use crate::text::{counted, listed, quoted};
+use crate::text::{counted, quoted};
+use crate::vectorised::vectorised;
 
-/// Where the columns of the training table are in another file.
-pub(crate) struct Binding {
-    /// By position in the training table.
-    positions: Vec<Option<usize>>,
-    /// Whether this is the training table, whose stray words the schema has judged already.
-    is_checked: bool,
-    pub(crate) notices: Vec<String>,
-}
-
-impl Binding {
-    /// For the training table itself.
-    pub(crate) fn identity(width: usize) -> Self {
-        Self { positions: (0..width).map(Some).collect(), is_checked: true, notices: Vec::new() }
-    }
-
-    /// Matches by name where both files have names, and otherwise by position.
-    pub(crate) fn new(columns: &[Column], had_header: bool, heading: &Heading) -> Result<Self> {
-        if had_header && heading.has_header {
-            let positions: Vec<_> =
-                columns.iter().map(|column| heading.named(&column.name)).collect();
-            let missing = columns
-                .iter()
-                .zip(&positions)
-                .filter(|(column, at)| column.is_feature() && at.is_none());
-            let missing: Vec<&str> = missing.map(|(column, _)| column.name.as_str()).collect();
-            if !missing.is_empty() {
-                let problem = format!(
-                    "the model needs {}, which this file lacks. It has {}",
-                    listed(missing),
-                    listed(&heading.names)
-                );
-                return Err(heading.place().error(problem));
-            }
-            return Ok(Self { positions, is_checked: false, notices: Vec::new() });
-        }
-
-        type IsPresent = fn(&Column) -> bool;
-        let layouts: [(&str, IsPresent); 3] = [
-            ("as in training", |_| true),
-            ("as in training, without the target", |column| column.role != Role::Target),
-            ("only the features", Column::is_feature),
-        ];
-        let count = |is_present: &IsPresent| columns.iter().filter(|c| is_present(c)).count();
-        let Some((description, is_present)) =
-            layouts.iter().find(|(_, is)| count(is) == heading.names.len())
-        else {
-            return Err(heading.place().error(format!(
-                "without names, columns are matched by position, so there must be {} (or {} without the target), not {}",
-                columns.len(),
-                columns.len() - 1,
-                heading.names.len()
-            )));
-        };
-        let mut next = 0..;
-        let positions =
-            columns.iter().map(|column| is_present(column).then(|| next.next()).flatten());
-        Ok(Self {
-            positions: positions.collect(),
-            is_checked: false,
-            notices: vec![format!("Matched the columns by position: {description}")],
-        })
-    }
-
-    /// Where the training table's column at `position` is, if the file has it.
-    pub(crate) fn find(&self, position: usize) -> Option<usize> {
-        self.positions[position]
-    }
-}
-
-/// A block, with what it takes to find the model's columns in it.
-#[derive(Clone, Copy)]
-pub(crate) struct Bound<'a> {
-    pub(crate) heading: &'a Heading,
-    pub(crate) binding: &'a Binding,
-    pub(crate) block: &'a Block,
-}
-
-/// Features, ready to encode with.
+/// Features, ready to encode with. A single row and a block differ only in where their cells are.
 pub(crate) struct Encoder {
     features: Vec<Prepared>,
-    matching: Matching,
     pub(crate) width: usize,
 }
 
 struct Prepared {
-    feature: Feature,
-    /// Its first input.
-    start: usize,
-    slots: HashMap<String, usize>,
+    /// Its column in the training file.
+    position: usize,
+    coder: Coder,
+}
+
+enum Coder {
+    Numbers(NumberCoder),
+    Categories(CategoryCoder),
+}
+
+struct NumberCoder {
+    input: usize,
+    fill: f64,
+    affine: Affine,
+    is_lenient: bool,
+}
+
+struct CategoryCoder {
+    matching: Matching,
+    /// By key.
+    inputs: HashMap<String, usize>,
     /// The input for values that training never saw.
     other: Option<usize>,
     unseen: AtomicUsize,
@@ -118,38 +59,60 @@ const TILE: usize = 64 << 10;
 /// An input this far out decides a prediction anyway, and its square must fit in `f32`.
 const LARGEST_SINGLE: f64 = 1e15;
 
-impl Prepared {
-    #[inline(always)]
-    fn number(&self, value: f64) -> f64 {
-        match self.feature.kind {
-            Kind::Numeric { fill, affine, .. } => {
-                affine.apply(if value.is_nan() { fill } else { value })
+impl NumberCoder {
+    /// The number that `cell` stands for, NaN if it is missing, or why it cannot be used.
+    #[inline]
+    fn read(&self, cell: Cell<'_>) -> Result<f64, Message> {
+        match cell {
+            Cell::Number(value) if value.abs() > limits::MAGNITUDE => {
+                Err(not_a_number(&format!("{value:e}")))
             }
-            Kind::Categorical { .. } => 0.0,
+            Cell::Number(value) => Ok(value),
+            Cell::Missing => Ok(f64::NAN),
+            Cell::Word(word) => among_numbers(word)
+                .or(self.is_lenient.then_some(f64::NAN))
+                .ok_or_else(|| not_a_number(word)),
         }
     }
 
+    /// Encodes `numbers` into as many `rows`, each `width` long.
+    #[inline(always)]
+    fn write<T: Real>(&self, numbers: &mut [f64], rows: &mut [T], width: usize) {
+        let largest = if T::PRECISION == Precision::F32 { LARGEST_SINGLE } else { f64::MAX };
+        for value in numbers.iter_mut() {
+            let filled = if value.is_nan() { self.fill } else { *value };
+            *value = self.affine.apply(filled).clamp(-largest, largest);
+        }
+        for (input, &value) in rows[self.input..].iter_mut().step_by(width).zip(&*numbers) {
+            *input = T::nearest(value);
+        }
+    }
+}
+
+fn not_a_number(word: &str) -> Message {
+    let shown = quoted(word);
+    if [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| number(word, decimal).is_some()) {
+        let problem = " has another decimal mark than the file is read with. Mend it, or use ";
+        return message![shown, problem, Setting::Decimal];
+    }
+    message![shown, " is not a number, though this column held numbers in training"]
+}
+
+impl CategoryCoder {
     /// The input that is 1 for `cell`, which `rows` rows have.
-    fn slot(&self, cell: Cell<'_>, matching: Matching, rows: usize) -> Option<usize> {
-        let known = self.slots.get(&*matching.key(cell)).copied();
+    fn read(&self, cell: Cell<'_>, rows: usize) -> Option<usize> {
+        let known = self.inputs.get(&*self.matching.key(cell)).copied();
         if known.is_none() {
             self.unseen.fetch_add(rows, Ordering::Relaxed);
         }
         known.or(self.other)
     }
-}
 
-fn not_a_number(place: Place, word: &str) -> Error {
-    if [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| number(word, decimal).is_some()) {
-        return place.error(format!(
-            "{} has another decimal mark than the file is read with. Mend it, or use --decimal",
-            quoted(word)
-        ));
+    fn write<T: Real>(input: Option<usize>, row: &mut [T]) {
+        if let Some(input) = input {
+            row[input] = T::nearest(1.0);
+        }
     }
-    place.error(format!(
-        "{} is not a number, though this column held numbers in training",
-        quoted(word)
-    ))
 }
 
 impl Encoder {
@@ -158,15 +121,24 @@ impl Encoder {
         let prepare = |feature: &Feature| {
             let start = width;
             width += feature.width();
-            let (mut slots, mut other) = (HashMap::default(), None);
-            if let Kind::Categorical { keys, rare, .. } = &feature.kind {
-                other = (!rare.is_empty()).then_some(start + keys.len());
-                slots.extend(keys.iter().cloned().zip(start..));
-                slots.extend(rare.iter().map(|key| (key.clone(), start + keys.len())));
-            }
-            Prepared { feature: feature.clone(), start, slots, other, unseen: AtomicUsize::new(0) }
+            let coder = match &feature.kind {
+                &Kind::Numeric { fill, affine, lenient } => {
+                    Coder::Numbers(NumberCoder { input: start, fill, affine, is_lenient: lenient })
+                }
+                Kind::Categorical { keys, rare, .. } => {
+                    let pool = start + keys.len();
+                    let pooled = rare.iter().map(|key| (key.clone(), pool));
+                    Coder::Categories(CategoryCoder {
+                        matching,
+                        inputs: keys.iter().cloned().zip(start..).chain(pooled).collect(),
+                        other: (!rare.is_empty()).then_some(pool),
+                        unseen: AtomicUsize::new(0),
+                    })
+                }
+            };
+            Prepared { position: feature.position, coder }
         };
-        Self { features: features.iter().map(prepare).collect(), matching, width }
+        Self { features: features.iter().map(prepare).collect(), width }
     }
 
     /// Encodes one row, given as a cell for each feature, into zeros.
@@ -177,77 +149,54 @@ impl Encoder {
         columns: &[Column],
         inputs: &mut [f64],
     ) -> Result<()> {
-        for (prepared, cell) in self.features.iter().zip(cells) {
-            let place = || Place::file("the row").column(&columns[prepared.feature.position].name);
-            let value = match (&prepared.feature.kind, cell) {
-                (Kind::Categorical { .. }, _) => {
-                    prepared
-                        .slot(cell, self.matching, 1)
-                        .into_iter()
-                        .for_each(|slot| inputs[slot] = 1.0);
-                    continue;
+        for (Prepared { position, coder }, cell) in self.features.iter().zip(cells) {
+            let refuse = |why| Place::file("the row").column(&columns[*position].name).error(why);
+            match coder {
+                Coder::Numbers(coder) => {
+                    coder.write(&mut [coder.read(cell).map_err(refuse)?], inputs, self.width)
                 }
-                (_, Cell::Number(value)) if value.abs() > limits::MAGNITUDE => {
-                    return Err(not_a_number(place(), &format!("{value:e}")));
-                }
-                (_, Cell::Number(value)) => value,
-                (_, Cell::Missing) => f64::NAN,
-                (&Kind::Numeric { lenient, .. }, Cell::Word(word)) => among_numbers(word)
-                    .or(lenient.then_some(f64::NAN))
-                    .ok_or_else(|| not_a_number(place(), word))?,
-            };
-            inputs[prepared.start] = prepared.number(value);
+                Coder::Categories(coder) => CategoryCoder::write(coder.read(cell, 1), inputs),
+            }
         }
         Ok(())
     }
 
-    /// Encodes `block` into zeros, row by row.
-    pub(crate) fn block<T: Real>(
-        &self,
-        Bound { heading, binding, block }: Bound<'_>,
-        inputs: &mut [T],
-    ) -> Result<()> {
+    /// Encodes a block into zeros, row by row.
+    pub(crate) fn block<T: Real>(&self, bound: Bound<'_>, inputs: &mut [T]) -> Result<()> {
+        let Bound { heading, binding, block } = bound;
         let mut numeric = Vec::new();
-        for prepared in &self.features {
-            let Some(column) = binding.find(prepared.feature.position) else { continue };
-            if let Kind::Numeric { lenient, .. } = prepared.feature.kind {
-                if let Some((word, row)) =
-                    block.stray_word(column).filter(|_| !lenient && !binding.is_checked)
-                {
-                    return Err(not_a_number(heading.at(block, row, column), word));
+        for Prepared { position, coder } in &self.features {
+            let Some(column) = binding.find(*position) else { continue };
+            match coder {
+                Coder::Numbers(coder) => {
+                    for (word, row) in block.words(column).filter(|_| !binding.is_checked) {
+                        let refuse = |why| heading.at(block, row, column).error(why);
+                        coder.read(Cell::Word(word)).map_err(refuse)?;
+                    }
+                    numeric.push((coder, column));
                 }
-                numeric.push((prepared, column));
-                continue;
-            }
-            let levels = block.levels(column);
-            let slots = levels.cells.iter().zip(levels.counts());
-            let slots: Vec<_> =
-                slots.map(|(&(cell, _), rows)| prepared.slot(cell, self.matching, rows)).collect();
-            for (row, &code) in inputs.chunks_exact_mut(self.width).zip(&levels.codes) {
-                slots[code as usize].into_iter().for_each(|slot| row[slot] = T::nearest(1.0));
+                Coder::Categories(coder) => {
+                    let levels = block.levels(column);
+                    let read: Vec<_> = (levels.cells.iter().zip(levels.counts()))
+                        .map(|(&(cell, _), rows)| coder.read(cell, rows))
+                        .collect();
+                    for (row, &code) in inputs.chunks_exact_mut(self.width).zip(&levels.codes) {
+                        CategoryCoder::write(read[code as usize], row);
+                    }
+                }
             }
         }
 
-        let largest = if T::PRECISION == Precision::F32 { LARGEST_SINGLE } else { f64::MAX };
         let tile_rows = (TILE / self.width).max(64);
         let mut numbers = vec![0.0; tile_rows.min(block.rows)];
         for (tile, rows) in inputs.chunks_mut(tile_rows * self.width).enumerate() {
             let numbers = &mut numbers[..rows.len() / self.width];
-            for &(prepared, column) in &numeric {
+            for &(coder, column) in &numeric {
                 block.read_numbers(column, tile * tile_rows, numbers);
                 vectorised(
                     #[inline(always)]
-                    || {
-                        for value in numbers.iter_mut() {
-                            *value = prepared.number(*value).clamp(-largest, largest)
-                        }
-                    },
+                    || coder.write(numbers, rows, self.width),
                 );
-                for (slot, &value) in
-                    rows[prepared.start..].iter_mut().step_by(self.width).zip(&*numbers)
-                {
-                    *slot = T::nearest(value);
-                }
             }
         }
         Ok(())
@@ -255,15 +204,16 @@ impl Encoder {
 
     /// Refuses `rows` rows if they would be too many numbers.
     pub(crate) fn check_size(&self, heading: &Heading, rows: usize) -> Result<()> {
-        if rows * self.width <= limits::CELLS {
+        let (width, limit) = (self.width, limits::CELLS);
+        if rows * width <= limit {
             return Ok(());
         }
-        Err(heading.place().error(format!(
-            "{rows} rows of {} inputs are past the limit of {} numbers after encoding. \
-             Leave out text columns with many values (--ignore)",
-            self.width,
-            limits::CELLS
-        )))
+        Err(heading.place().error(message![
+            format!("{rows} rows of {width} inputs are past the limit of {limit} numbers"),
+            " after encoding. Leave out text columns with many values (",
+            Setting::Ignore,
+            ")",
+        ]))
     }
 
     /// Encodes blocks, one below the other.
@@ -286,16 +236,15 @@ impl Encoder {
     }
 
     /// Counts the cells encoded so far whose category training never saw.
-    pub(crate) fn unseen_notices(&self, columns: &[Column]) -> Vec<String> {
-        let notice = |prepared: &Prepared| {
-            let rows = Some(prepared.unseen.load(Ordering::Relaxed)).filter(|&rows| rows > 0)?;
-            let name = quoted(&columns[prepared.feature.position].name);
-            let treatment =
-                if prepared.other.is_some() { "as a rare value" } else { "as an average one" };
-            Some(format!(
-                "{} had a category of {name} unseen in training, taken {treatment}",
-                counted(rows, "row")
-            ))
+    pub(crate) fn unseen_notices(&self, columns: &[Column]) -> Vec<Notice> {
+        let notice = |Prepared { position, coder }: &Prepared| {
+            let Coder::Categories(coder) = coder else { return None };
+            let rows = Some(coder.unseen.load(Ordering::Relaxed)).filter(|&rows| rows > 0)?;
+            let (rows, name) = (counted(rows, "row"), quoted(&columns[*position].name));
+            let taken = if coder.other.is_some() { "a rare value" } else { "an average one" };
+            Some(Topic::Values.notice(format!(
+                "{rows} had a category of {name} unseen in training, taken as {taken}"
+            )))
         };
         self.features.iter().filter_map(notice).collect()
     }

@@ -78,7 +78,9 @@ impl Heading {
                     format!("It has no header, so give a position from 1 to {}", self.names.len())
                 }
             };
-            Error::Settings(format!("{} has no column {}. {choices}", self.place(), quoted(column)))
+            Error::Settings(
+                format!("{} has no column {}. {choices}", self.place(), quoted(column)).into(),
+            )
         })
     }
 }

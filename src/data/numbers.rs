@@ -1,5 +1,7 @@
 //! A run of one column's numbers, packed so that a table is smaller than its encoded matrix.
 
+use crate::vectorised::vectorised;
+
 /// Whether long fractions must keep all their digits.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Keep {
@@ -30,12 +32,6 @@ enum Packed {
     },
     Single(Box<[f32]>),
     Double(Box<[f64]>),
-}
-
-/// Runs `work` compiled for this processor's widest vectors. The results are the same on any.
-#[inline(always)]
-pub(super) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
 }
 
 /// Adding this rounds to a whole number, and leaves that in the low bits.

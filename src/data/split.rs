@@ -3,8 +3,10 @@
 use rayon::prelude::*;
 
 use super::block::Block;
-use super::schema::{Role, Schema};
+use super::column::Role;
+use super::schema::Schema;
 use super::table::Table;
+use crate::message::{Notice, Topic};
 use crate::random::Random;
 use crate::text::{counted, quoted};
 
@@ -47,6 +49,14 @@ impl Folds {
     pub(crate) fn with_validation(mut self, answers: impl Iterator<Item = f64>) -> Self {
         self.parts.extend(answers.map(|answer| if answer.is_nan() { UNLABELLED } else { 0 }));
         Self { count: 1, ..self }
+    }
+
+    /// The folds whose scores are reported. Without validation there is one, `None`, of all rows.
+    pub(crate) fn judged(&self) -> Vec<Option<usize>> {
+        match self.count {
+            0 => vec![None],
+            count => (0..count).map(Some).collect(),
+        }
     }
 
     /// What `fold` does with `row`. Without a fold, every labelled row is trained on.
@@ -99,20 +109,21 @@ impl Folds {
         schema: &Schema,
         share: Share,
         seed: u64,
-        notices: &mut Vec<String>,
+        notices: &mut Vec<Notice>,
     ) -> Self {
         let mut folds = Self::none(schema.answers.iter());
         let (count, fewest) = match share {
             Share::Folds(count) => (count, count),
             Share::HoldOut(_) => (1, 2),
         };
-        let mut rows = Row::all(table, schema);
+        let mut rows = Entry::all(table, schema);
         let together = shuffle_groups(&mut rows, schema, fewest, seed);
         if together > 0 {
-            notices.push(format!(
-                "Kept {} in the same fold as an identical row",
-                counted(together, "repeated row")
-            ));
+            let rows = counted(together, "repeated row");
+            notices.push(
+                Topic::Validation
+                    .notice(format!("Kept {rows} in the same fold as an identical row")),
+            );
         }
 
         let mut totals = vec![0; count];
@@ -123,7 +134,7 @@ impl Folds {
                 && groups().take(fewest).count() < fewest
             {
                 let (class, rows) = (quoted(class), counted(groups().count(), "distinct row"));
-                notices.push(format!("The class {class} has only {rows}, too few to validate on, so it is always trained on"));
+                notices.push(Topic::Validation.notice(format!("The class {class} has only {rows}, too few to validate on, so it is always trained on")));
                 continue;
             }
             let mut sizes = vec![0; count];
@@ -151,7 +162,7 @@ impl Folds {
 
 /// Sorting by a hash of the content brings copies together.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Row {
+struct Entry {
     stratum: u16,
     hash: u64,
     row: u32,
@@ -162,7 +173,7 @@ fn mix(hash: u64, value: u64) -> u64 {
     (product as u64 ^ (product >> 64) as u64).wrapping_add(0x2545_F491_4F6C_DD1D)
 }
 
-impl Row {
+impl Entry {
     /// The labelled rows, sorted.
     fn all(table: &Table, schema: &Schema) -> Vec<Self> {
         // A number's stratum is its tenth of the range of values.
@@ -234,7 +245,7 @@ fn hashes(block: &Block, schema: &Schema) -> Vec<u64> {
 /// Shuffles the groups of identical rows by where they start, so that a split does not depend on how
 /// values are spelled. Repeats part where they are the data's nature: there are few possible rows,
 /// or one row is far commoner than the rest. Returns how many repeats stay together.
-fn shuffle_groups(rows: &mut [Row], schema: &Schema, folds: usize, seed: u64) -> usize {
+fn shuffle_groups(rows: &mut [Entry], schema: &Schema, folds: usize, seed: u64) -> usize {
     let (total, distinct) = (rows.len(), rows.chunk_by(|a, b| a.hash == b.hash).count());
     let possible =
         schema.cardinalities.iter().fold(1usize, |all, &values| all.saturating_mul(values.max(1)));

@@ -10,9 +10,10 @@ use super::cell::{Cell, Decimal};
 use super::heading::Heading;
 use super::limits;
 use super::read::{ReadOptions, Reader, Separator};
+use super::typed::{self, Values};
 use crate::error::{Error, Result};
+use crate::message::Notice;
 use crate::precision::Precision;
-use crate::text::counted;
 
 /// Rows of numbers and text, with no meaning given to the columns yet.
 ///
@@ -28,7 +29,7 @@ use crate::text::counted;
 pub struct Table {
     pub(crate) heading: Heading,
     pub(crate) blocks: Vec<Block>,
-    pub(crate) notices: Vec<String>,
+    pub(crate) notices: Vec<Notice>,
     /// How long it took to read.
     pub(crate) seconds: f64,
 }
@@ -81,23 +82,39 @@ impl Table {
         Self::collect(|| Reader::new(NAME, text.as_slice(), options, None))
     }
 
+    /// A table of named columns that are typed already, so that nothing is parsed: text stays text,
+    /// even if it looks like a number. Errors count its rows as lines from 1.
+    ///
+    /// ```
+    /// use rosenblatt::{Table, Values};
+    ///
+    /// let table = Table::from_columns([
+    ///     ("weight", Values::numbers([1.5, f64::NAN, 0.25])),
+    ///     ("fruit", Values::text([Some("apple"), Some("plum"), None])),
+    /// ])?;
+    /// assert_eq!(table.rows(), 3);
+    /// # Ok::<(), rosenblatt::Error>(())
+    /// ```
+    pub fn from_columns(columns: impl IntoIterator<Item = (impl Display, Values)>) -> Result<Self> {
+        let started = std::time::Instant::now();
+        let (names, columns): (Vec<String>, Vec<Values>) =
+            columns.into_iter().map(|(name, values)| (name.to_string(), values)).unzip();
+        let heading =
+            Heading::new("the columns in memory", Some(&names), names.len(), Decimal::Point);
+        check_size(&heading, columns.first().map_or(0, Values::rows))?;
+        let blocks = typed::blocks(&heading, &columns)?;
+        Ok(Self { heading, blocks, notices: Vec::new(), seconds: started.elapsed().as_secs_f64() })
+    }
+
     pub(crate) fn collect<'a>(open: impl FnOnce() -> Result<Reader<'a>>) -> Result<Self> {
         let started = std::time::Instant::now();
-        let mut reader = open()?;
-        let (heading, mut notices) = (reader.heading.clone(), std::mem::take(&mut reader.notices));
-        let (mut blocks, mut tally) = (Vec::new(), Tally::default());
-        reader.each_block(&[], Ok, |block| {
-            tally.add(&Tally::of(&block));
-            if tally.rows > limits::ROWS || tally.rows * heading.names.len() > limits::CELLS {
-                let (rows, cells) = (limits::ROWS, limits::CELLS);
-                return Err(heading.place().error(format!(
-                    "the table is past the limit of {rows} rows or {cells} cells"
-                )));
-            }
-            blocks.extend((block.rows > 0).then_some(block));
-            Ok(())
+        let reader = open()?;
+        let (heading, mut blocks, mut rows) = (reader.heading.clone(), Vec::new(), 0);
+        let notices = reader.each_block(&[], Ok, |block| {
+            rows += block.rows;
+            blocks.push(block);
+            check_size(&heading, rows)
         })?;
-        notices.extend(tally.notices(&heading)?);
         Ok(Self { heading, blocks, notices, seconds: started.elapsed().as_secs_f64() })
     }
 
@@ -112,7 +129,7 @@ impl Table {
     }
 
     /// What was guessed or skipped in reading it.
-    pub fn notices(&self) -> &[String] {
+    pub fn notices(&self) -> &[Notice] {
         &self.notices
     }
 
@@ -145,43 +162,12 @@ impl Table {
     }
 }
 
-/// What reading has counted.
-#[derive(Default)]
-pub(crate) struct Tally {
-    pub(crate) rows: usize,
-    totals: usize,
-    comments: usize,
-    repeated_headers: usize,
-}
-
-impl Tally {
-    pub(crate) fn of(block: &Block) -> Self {
-        Self {
-            rows: block.rows,
-            totals: block.totals,
-            comments: block.comments,
-            repeated_headers: block.repeated_headers,
-        }
+fn check_size(heading: &Heading, rows: usize) -> Result<()> {
+    if rows <= limits::ROWS && rows.saturating_mul(heading.names.len()) <= limits::CELLS {
+        return Ok(());
     }
-
-    pub(crate) fn add(&mut self, other: &Self) {
-        self.rows += other.rows;
-        self.totals += other.totals;
-        self.comments += other.comments;
-        self.repeated_headers += other.repeated_headers;
-    }
-
-    /// What was skipped in a whole file, which must have had a row.
-    pub(crate) fn notices(&self, heading: &Heading) -> Result<Vec<String>> {
-        if self.rows == 0 {
-            return Err(heading.place().error("there is a header, but no row of data"));
-        }
-        let skipped = [
-            (self.totals, "final row of totals"),
-            (self.comments, "comment line"),
-            (self.repeated_headers, "repeated header"),
-        ];
-        let skipped = skipped.into_iter().filter(|&(count, _)| count > 0);
-        Ok(skipped.map(|(count, noun)| format!("Skipped {}", counted(count, noun))).collect())
-    }
+    let (rows, cells) = (limits::ROWS, limits::CELLS);
+    Err(heading
+        .place()
+        .error(format!("the table is past the limit of {rows} rows or {cells} cells")))
 }

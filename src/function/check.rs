@@ -17,6 +17,7 @@ const TOLERANCE: f64 = 1e-6;
 
 /// The entry at which a gradient and its finite difference disagree most.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct GradientCheck {
     /// The variable's position in the list that was checked.
     pub variable: usize,

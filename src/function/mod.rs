@@ -97,6 +97,7 @@ impl<'a> Batches<'a> {
 
 /// A function's graph for one set of input shapes.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Graphs {
     /// As Burn recorded it, the backward pass included, in primitive operations.
     pub traced: Graph,

@@ -107,7 +107,7 @@ impl Shared {
         self.0.serial
     }
 
-    pub(super) fn name(&self) -> Option<&str> {
+    pub(crate) fn name(&self) -> Option<&str> {
         self.0.name.as_deref()
     }
 

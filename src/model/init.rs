@@ -2,8 +2,10 @@
 
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
+use crate::message::message;
 use crate::precision::Precision;
 use crate::random::Random;
+use crate::setting::Setting;
 
 /// One layer of a [`Perceptron`](crate::Perceptron): `x·weights + bias`.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +41,7 @@ impl Layer {
 /// # Ok::<(), rosenblatt::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Init {
     /// All zeros, which suits a single layer.
     Zeros,
@@ -51,7 +54,7 @@ pub enum Init {
 impl Init {
     /// The layers between `sizes`: the inputs, any hidden layers, then the outputs.
     pub fn layers(&self, sizes: &[usize], random: &mut Random) -> Result<Vec<Layer>> {
-        let refuse = |why: String| Err(Error::Settings(format!("--init {why}")));
+        let refuse = |why: String| Err(Error::Settings(message![Setting::Init, " ", why]));
         match (self, sizes) {
             (Self::Given(values), &[inputs, 1]) if values.len() == inputs + 1 => {
                 let weights = Matrix::new(inputs, 1, &values[..inputs])?;

@@ -5,11 +5,14 @@ use burn::tensor::{Bool, FloatDType, Tensor};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::message::message;
+use crate::setting::Setting;
 
 /// How a wrong answer is charged. `y` is the output: a probability, or the number itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Loss {
     /// -log of the true class's probability
     CrossEntropy,
@@ -26,7 +29,7 @@ pub enum Loss {
 }
 
 impl Loss {
-    /// Its name on the command line.
+    /// Its name in lower case.
     pub fn name(self) -> &'static str {
         match self {
             Self::CrossEntropy => "cross-entropy",
@@ -96,6 +99,12 @@ fn one_hot(classes: Tensor<2>, z: &Tensor<2>) -> Tensor<2> {
     indicator(classes.expand(z.dims()).equal(columns.unsqueeze::<2>().expand(z.dims())), z)
 }
 
+/// The log loss of a row whose true class was given `probability`. One of 0 costs much, but not all.
+#[inline]
+pub(crate) fn surprise(probability: f64) -> f64 {
+    -probability.max(1e-15).ln()
+}
+
 #[inline]
 fn first_largest(values: &[f64]) -> usize {
     (0..values.len()).fold(0, |best, at| if values[at] > values[best] { at } else { best })
@@ -111,10 +120,11 @@ impl Objective {
             Loss::Cosine => "compares directions, and one number has only a sign",
             Loss::Hinge | Loss::Perceptron => "separates classes",
         };
-        let name = loss.name();
-        Err(Error::Settings(format!(
-            "--loss {name} {reason}, but the target is a number. Use squared or rmse, or --task classification"
-        )))
+        Err(Error::Settings(message![
+            Setting::Loss.to(loss.name()),
+            format!(" {reason}, but the target is a number. Use squared or rmse, or "),
+            Setting::Task.to("classification"),
+        ]))
     }
 
     /// Each row's loss, `[rows, 1]`, from scores `[rows, outputs]` and targets `[rows, 1]`, which
@@ -183,11 +193,18 @@ impl Objective {
         if self.loss == Loss::Perceptron { "error rate" } else { "loss" }
     }
 
-    /// Rosenblatt's threshold unit fires at 0. Elsewhere a tie goes to the first class.
+    /// The lowest single score that chooses class 1. Rosenblatt's threshold unit fires at 0, and
+    /// elsewhere a tie goes to the first class.
+    #[inline]
+    fn cut(&self) -> f64 {
+        if self.loss == Loss::Perceptron { 0.0 } else { 0f64.next_up() }
+    }
+
+    /// [`Objective::class`] within a graph.
     fn choice(&self, z: Tensor<2>) -> Tensor<2> {
         match self.answer {
             Answer::Classes(_) => z.clone().argmax(1).cast(FloatDType::from(z.dtype())),
-            _ => indicator(z.clone().greater_equal_elem(0), &z),
+            _ => indicator(z.clone().greater_equal_elem(self.cut()), &z),
         }
     }
 
@@ -195,9 +212,15 @@ impl Objective {
     #[inline]
     pub(crate) fn class(&self, z: &[f64]) -> usize {
         match *z {
-            [z] => usize::from(z > 0.0 || z == 0.0 && self.loss == Loss::Perceptron),
+            [z] => usize::from(z >= self.cut()),
             _ => first_largest(z),
         }
+    }
+
+    /// What one row's scores answer: the number of a class, or the score that is the number.
+    #[inline]
+    pub(crate) fn prediction(&self, z: &[f64]) -> f64 {
+        if self.answer == Answer::Number { z[0] } else { self.class(z) as f64 }
     }
 
     pub(crate) fn has_probabilities(&self) -> bool {
@@ -227,9 +250,7 @@ impl Objective {
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         let commonest = first_largest(known);
         match self.loss {
-            Loss::CrossEntropy => {
-                -known.iter().zip(met).map(|(p, q)| q * p.max(1e-15).ln()).sum::<f64>()
-            }
+            Loss::CrossEntropy => known.iter().zip(met).map(|(&p, q)| q * surprise(p)).sum(),
             // With two classes, only one of the two equal errors is counted.
             Loss::Squared | Loss::Rmse => {
                 (1.0 - 2.0 * dot(known, met) + dot(known, known))

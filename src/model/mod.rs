@@ -2,12 +2,15 @@
 //!
 //! Each is a forward expression. No derivative is written here: they all come from the graph.
 
+mod architecture;
 mod init;
 mod loss;
 mod optimizer;
 mod perceptron;
 
+pub(crate) use architecture::{Architecture, ParameterKind, Tensors};
 pub use init::{Init, Layer};
+pub(crate) use loss::surprise;
 pub use loss::{Answer, Loss, Objective};
 pub use optimizer::{Optimizer, Updates};
 pub use perceptron::{Activation, Perceptron};

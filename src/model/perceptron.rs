@@ -6,7 +6,7 @@ use burn::tensor::activation::{relu, sigmoid};
 use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 
-use super::Layer;
+use super::init::Layer;
 use crate::backend::{dtype, to_data};
 use crate::matrix::Matrix;
 
@@ -14,6 +14,7 @@ use crate::matrix::Matrix;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Activation {
     /// max(0, z)
     #[default]

@@ -1,5 +1,7 @@
 //! Learning curves, for a terminal and as SVG.
 
+use anstyle::{AnsiColor, Style};
+
 use super::svg::{self, BLUE, Plot, RED};
 use crate::text::{figure, shown};
 use crate::train::Trial;
@@ -14,16 +16,17 @@ pub enum Colour {
 }
 
 impl Colour {
-    /// Colour only if standard output is a terminal, and `NO_COLOR` is not set.
+    /// Colour only if standard output is a terminal that wants it, as `NO_COLOR` may deny.
     pub fn for_stdout() -> Self {
-        use std::io::IsTerminal;
-        let is_declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        if std::io::stdout().is_terminal() && !is_declined { Self::Always } else { Self::Never }
+        match anstream::AutoStream::choice(&std::io::stdout()) {
+            anstream::ColorChoice::Never => Self::Never,
+            _ => Self::Always,
+        }
     }
 
-    pub(super) fn paint(self, code: &str, text: &str) -> String {
+    pub(super) fn paint(self, style: Style, text: &str) -> String {
         match self {
-            Self::Always => format!("\x1b[{code}m{text}\x1b[0m"),
+            Self::Always => format!("{style}{text}{style:#}"),
             Self::Never => text.to_owned(),
         }
     }
@@ -98,8 +101,13 @@ impl LearningChart {
                 self.curves().map(|curve| usize::from(row_of(curve, column) == Some(row)));
             training + 2 * validation
         };
-        let marks =
-            [" ".into(), colour.paint("31", "*"), colour.paint("34", "o"), colour.paint("35", "@")];
+        let paint = |hue: AnsiColor, mark| colour.paint(hue.on_default(), mark);
+        let marks = [
+            " ".into(),
+            paint(AnsiColor::Red, "*"),
+            paint(AnsiColor::Blue, "o"),
+            paint(AnsiColor::Magenta, "@"),
+        ];
         let mut text = format!("{:>10}  {} training", shown(&self.measure, 40), marks[1]);
         if !self.validation.is_empty() {
             text += &format!("   {} validation   {} both", marks[2], marks[3]);

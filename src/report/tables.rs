@@ -2,8 +2,10 @@
 
 use super::words::percent;
 use crate::data::{Column, Role, Task};
+use crate::score::{ClassScores, Scores, Verdict};
 use crate::text::{figure, shown};
-use crate::train::{ClassScores, Effect, Fit, Model, Scores, Verdict};
+use crate::train::Fit;
+use crate::trained::{Effect, Model};
 
 pub(super) struct Grid {
     pub(super) caption: String,
@@ -190,7 +192,7 @@ pub(super) fn weights(model: &Model, most: usize, most_outputs: usize) -> Grid {
 
 /// Every setting that was tried.
 pub(super) fn trials(fit: &Fit) -> Grid {
-    let measure = fit.objective.curve_name();
+    let measure = fit.recipe.objective.curve_name();
     let row = |(index, trial): (usize, &crate::train::Trial)| {
         let has_diverged = trial.diagnosis.verdict == Verdict::Diverged;
         let score = match &trial.scores {

@@ -1,28 +1,26 @@
 //! Summaries for a terminal. Text from a file never reaches it raw.
 
+use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
 use super::chart::{Colour, LearningChart};
 use super::tables::{self, Grid};
 use super::words;
+use crate::score::{Scores, Verdict};
 use crate::text::{escaped, figure, is_active, shown};
-use crate::train::{Evaluation, Fit, Model, Scores, Verdict};
+use crate::train::Fit;
+use crate::trained::{Evaluation, Model};
 
 const WIDTH: usize = 100;
 
 /// `text` in lines that fit, broken between words.
 fn wrapped(text: &str) -> String {
-    let mut lines = vec![String::new()];
-    for word in text.split(' ') {
-        let last = lines.len() - 1;
-        match lines[last].chars().count() {
-            0 => lines[last] += word,
-            used if used + 1 + word.chars().count() > WIDTH => lines.push(format!("  {word}")),
-            _ => lines[last] += &format!(" {word}"),
-        }
-    }
-    lines.join("\n")
+    let options = textwrap::Options::new(WIDTH)
+        .subsequent_indent("  ")
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(text, options)
 }
 
 fn table(grid: &Grid) -> String {
@@ -39,7 +37,7 @@ fn table(grid: &Grid) -> String {
 }
 
 fn scores(scores: &Scores, source: &str, colour: Colour) -> Vec<String> {
-    let headline = colour.paint("1", &words::headline(scores));
+    let headline = colour.paint(Style::new().bold(), &words::headline(scores));
     let mut parts = vec![format!(
         "{headline} ({})\n{}\n{}",
         words::context(scores),
@@ -55,13 +53,6 @@ fn scores(scores: &Scores, source: &str, colour: Colour) -> Vec<String> {
 /// What `rosenblatt train` prints.
 pub fn summary(fit: &Fit, colour: Colour) -> String {
     let trial = &fit.trials[fit.chosen];
-    let seconds = &fit.seconds;
-    let total = seconds.read
-        + seconds.prepare
-        + seconds.compile
-        + seconds.train
-        + seconds.evaluate
-        + seconds.refit;
     let data = format!(
         "{}: {}",
         shown(&fit.file, 80),
@@ -71,7 +62,7 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
         "{}; on {} in {} s",
         words::method(&fit.recipe, trial.rate, trial.l2),
         fit.backend,
-        figure((total * 1e3).ceil() / 1e3)
+        figure((fit.seconds.total() * 1e3).ceil() / 1e3)
     );
     let mut parts = vec![format!("{}\n{}", wrapped(&data), wrapped(&method))];
     parts.extend((fit.trials.len() > 1).then(|| table(&tables::trials(fit))));
@@ -79,11 +70,12 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
         parts.extend(scores(&fit.scores, &words::source(fit), colour));
         parts.push(table(&tables::weights(model, 5, 4)));
     }
-    parts.push(LearningChart::of(trial, fit.objective.curve_name()).to_text(colour));
+    parts.push(LearningChart::of(trial, fit.recipe.objective.curve_name()).to_text(colour));
     let verdict = format!("Verdict: {}", fit.diagnosis.verdict);
-    let code = if fit.diagnosis.verdict == Verdict::GoodFit { "1;32" } else { "1;33" };
+    let is_good = fit.diagnosis.verdict == Verdict::GoodFit;
+    let style = if is_good { AnsiColor::Green } else { AnsiColor::Yellow }.on_default().bold();
     let diagnosis =
-        wrapped(&fit.diagnosis.to_string()).replacen(&verdict, &colour.paint(code, &verdict), 1);
+        wrapped(&fit.diagnosis.to_string()).replacen(&verdict, &colour.paint(style, &verdict), 1);
     parts.push(format!("{diagnosis}\n{}", wrapped(&fit.diagnosis.advice)));
     parts.join("\n\n")
 }
@@ -96,13 +88,13 @@ pub fn evaluation(evaluation: &Evaluation, colour: Colour) -> String {
 
 /// What `rosenblatt inspect` prints.
 pub fn inspection(model: &Model) -> String {
-    let contents = &model.contents;
+    let provenance = &model.parts.provenance;
     let mut head = vec![
         format!(
             "Trained on {}",
-            words::data(contents.rows, model.columns(), model.target(), model.classes())
+            words::data(provenance.rows, model.columns(), model.target(), model.classes())
         ),
-        words::method(&contents.settings, contents.rate, contents.l2),
+        format!("Settings: {}", words::provenance(provenance)),
     ];
     head.extend(
         (!model.classes().is_empty())
@@ -118,11 +110,13 @@ pub fn inspection(model: &Model) -> String {
 }
 
 /// A notice or an error, on one line that is safe to print.
+#[doc(hidden)]
 pub fn notice(text: &str) -> String {
     escaped(text, is_active).into_owned()
 }
 
 /// `value` as JSON that is safe to print: JSON itself lets some control characters through.
+#[doc(hidden)]
 pub fn json(value: &impl Serialize) -> std::io::Result<String> {
     let spell = |c: char| {
         if is_active(c) && c != '\n' { format!("\\u{:04x}", u32::from(c)) } else { c.into() }

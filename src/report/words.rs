@@ -1,9 +1,13 @@
 //! Sentences that the terminal and the report share.
 
+use serde_json::Value;
+
 use crate::data::{Column, Role};
 use crate::model::{Loss, Optimizer};
+use crate::score::Scores;
 use crate::text::{counted, figure, quoted, shown};
-use crate::train::{Fit, Guard, Recipe, Schedule, Scores};
+use crate::train::{Fit, Guard, Recipe, Schedule};
+use crate::trained::Provenance;
 
 pub(super) fn percent(share: f64) -> String {
     // 99.96% must not pass for perfect.
@@ -36,17 +40,19 @@ pub(super) fn data(rows: usize, columns: &[Column], target: &str, classes: &[Str
 
 /// How a model was trained.
 pub(super) fn method(recipe: &Recipe, rate: f64, l2: f64) -> String {
-    let sizes: Vec<String> = recipe.hidden.iter().map(usize::to_string).collect();
+    let sizes: Vec<String> = recipe.architecture.hidden.iter().map(usize::to_string).collect();
     let shape = match sizes.is_empty() {
         true => "One layer".to_owned(),
         false => format!(
             "Hidden {} ({})",
             sizes.join(" + "),
-            format!("{:?}", recipe.activation).to_lowercase()
+            format!("{:?}", recipe.architecture.activation).to_lowercase()
         ),
     };
-    let loss =
-        if recipe.loss == Loss::Perceptron { "Rosenblatt's rule" } else { recipe.loss.name() };
+    let loss = match recipe.objective.loss {
+        Loss::Perceptron => "Rosenblatt's rule",
+        loss => loss.name(),
+    };
     let optimizer = match recipe.optimizer {
         Optimizer::Sgd => "SGD",
         Optimizer::Momentum => "momentum",
@@ -59,16 +65,32 @@ pub(super) fn method(recipe: &Recipe, rate: f64, l2: f64) -> String {
     if let Guard::Clip(norm) = recipe.guard {
         parts.push(format!("clip {}", figure(norm)));
     }
-    parts.extend(recipe.balance.then(|| "balanced".to_owned()));
-    let may_stop =
-        recipe.until.is_some() || recipe.patience.is_some() || recipe.loss == Loss::Perceptron;
+    parts.extend(recipe.balances.then(|| "balanced".to_owned()));
     parts.push(format!(
         "{}{} in batches of {}",
-        if may_stop { "up to " } else { "" },
+        if recipe.stopping.may_stop_early() { "up to " } else { "" },
         counted(recipe.epochs, "epoch"),
         recipe.batch
     ));
     parts.join(", ")
+}
+
+/// What a model file says of its training: each setting that is in force, by name.
+pub(super) fn provenance(Provenance { rate, l2, settings, .. }: &Provenance) -> String {
+    let settings = settings.iter().filter_map(|(name, value)| setting(name, value));
+    let figures = [format!("rate {}", figure(*rate)), format!("l2 {}", figure(*l2))];
+    shown(&settings.chain(figures).collect::<Vec<_>>().join(", "), 2000)
+}
+
+fn setting(name: &str, value: &Value) -> Option<String> {
+    match value {
+        Value::Null | Value::Bool(false) => None,
+        Value::Array(items) if items.is_empty() => None,
+        Value::Bool(true) => Some(name.to_owned()),
+        Value::String(word) => Some(format!("{name} {word}")),
+        Value::Object(parts) => parts.iter().find_map(|(name, value)| setting(name, value)),
+        Value::Number(_) | Value::Array(_) => Some(format!("{name} {value}")),
+    }
 }
 
 /// The main score, such as "Accuracy 96.0%".
@@ -109,7 +131,7 @@ pub(super) fn source(fit: &Fit) -> String {
         None => "Scored on the training rows, which flatters".to_owned(),
     };
     match fit.trials.len() {
-        1 if fit.recipe.patience.is_some() => {
+        1 if fit.recipe.stopping.watches_validation() => {
             format!("{rows}. Selected at its best epoch, so a little high")
         }
         1 => rows,

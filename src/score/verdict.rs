@@ -4,11 +4,15 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::curve::{Curve, plateau};
+use crate::message::{Message, message};
+use crate::setting::Setting;
 use crate::text::{figure, rough_figure};
 
 /// What learning curves show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Verdict {
     /// The training loss blew up.
     Diverged,
@@ -37,40 +41,6 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// A mean loss for each row, before training and after each epoch.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Curve {
-    /// The first is from before training.
-    pub losses: Vec<f64>,
-    /// The loss of the best constant prediction.
-    pub baseline: f64,
-    /// The standard error of the last loss. Only that of validation is used.
-    pub standard_error: f64,
-}
-
-impl Curve {
-    /// A curve with no points yet.
-    pub fn against(baseline: f64) -> Self {
-        Self { baseline, ..Self::default() }
-    }
-
-    /// Adds a point, from each row's loss.
-    pub fn push(&mut self, losses: impl IntoIterator<Item = f64>) {
-        let mut sums = super::history::Sums::default();
-        losses.into_iter().for_each(|loss| sums.add(loss, 1.0));
-        self.losses.push(sums.mean());
-        self.standard_error = sums.standard_error();
-    }
-
-    pub(crate) fn last(&self) -> f64 {
-        self.losses.last().copied().unwrap_or(f64::NAN)
-    }
-
-    fn halfway(&self) -> f64 {
-        self.losses.get(self.losses.len().saturating_sub(1) / 2).copied().unwrap_or(f64::NAN)
-    }
-}
-
 /// A verdict, with the figures behind it and what to try next.
 ///
 /// ```
@@ -88,19 +58,19 @@ pub struct Diagnosis {
     /// In a sentence or two, with figures.
     pub explanation: String,
     /// What to try next.
-    pub advice: String,
+    pub advice: Message,
     /// The first and last epoch of a plateau that training passed through.
     pub plateau: Option<(usize, usize)>,
 }
 
 /// What the wording depends on, besides the curves.
 #[derive(Clone, Copy)]
-pub(super) struct Circumstances {
+pub(crate) struct Circumstances {
     /// "loss" or "error rate".
-    pub(super) measure: &'static str,
+    pub(crate) measure: &'static str,
     /// Whether training ended by choice, so that more of it would not help.
-    pub(super) has_finished: bool,
-    pub(super) has_hidden_layers: bool,
+    pub(crate) has_finished: bool,
+    pub(crate) has_hidden_layers: bool,
 }
 
 impl Diagnosis {
@@ -113,7 +83,7 @@ impl Diagnosis {
         )
     }
 
-    pub(super) fn given(
+    pub(crate) fn given(
         training: &Curve,
         validation: Option<&Curve>,
         circumstances: Circumstances,
@@ -162,32 +132,8 @@ impl Diagnosis {
         if validation.is_none() && verdict != Verdict::Diverged {
             explanation += " With no validation rows, overfitting was not checked.";
         }
-        let advice = match (verdict, circumstances.has_hidden_layers) {
-            (Verdict::Diverged, _) => {
-                "Try a rate 10 times lower (--rate), or clip the gradient (--clip 1)."
-            }
-            (Verdict::StillLearning, _) => "Try more epochs (--epochs), or a higher rate (--rate).",
-            (Verdict::Stalled, _) => {
-                "Try a lower rate (--rate), smaller starting weights (--init), or scaled inputs."
-            }
-            (Verdict::Underfitting, false) => {
-                "Try a hidden layer (--hidden 16), or more telling columns."
-            }
-            (Verdict::Underfitting, true) => {
-                "Try larger hidden layers (--hidden), a smaller penalty (--l2), or more telling columns."
-            }
-            (Verdict::Overfitting, _) => {
-                "Try more rows, fewer columns, a larger penalty (--l2 0.01,0.1,1), or stopping early (--patience 10)."
-            }
-            (Verdict::GoodFit, _) if validation.is_none() => {
-                "Score it on rows that it has not seen before you trust it."
-            }
-            (Verdict::GoodFit, false) => {
-                "Use it, or see whether a hidden layer does better (--hidden 16)."
-            }
-            (Verdict::GoodFit, true) => "Use it, or see whether a smaller model does as well.",
-        };
-        Self { verdict, explanation, advice: advice.to_owned(), plateau }
+        let advice = advice(verdict, validation.is_some(), circumstances.has_hidden_layers);
+        Self { verdict, explanation, advice, plateau }
     }
 }
 
@@ -222,25 +168,51 @@ fn judge(training: &Curve, validation: Option<&Curve>, has_finished: bool) -> Ve
     }
 }
 
-/// The longest stretch over which the loss hardly moved, before it fell well below that.
-fn plateau(training: &Curve) -> Option<(usize, usize)> {
-    let (t, guess) = (&training.losses, training.baseline);
-    let (mut longest, mut from) = (None::<(usize, usize)>, 1);
-    while from < t.len() {
-        let level = t[from];
-        let to = from
-            + t[from + 1..].iter().take_while(|loss| (*loss - level).abs() <= 0.02 * level).count();
-        // A slow, steady fall is no plateau: what follows must be much steeper.
-        let next = &t[to..t.len().min(2 * to - from + 2)];
-        let ends =
-            next.iter().any(|&loss| loss < 0.85 * level) && training.last() < level - 0.2 * guess;
-        if ends
-            && to - from >= 4.max(t.len() / 20)
-            && longest.is_none_or(|(a, b)| to - from > b - a)
-        {
-            longest = Some((from, to));
+fn advice(verdict: Verdict, is_validated: bool, has_hidden_layers: bool) -> Message {
+    use Setting::{Clip, Epochs, Hidden, Init, L2, Patience, Rates};
+    match verdict {
+        Verdict::Diverged => message![
+            "Try a rate 10 times lower (",
+            Rates,
+            "), or clip the gradient (",
+            Clip.to(1),
+            ")."
+        ],
+        Verdict::StillLearning => {
+            message!["Try more epochs (", Epochs, "), or a higher rate (", Rates, ")."]
         }
-        from = to + 1;
+        Verdict::Stalled => message![
+            "Try a lower rate (",
+            Rates,
+            "), smaller starting weights (",
+            Init,
+            "), or scaled inputs."
+        ],
+        Verdict::Underfitting if has_hidden_layers => message![
+            "Try larger hidden layers (",
+            Hidden,
+            "), a smaller penalty (",
+            L2,
+            "), or more telling columns."
+        ],
+        Verdict::Underfitting => {
+            message!["Try a hidden layer (", Hidden.to(16), "), or more telling columns."]
+        }
+        Verdict::Overfitting => message![
+            "Try more rows, fewer columns, a larger penalty (",
+            L2.to("0.01,0.1,1"),
+            "), or stopping early (",
+            Patience.to(10),
+            ")."
+        ],
+        Verdict::GoodFit if !is_validated => {
+            "Score it on rows that it has not seen before you trust it.".into()
+        }
+        Verdict::GoodFit if has_hidden_layers => {
+            "Use it, or see whether a smaller model does as well.".into()
+        }
+        Verdict::GoodFit => {
+            message!["Use it, or see whether a hidden layer does better (", Hidden.to(16), ")."]
+        }
     }
-    longest
 }

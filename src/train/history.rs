@@ -1,77 +1,10 @@
-//! What happened in each epoch and each step, and those as CSV.
+//! Every epoch and every step of a `fit`, as CSV.
 
 use std::io::Write;
 
+use super::choice::Trial;
 use super::run::Run;
-use crate::matrix::Matrix;
-use crate::model::{Answer, Layer, Objective};
-
-/// Weighted sums of a per-row loss.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Sums {
-    pub(super) rows: f64,
-    pub(super) weight: f64,
-    pub(super) total: f64,
-    squares: f64,
-}
-
-impl Sums {
-    #[inline]
-    pub(super) fn add(&mut self, value: f64, weight: f64) {
-        self.rows += 1.0;
-        self.weight += weight;
-        self.total += value * weight;
-        self.squares += value * value * weight;
-    }
-
-    pub(super) fn merge(self, other: Self) -> Self {
-        Self {
-            rows: self.rows + other.rows,
-            weight: self.weight + other.weight,
-            total: self.total + other.total,
-            squares: self.squares + other.squares,
-        }
-    }
-
-    pub(super) fn mean(self) -> f64 {
-        self.total / self.weight
-    }
-
-    pub(super) fn standard_error(self) -> f64 {
-        ((self.squares / self.weight - self.mean().powi(2)).max(0.0) / (self.rows - 1.0).max(1.0))
-            .sqrt()
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Epoch {
-    pub(super) number: usize,
-    /// The sum of each row's loss just before its update.
-    pub(super) running_cost: f64,
-    pub(super) training: Sums,
-    pub(super) validation: Sums,
-    /// Only of a single layer, in a textbook run.
-    pub(super) weights: Vec<f64>,
-}
-
-/// For each update: its epoch, its target, and then what the step returned.
-#[derive(Default)]
-pub(super) struct Steps(Vec<Vec<f64>>);
-
-impl Steps {
-    pub(super) fn extend(
-        &mut self,
-        epoch: usize,
-        outputs: &Matrix,
-        targets: impl Iterator<Item = f64>,
-    ) {
-        let mut values = outputs.iter();
-        for target in targets {
-            let details = values.by_ref().take(outputs.shape().columns);
-            self.0.push([epoch as f64, target].into_iter().chain(details).collect());
-        }
-    }
-}
+use crate::model::{Layer, Objective};
 
 /// `w1`, `w2`, … `bias`, with `_2` for a second output and `layer2_` in a second layer.
 fn weight_names(layers: &[Layer]) -> Vec<String> {
@@ -95,7 +28,15 @@ fn numbered(stem: &str, count: usize) -> Vec<String> {
 }
 
 /// Each run, with its fold from 1.
-pub(super) type Runs<'a> = &'a [(usize, &'a Run)];
+fn runs(trials: &[Trial]) -> impl Iterator<Item = (usize, &Run)> {
+    trials.iter().flat_map(|trial| (1..).zip(&trial.runs))
+}
+
+/// Folds may pool categories differently, so the widest names the columns.
+fn widest_names(trials: &[Trial]) -> Vec<String> {
+    let names = runs(trials).map(|(_, run)| weight_names(&run.tensors.layers()));
+    names.max_by_key(Vec::len).unwrap_or_default()
+}
 
 /// A row of numbers in their shortest exact form. One that is absent or not finite is left empty.
 fn write_numbers(
@@ -111,17 +52,14 @@ fn write_numbers(
     )
 }
 
-pub(super) fn write_history(
-    runs: Runs<'_>,
+pub(super) fn write_epochs(
+    trials: &[Trial],
     objective: Objective,
     writer: impl Write,
 ) -> csv::Result<()> {
     let mut csv = csv::Writer::from_writer(writer);
-    // Folds may pool categories differently, so the widest names the columns.
-    let widest = runs.iter().map(|(_, run)| run).max_by_key(|run| run.epochs[0].weights.len());
-    let weights = widest
-        .filter(|run| !run.epochs[0].weights.is_empty())
-        .map_or_else(Vec::new, |run| weight_names(&run.layers));
+    let has_weights = runs(trials).any(|(_, run)| !run.epochs[0].weights.is_empty());
+    let weights = if has_weights { widest_names(trials) } else { Vec::new() };
     let names = [
         "rate",
         "l2",
@@ -133,16 +71,15 @@ pub(super) fn write_history(
         "validation_loss",
     ];
     csv.write_record(names.into_iter().chain(weights.iter().map(String::as_str)))?;
-    for &(fold, run) in runs {
+    for (fold, run) in runs(trials) {
         for epoch in &run.epochs[1..] {
-            let validated = |value: f64| (epoch.validation.weight > 0.0).then_some(value);
-            let [training, validation] =
-                [epoch.training, epoch.validation].map(|sums| objective.curve_value(sums.mean()));
+            let (standing, lane) = (epoch.standing(objective), run.lane);
             let figures =
-                [run.rate, run.l2, fold as f64, epoch.number as f64, epoch.running_cost].map(Some);
-            let losses = [validated(epoch.validation.total), Some(training), validated(validation)];
+                [lane.rate, lane.l2, fold as f64, epoch.number as f64, epoch.running_cost];
+            let validation_cost = standing.validation.map(|_| epoch.losses.validation.total());
+            let losses = [validation_cost, Some(standing.training), standing.validation];
             let weights = aligned(&epoch.weights, weights.len(), objective.answer.outputs());
-            write_numbers(&mut csv, figures.into_iter().chain(losses).chain(weights))?;
+            write_numbers(&mut csv, figures.map(Some).into_iter().chain(losses).chain(weights))?;
         }
     }
     Ok(csv.flush()?)
@@ -156,17 +93,12 @@ fn aligned(values: &[f64], width: usize, tail: usize) -> impl Iterator<Item = Op
 }
 
 pub(super) fn write_steps(
-    runs: Runs<'_>,
+    trials: &[Trial],
     objective: Objective,
     writer: impl Write,
 ) -> csv::Result<()> {
     let mut csv = csv::Writer::from_writer(writer);
-    let outputs = objective.answer.outputs();
-    let weights = runs
-        .iter()
-        .map(|(_, run)| weight_names(&run.layers))
-        .max_by_key(Vec::len)
-        .unwrap_or_default();
+    let (outputs, weights) = (objective.answer.outputs(), widest_names(trials));
     let text = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
     let header = [
         text(&["rate", "l2", "fold", "epoch", "step"]),
@@ -178,40 +110,25 @@ pub(super) fn write_steps(
     ];
     csv.write_record(header.concat())?;
     let mut probabilities = Vec::new();
-    for &(fold, run) in runs {
+    for (fold, run) in runs(trials) {
         // What follows the first layer's weights is the same size in every fold.
-        let tail =
-            run.layers.iter().flat_map(Layer::iter).count() - run.layers[0].weights.shape().size();
-        for epoch in run.steps.0.chunk_by(|a, b| a[0] == b[0]) {
-            for (step, record) in (1..).zip(epoch) {
-                let (&[epoch, target, error], rest) =
-                    record.split_first_chunk().expect("a step has a cost");
-                let (z, rest) = rest.split_at(outputs);
-                let (gradients, updated) = rest.split_at(rest.len() / 2);
-                objective.probabilities(z, &mut probabilities);
-                let output = if probabilities.is_empty() {
-                    z
-                } else {
-                    &probabilities[probabilities.len() - outputs..]
-                };
-                let prediction = match objective.answer {
-                    Answer::Number => z[0],
-                    _ => objective.class(z) as f64,
-                };
-                let figures = [
-                    &[run.rate, run.l2, fold as f64, epoch, f64::from(step)],
-                    z,
-                    output,
-                    &[prediction, target, error],
-                ]
-                .concat();
-                let [gradients, updated] =
-                    [gradients, updated].map(|values| aligned(values, weights.len(), tail));
-                write_numbers(
-                    &mut csv,
-                    figures.into_iter().map(Some).chain(gradients).chain(updated),
-                )?;
-            }
+        let tail = run.tensors.numbers().count() - run.tensors.layers()[0].weights.shape().size();
+        let epochs = run.steps.chunk_by(|a, b| a.epoch == b.epoch);
+        for (number, step) in epochs.flat_map(|steps| (1..).zip(steps)) {
+            let z = &step.scores[..];
+            objective.probabilities(z, &mut probabilities);
+            let output =
+                probabilities.len().checked_sub(outputs).map_or(z, |first| &probabilities[first..]);
+            let place =
+                [run.lane.rate, run.lane.l2, fold as f64, step.epoch as f64, f64::from(number)];
+            let figures =
+                [&place, z, output, &[objective.prediction(z), step.target, step.loss]].concat();
+            let parameters =
+                [&step.gradients, &step.weights].map(|values| aligned(values, weights.len(), tail));
+            write_numbers(
+                &mut csv,
+                figures.into_iter().map(Some).chain(parameters.into_iter().flatten()),
+            )?;
         }
     }
     Ok(csv.flush()?)

@@ -1,26 +1,22 @@
-//! From checked settings and a table to a trained model, its history, scores and verdict.
+//! Settings become a plan, the plan becomes runs, and the best of those becomes a model.
 
+mod cancel;
+mod choice;
+mod finish;
 mod fit;
-mod fold;
 mod history;
 mod outcome;
-mod recipe;
-mod rows;
+mod plan;
 mod run;
-mod scores;
 mod seconds;
 mod settings;
-mod split;
-mod step;
-mod trained;
-mod verdict;
+mod study;
 
+pub use cancel::Cancel;
+pub use choice::Trial;
 pub use fit::{fit, fit_with_progress};
-pub use outcome::{Fit, Trial};
+pub use outcome::Fit;
 #[cfg(feature = "report")]
-pub(crate) use recipe::{Guard, Recipe};
-pub use scores::{ClassScore, ClassScores, NumberScores, Scores};
+pub(crate) use plan::{Guard, Recipe};
 pub use seconds::Seconds;
 pub use settings::{Schedule, Settings, Split, Validation};
-pub use trained::{Effect, Evaluation, Model, PredictOptions, Prediction, Predictor};
-pub use verdict::{Curve, Diagnosis, Verdict};

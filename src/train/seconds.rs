@@ -1,5 +1,7 @@
 //! Where the time of a `fit` went.
 
+use std::time::Instant;
+
 use serde::Serialize;
 
 /// Seconds of wall-clock time. Folds run at once, so their shared time is divided between the
@@ -22,6 +24,11 @@ pub struct Seconds {
 }
 
 impl Seconds {
+    /// All of it.
+    pub fn total(&self) -> f64 {
+        self.read + self.prepare + self.compile + self.train + self.evaluate + self.refit
+    }
+
     fn work(&mut self) -> [&mut f64; 5] {
         [&mut self.prepare, &mut self.compile, &mut self.train, &mut self.evaluate, &mut self.refit]
     }
@@ -35,4 +42,12 @@ impl Seconds {
             }
         }
     }
+}
+
+/// Adds the time that `work` takes to `total`.
+pub(super) fn timed<T>(total: &mut f64, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let outcome = work();
+    *total += start.elapsed().as_secs_f64();
+    outcome
 }

@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::cancel::Cancel;
 use crate::backend::Backend;
 use crate::data::{ColumnOptions, MOST_FOLDS, Table};
 use crate::error::{Error, Result};
+use crate::message::message;
 use crate::model::{Activation, Init, Loss, Optimizer};
 use crate::precision::Precision;
+use crate::setting::Setting;
 
 /// Options for [`fit`](crate::fit), which mirror those of `rosenblatt train`.
 ///
@@ -65,10 +68,13 @@ pub struct Settings {
     pub precision: Option<Precision>,
     /// Decides the splits, shuffles and starting weights.
     pub seed: u64,
+    /// Stops training, when a clone of it is asked to.
+    pub cancel: Cancel,
 }
 
 /// Which rows score a model.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub enum Validation {
     /// 5 folds up to 50,000 rows, and a 20% hold-out above that or in time order.
     #[default]
@@ -86,6 +92,7 @@ pub enum Validation {
 /// How rows are chosen for validation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Split {
     /// Each class in proportion, with identical rows together
     Random,
@@ -97,6 +104,7 @@ pub enum Split {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Schedule {
     /// Falls to 0, step by step
     Linear,
@@ -116,6 +124,7 @@ impl Settings {
     }
 
     /// The precision that training will use.
+    #[doc(hidden)]
     pub fn effective_precision(&self) -> Precision {
         let is_exact = self.textbook && self.backend.supports(Precision::F64);
         self.precision.unwrap_or(if is_exact { Precision::F64 } else { Precision::F32 })
@@ -125,59 +134,78 @@ impl Settings {
     pub fn check(&self) -> Result<()> {
         let is_size = |value: &f64| (0.0..1e30).contains(value);
         let has_hidden = !self.hidden.is_empty();
+        let is_outside =
+            |count: Option<usize>, most| count.is_some_and(|n| !(1..=most).contains(&n));
+        let has_wild_init = matches!(&self.init, Some(Init::Given(values)) if !values.iter().all(|value| is_size(&value.abs())));
         let refusals = [
             (
                 !self.rates.iter().all(|rate| is_size(rate) && *rate > 0.0),
-                "--rate must be a number above 0",
+                message![Setting::Rates, " must be a number above 0"],
             ),
-            (!self.l2.iter().all(is_size), "--l2 must be a number, 0 or more"),
-            (!self.clip.iter().all(is_size), "--clip must be a number, 0 or more"),
-            (!self.until.iter().all(is_size), "--until must be a number, 0 or more"),
+            (!self.l2.iter().all(is_size), message![Setting::L2, " must be a number, 0 or more"]),
+            (
+                !self.clip.iter().all(is_size),
+                message![Setting::Clip, " must be a number, 0 or more"],
+            ),
+            (
+                !self.until.iter().all(is_size),
+                message![Setting::Until, " must be a number, 0 or more"],
+            ),
             (
                 self.rates.len().max(1) * self.l2.len().max(1) > MOST_CANDIDATES,
-                "--rate and --l2 may make at most 1000 settings",
+                message![Setting::Rates, " and ", Setting::L2, " may make at most 1000 settings"],
             ),
             (
-                self.epochs.is_some_and(|epochs| !(1..=MOST_EPOCHS).contains(&epochs)),
-                "--epochs must be from 1 to 1000000",
+                is_outside(self.epochs, MOST_EPOCHS),
+                message![Setting::Epochs, " must be from 1 to 1000000"],
             ),
-            (self.batch == Some(0), "--batch must be 1 or more, or all"),
-            (self.patience == Some(0), "--patience must be 1 or more"),
+            (self.batch == Some(0), message![Setting::Batch, " must be 1 or more, or all"]),
+            (self.patience == Some(0), message![Setting::Patience, " must be 1 or more"]),
             (
                 self.hidden.contains(&0) || self.hidden.len() > MOST_LAYERS,
-                "--hidden takes up to 32 sizes, each 1 or more",
+                message![Setting::Hidden, " takes up to 32 sizes, each 1 or more"],
             ),
             (
                 self.activation.is_some() && !has_hidden,
-                "--activation is for hidden layers, so it needs --hidden",
+                message![
+                    Setting::Activation,
+                    " is for hidden layers, so it needs ",
+                    Setting::Hidden
+                ],
             ),
             (
                 self.loss == Some(Loss::Perceptron) && has_hidden,
-                "--loss perceptron is Rosenblatt's rule for a single layer: shrinking hidden layers to nothing would satisfy it. Use hinge with --hidden",
+                message![
+                    Setting::Loss.to("perceptron"),
+                    " is Rosenblatt's rule for a single layer: shrinking hidden layers to nothing",
+                    " would satisfy it. Use hinge with ",
+                    Setting::Hidden,
+                ],
             ),
-            (
-                matches!(&self.init, Some(Init::Given(values)) if !values.iter().all(|value| is_size(&value.abs()))),
-                "--init must be finite numbers",
-            ),
+            (has_wild_init, message![Setting::Init, " must be finite numbers"]),
             (
                 matches!(self.validation, Validation::Fraction(share) if !(share > 0.0 && share < 1.0)),
-                "--validation must be a file, or a fraction from 0 up to 1",
+                message![Setting::Validation, " must be a file, or a fraction from 0 up to 1"],
             ),
             (
                 matches!(self.validation, Validation::Folds(count) if !(2..=MOST_FOLDS).contains(&count)),
-                "--folds must be from 2 to 250",
+                message![Setting::Folds, " must be from 2 to 250"],
             ),
             (
                 self.split.is_some()
                     && matches!(self.validation, Validation::None | Validation::Table(_)),
-                "--split chooses validation rows from the training file, which this --validation does not do",
+                message![
+                    Setting::Split,
+                    " chooses validation rows from the training file, which this ",
+                    Setting::Validation,
+                    " does not do",
+                ],
             ),
         ];
-        if let Some((_, reason)) = refusals.into_iter().find(|&(applies, _)| applies) {
-            return Err(Error::Settings(reason.to_owned()));
+        if let Some((_, reason)) = refusals.into_iter().find(|(applies, _)| *applies) {
+            return Err(Error::Settings(reason));
         }
-        self.backend
-            .check(self.effective_precision())
-            .map_err(|error| Error::Settings(error.to_string()))
+        let precision = self.effective_precision();
+        self.backend.check(precision).map_err(|error| Error::Settings(error.to_string().into()))
     }
 }

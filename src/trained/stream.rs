@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::io::{Read, Write};
 
-use super::Model;
-use crate::data::{Block, Bound, ReadOptions, Tally};
+use super::model::Model;
+use crate::data::{Block, Bound, ReadOptions};
 use crate::error::{Error, Result};
+use crate::message::Notice;
 use crate::model::Answer;
 use crate::text::{escaped, is_active};
 
@@ -56,14 +57,14 @@ impl Model {
         input: impl Read + Send,
         options: &PredictOptions,
         mut output: impl Write,
-    ) -> Result<Vec<String>> {
-        let mut reader = self.reader(name, input, options.read)?;
-        let (heading, notices) = (reader.heading.clone(), std::mem::take(&mut reader.notices));
+    ) -> Result<Vec<Notice>> {
+        let reader = self.reader(name, input, options.read)?;
+        let heading = reader.heading.clone();
         let (binding, encoder) = (self.bind(&heading)?, self.encoder());
         let copied: Vec<usize> =
             options.with.iter().map(|column| heading.find(column)).collect::<Result<_>>()?;
 
-        let classes = self.classes().iter().filter(|_| self.objective.has_probabilities());
+        let classes = self.classes().iter().filter(|_| self.parts.objective.has_probabilities());
         let names = copied.iter().map(|&column| heading.names[column].clone());
         let names =
             names.chain(["prediction".into()]).chain(classes.map(|label| format!("p_{label}")));
@@ -74,28 +75,19 @@ impl Model {
         let labels: Vec<_> =
             self.classes().iter().map(|label| cell(label, options.escape_controls)).collect();
 
-        let mut tally = Tally::default();
         let format = |block: Block| {
             let bound = Bound { heading: &heading, binding: &binding, block: &block };
             let z = self.block_scores(&encoder, bound)?;
-            Ok((Tally::of(&block), self.rows_as_csv(&block, &z, &labels, options.escape_controls)))
+            Ok(self.rows_as_csv(&block, &z, &labels, options.escape_controls))
         };
-        reader.each_block(&copied, format, |(counted, text)| {
-            tally.add(&counted);
-            let header = header.take_if(|_| tally.rows > 0).unwrap_or_default();
+        let notices = reader.each_block(&copied, format, |text| {
             output
-                .write_all(header.as_bytes())
+                .write_all(header.take().unwrap_or_default().as_bytes())
                 .and_then(|()| output.write_all(text.as_bytes()))
                 .map_err(Error::io("the output"))
         })?;
         output.flush().map_err(Error::io("the output"))?;
-        Ok([
-            notices,
-            tally.notices(&heading)?,
-            binding.notices,
-            encoder.unseen_notices(self.columns()),
-        ]
-        .concat())
+        Ok([notices, binding.notices, encoder.unseen_notices(self.columns())].concat())
     }
 
     fn rows_as_csv(
@@ -107,16 +99,16 @@ impl Model {
     ) -> String {
         let (mut text, mut probabilities, mut digits) =
             (String::new(), Vec::new(), zmij::Buffer::new());
-        for (row, z) in z.chunks(self.objective.answer.outputs()).enumerate() {
+        for (row, z) in z.chunks(self.parts.objective.answer.outputs()).enumerate() {
             for column in &block.copied {
                 text += &cell(&column[row], escape_controls);
                 text.push(',');
             }
-            text += match self.objective.answer {
-                Answer::Number => digits.format(self.contents.target_scaling.undo(z[0])),
-                _ => &labels[self.objective.class(z)],
+            text += match self.parts.objective.answer {
+                Answer::Number => digits.format(self.answer(z)),
+                _ => &labels[self.parts.objective.class(z)],
             };
-            self.objective.probabilities(z, &mut probabilities);
+            self.parts.objective.probabilities(z, &mut probabilities);
             for &probability in &probabilities {
                 text.push(',');
                 text += digits.format(probability as f32);

@@ -68,7 +68,7 @@ fn iris_prints_both_rates_and_saves_its_charts() {
 
 #[test]
 fn xor_fails_and_then_succeeds() {
-    let outcome = example("xor", "").expect(0, &["underfitting", "--hidden", "good-fit"]);
+    let outcome = example("xor", "").expect(0, &["underfitting", "`hidden: 16`", "good-fit"]);
     assert!(predictions(&outcome).ends_with("0110") && !predictions(&outcome).starts_with("0110"));
 }
 

@@ -42,7 +42,7 @@ fn columns_that_would_mislead_are_left_out_unless_kept() {
         let text = with_column(name, cell);
         let fit = train(&text, &briefly());
         assert_eq!(inputs(&fit), ["x"], "{name}");
-        assert_notice(&fit.notices, &["Left out", reason, "--keep"]);
+        assert_notice(&fit.notices, &["Left out", reason, "`keep`"]);
         let kept =
             train(&text, &with(ColumnOptions { keep: vec!["1".into()], ..Default::default() }));
         assert_ne!(kept.columns[0].role, Role::Ignored, "{name}");
@@ -105,7 +105,7 @@ fn text_is_one_hot_with_rare_values_pooled_and_codes_are_text() {
     ];
     assert_eq!(inputs(&fit), expected);
     assert_notice(&fit.notices, &["Pooled 2 rare values", "colour"]);
-    assert_notice(&fit.notices, &["zip", "leading zeros", "--numeric"]);
+    assert_notice(&fit.notices, &["zip", "leading zeros", "`numeric`"]);
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn a_stray_word_is_never_silently_a_category_or_a_zero() {
     };
     assert_names(
         fit(&read(weights("heavy")).unwrap(), &briefly()),
-        &["t.csv, line 8, column \"weight\"", "\"heavy\"", "--numeric"],
+        &["t.csv, line 8, column \"weight\"", "\"heavy\"", "`numeric`"],
     );
 
     let lenient = train(
@@ -142,7 +142,7 @@ fn a_stray_word_is_never_silently_a_category_or_a_zero() {
     let levels =
         train(&with_column("children", |row| ["0", "1", "2", "3+"][row % 4].into()), &briefly());
     assert_eq!(levels.columns[0].role, Role::Categorical);
-    assert_notice(&levels.notices, &["\"3+\"", "line 5", "--numeric"]);
+    assert_notice(&levels.notices, &["\"3+\"", "line 5", "`numeric`"]);
 }
 
 #[test]
@@ -151,7 +151,7 @@ fn spellings_of_one_label_are_one_class_and_unlabelled_rows_are_counted() {
     let text = csv("x,y", 70, |row| format!("{},{}", row % 9, labels[row % 7])) + "Total of all,\n";
     let fit = train(&text, &briefly());
     assert_eq!((fit.classes.clone(), fit.rows), (vec!["Café".to_owned(), "none".into()], 50));
-    assert_notice(&fit.notices, &["\"CAFÉ.\"", "one class", "--exact-text"]);
+    assert_notice(&fit.notices, &["\"CAFÉ.\"", "one class", "`matching: exact`"]);
     assert_notice(&fit.notices, &["21 rows with no label"]);
     let exact =
         train(&text, &with(ColumnOptions { matching: Matching::Exact, ..Default::default() }));

@@ -166,7 +166,7 @@ fn momentum_adam_clipping_penalty_and_decay_match_a_reference() {
                     * match optimizer {
                         Optimizer::Sgd => g[i],
                         Optimizer::Momentum => m[i],
-                        Optimizer::Adam => {
+                        _ => {
                             m[i] / (1.0 - 0.9f64.powi(step))
                                 / ((v[i] / (1.0 - 0.999f64.powi(step))).sqrt() + 1e-8)
                         }
@@ -290,7 +290,7 @@ fn combinations_that_make_no_sense_are_refused_with_the_reason() {
         fit(&number, &Settings { loss: Some(Loss::Cosine), ..with() }),
         &["cosine", "only a sign"],
     );
-    assert_names(fit(&number, &Settings { balance: true, ..with() }), &["--balance"]);
+    assert_names(fit(&number, &Settings { balance: true, ..with() }), &["`balance`"]);
     assert_names(
         fit(&classes, &Settings { loss: Some(Loss::Perceptron), hidden: vec![4], ..with() }),
         &["single layer"],
@@ -305,10 +305,10 @@ fn combinations_that_make_no_sense_are_refused_with_the_reason() {
     );
     assert_names(
         fit(&classes, &Settings { patience: Some(3), ..with() }),
-        &["--patience", "validation"],
+        &["`patience`", "validation"],
     );
-    assert_names(fit(&classes, &Settings { record_steps: true, ..with() }), &["--batch 1"]);
-    assert_names(fit(&classes, &Settings { rates: vec![f64::NAN], ..with() }), &["--rate"]);
+    assert_names(fit(&classes, &Settings { record_steps: true, ..with() }), &["`batch: 1`"]);
+    assert_names(fit(&classes, &Settings { rates: vec![f64::NAN], ..with() }), &["`rates`"]);
     assert_names(fit(&classes, &Settings { hidden: vec![usize::MAX], ..with() }), &["limit"]);
     assert_names(
         fit(&classes, &Settings { validation: Validation::Folds(9), ..with() }),

@@ -58,7 +58,7 @@ fn unrelated_random_walks_with_dates_get_no_credit() {
     );
     assert_notice(
         &train(&walks(0), &Settings::default()).notices,
-        &["\"day\"", "last rows", "--split random"],
+        &["\"day\"", "last rows", "`split: random`"],
     );
 }
 

@@ -10,7 +10,7 @@ mod reading;
 mod support;
 mod verdicts;
 
-use rosenblatt::{Fit, Random, ReadOptions, Result, Settings, Table, Validation, fit};
+use rosenblatt::{Fit, Notice, Random, ReadOptions, Result, Settings, Table, Validation, fit};
 use support::assert_names;
 
 const IRIS: &str = include_str!("../../datasets/iris.csv");
@@ -47,7 +47,7 @@ fn normal(random: &mut Random) -> f64 {
 }
 
 #[track_caller]
-fn assert_notice(notices: &[String], words: &[&str]) {
+fn assert_notice(notices: &[Notice], words: &[&str]) {
     assert!(
         notices.iter().any(|notice| words.iter().all(|word| notice.contains(word))),
         "no {words:?} in {notices:#?}"

@@ -1,13 +1,13 @@
 //! Using a model on new files.
 
 use rosenblatt::{
-    Backend, ColumnOptions, Model, PredictOptions, Prediction, Result, Settings, Task,
+    Backend, ColumnOptions, Model, Notice, PredictOptions, Prediction, Result, Settings, Task,
 };
 
 use crate::{IRIS, assert_names, assert_near, assert_notice, briefly, csv, read, train};
 
 /// The output and the notices.
-fn predict(model: &Model, text: &str, with: &[&str]) -> Result<(String, Vec<String>)> {
+fn predict(model: &Model, text: &str, with: &[&str]) -> Result<(String, Vec<Notice>)> {
     let options = PredictOptions {
         with: with.iter().map(|&name| name.into()).collect(),
         escape_controls: true,

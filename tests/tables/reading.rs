@@ -3,7 +3,7 @@
 use std::io::{Cursor, Read, Write};
 
 use flate2::{Compression, write::GzEncoder};
-use rosenblatt::{Cell, Decimal, Random, ReadOptions, Table, fit};
+use rosenblatt::{Cell, Decimal, Random, ReadOptions, Role, Table, Values, fit};
 
 use crate::{assert_names, assert_notice, briefly, csv, read};
 
@@ -94,7 +94,7 @@ fn a_file_without_a_header_loses_no_row() {
     {
         let table = read(&text).unwrap();
         assert_eq!(cells(&table), clean_cells(), "{text}");
-        assert_notice(table.notices(), &["no header", "--header yes"]);
+        assert_notice(table.notices(), &["no header", "`header: yes`"]);
     }
     for numbers in ["1 2\n2 4\n3 6\n", "1,2,3\n4,5,6\n7,8,9\n", "0,1\n0.5,1.6\n1.5,4.5\n"] {
         assert_eq!(read(numbers).unwrap().rows(), 3, "{numbers}");
@@ -234,7 +234,7 @@ fn bad_files_get_an_error_with_the_place_and_the_cause() {
 #[test]
 fn an_ambiguous_comma_is_asked_about() {
     let text = "a;y\n1,234;x\n2,500;y\n";
-    assert_names(read(text), &["line 2", "\"1,234\"", "--decimal"]);
+    assert_names(read(text), &["line 2", "\"1,234\"", "`decimal: comma`"]);
     for (decimal, expected) in [(Decimal::Comma, "1.234"), (Decimal::Point, "1234")] {
         let options = ReadOptions { decimal: Some(decimal), ..ReadOptions::default() };
         assert_eq!(
@@ -326,7 +326,7 @@ fn skipping_lines_overrules_the_search_for_titles() {
     let titled = format!("Report, part one, by me, today\r\n\"\n{CLEAN}");
     assert_eq!(cells(&skipping(&titled, 2).unwrap()), clean_cells());
     assert_names(skipping(&format!("{titled}1,2\n"), 2), &["line 8"]);
-    assert_names(skipping(&titled, 20), &["--skip 20"]);
+    assert_names(skipping(&titled, 20), &["`skip: 20`"]);
     assert_eq!(skipping("red,,\nblue,1,a\nred,2,b\n", 0).unwrap().rows(), 3);
 }
 
@@ -337,4 +337,33 @@ fn total_is_data_where_other_rows_have_it_too() {
         read("sex,n\nmale,1\nfemale,2\nTotal,3\n").unwrap().notices(),
         &["row of totals"],
     );
+}
+
+#[test]
+fn typed_columns_give_the_same_cells_and_their_text_stays_text() {
+    let columns = [
+        ("size", Values::numbers([1.5, -0.25, 3.0, 10.125])),
+        ("count", Values::numbers([1200.0, 7.0, f64::NAN, 40.0])),
+        ("colour", Values::text(["dark red", "blue", " blue", "dark red"].map(Some))),
+        ("kind", Values::text(["a", "b", "a", "b"].map(Some))),
+    ];
+    assert_eq!(cells(&Table::from_columns(columns).unwrap()), clean_cells());
+
+    // Long enough for several blocks.
+    let codes = Values::text((0..40_000).map(|row| (row > 0).then(|| (row % 15).to_string())));
+    let table = Table::from_columns([
+        ("code", codes),
+        ("y", Values::numbers((0..40_000).map(|row| row % 3))),
+    ])
+    .unwrap();
+    assert_eq!(
+        [0, 12, 39_999].map(|row| cells(&table)[0][row].clone()),
+        ["missing", "'12'", "'9'"]
+    );
+    assert_eq!(fit(&table, &briefly()).unwrap().columns[0].role, Role::Categorical);
+
+    let ragged = [("a", Values::numbers([1, 2])), ("b", Values::numbers([1]))];
+    assert_names(Table::from_columns(ragged), &["column \"b\"", "1 rows", "has 2"]);
+    let infinite = [("a", Values::numbers([1.0, f64::INFINITY]))];
+    assert_names(Table::from_columns(infinite), &["line 2", "column \"a\"", "inf"]);
 }

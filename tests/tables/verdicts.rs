@@ -77,7 +77,7 @@ fn a_run_that_diverges_has_no_model() {
     assert_verdict(Verdict::Diverged, &settings, line);
     assert_names(
         fit(&line(&mut Random::new(0)), &settings).unwrap().model(),
-        &["diverged", "--rate"],
+        &["diverged", "`rates`"],
     );
 }
 

@@ -54,7 +54,7 @@ pub fn check(inputs: &[&Path], outputs: &[(&str, Option<&Path>)]) -> Result<()> 
         outputs.iter().filter_map(|&(option, path)| Some((option, path?))).collect();
     for (index, &(option, path)) in outputs.iter().enumerate() {
         let refuse =
-            |why: String| Err(Error::Settings(format!("{option} {} {why}", path.display())));
+            |why: String| Err(Error::Settings(format!("{option} {} {why}", path.display()).into()));
         if is_dash(path) {
             return refuse("cannot be standard output, which has the summary. Name a file".into());
         }

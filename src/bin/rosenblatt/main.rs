@@ -2,6 +2,7 @@
 
 mod arguments;
 mod files;
+mod flags;
 mod train;
 
 use std::io::{ErrorKind, Write};
@@ -10,12 +11,13 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use rosenblatt::report::{self, Colour};
-use rosenblatt::{Error, Model, OutputFile, Precision, PredictOptions, Result};
+use rosenblatt::{Error, Model, Notice, OutputFile, Precision, PredictOptions, Result};
 
 use arguments::{Applied, Arguments, Command};
+use flags::flag;
 
 fn main() -> ExitCode {
-    match run(Arguments::parse().command) {
+    match run(Arguments::parse().command).map_err(|error| error.spelled(flag)) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has all that it wants, as in `predict … | head`.
         Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
@@ -35,11 +37,12 @@ fn run(command: Command) -> Result<()> {
         Command::Evaluate { applied, json } => {
             files::check(&[&applied.model, &applied.file], &[])?;
             let (model, (name, bytes)) = (model_on_backend(&applied)?, files::open(&applied.file)?);
-            let evaluation = model.evaluate(&model.read_table(
+            let mut evaluation = model.evaluate(&model.read_table(
                 &name,
                 bytes,
                 applied.reading.options(Precision::F64),
             )?)?;
+            evaluation.notices.iter_mut().for_each(|notice| *notice = notice.spelled(flag));
             print_notices(&evaluation.notices);
             if json {
                 print_json(&evaluation)
@@ -88,16 +91,16 @@ fn stdout_error(cause: std::io::Error) -> Error {
 }
 
 fn print(text: &str) -> Result<()> {
-    writeln!(std::io::stdout(), "{text}").map_err(stdout_error)
+    writeln!(anstream::stdout(), "{text}").map_err(stdout_error)
 }
 
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(&report::json(value).map_err(stdout_error)?)
 }
 
-fn print_notices(notices: &[String]) {
+fn print_notices(notices: &[Notice]) {
     for notice in notices {
         // Nobody is left to tell if standard error is closed.
-        let _ = writeln!(std::io::stderr(), "note: {}", report::notice(notice));
+        let _ = writeln!(std::io::stderr(), "note: {}", report::notice(&notice.spelled(flag)));
     }
 }

@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use rosenblatt::report::{self, Colour};
 use rosenblatt::{
-    ColumnOptions, Fit, Matching, OutputFile, Result, Settings, Table, Validation,
+    Cancel, ColumnOptions, Fit, Matching, OutputFile, Result, Settings, Table, Validation,
     fit_with_progress,
 };
 
 use crate::arguments::{Train, ValidationSource};
+use crate::flags::flag;
 use crate::{files, print, print_json, print_notices};
 
 /// A run shorter than this shows no progress bar.
@@ -39,7 +40,7 @@ pub fn run(arguments: &Train) -> Result<()> {
     if let Some(path) = validation {
         settings.validation = Validation::Table(Arc::new(read(path)?));
     }
-    let fit = train(&table, &settings)?;
+    let fit = train(&table, &settings)?.spelled(flag);
     print_notices(&fit.notices);
 
     // Files come first, so that a closed pipe loses nothing.
@@ -142,5 +143,6 @@ fn settings(arguments: &Train) -> Settings {
         backend: arguments.backend.clone().unwrap_or_default(),
         precision: arguments.precision,
         seed: arguments.seed,
+        cancel: Cancel::default(),
     }
 }

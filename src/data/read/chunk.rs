@@ -7,10 +7,13 @@ use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 use super::source::Bytes;
 use crate::data::limits;
 use crate::error::{Error, Place, Result};
+use crate::message::message;
+use crate::setting::Setting;
 
 /// What stands between cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Separator {
     /// A tab.
     Tab,
@@ -84,7 +87,7 @@ impl<'a> Chunks<'a> {
             .filter(is_last_of_its_end)
             .nth(count - 1);
         let end = end.ok_or_else(|| {
-            Place::file(&self.file).error(format!("--skip {count} leaves no table"))
+            Place::file(&self.file).error(message![Setting::Skip.to(count), " leaves no table"])
         })?;
         self.pending.drain(..=end);
         self.line += count;

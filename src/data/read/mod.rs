@@ -14,7 +14,9 @@ use super::block::Block;
 use super::cell::Decimal;
 use super::heading::Heading;
 use super::numbers::Keep;
+use super::skipped::Skipped;
 use crate::error::Result;
+use crate::message::Notice;
 use crate::precision::Precision;
 use chunk::Chunks;
 use dialect::Dialect;
@@ -54,7 +56,7 @@ const EXACT_CELLS: usize = 1 << 20;
 
 pub(crate) struct Reader<'a> {
     pub(crate) heading: Heading,
-    pub(crate) notices: Vec<String>,
+    notices: Vec<Notice>,
     chunks: Chunks<'a>,
     dialect: Dialect,
     precision: Precision,
@@ -90,13 +92,15 @@ impl<'a> Reader<'a> {
 
     /// Runs `work` on each block in parallel, and hands the results to `sink` in the file's order.
     /// Only a few blocks are alive at a time. Blocks keep the text of their `copied` columns.
+    /// Returns what was guessed and skipped.
     pub(crate) fn each_block<T: Send>(
         self,
         copied: &[usize],
         work: impl Fn(Block) -> Result<T> + Sync,
         mut sink: impl FnMut(T) -> Result<()>,
-    ) -> Result<()> {
-        let Self { heading, chunks, dialect, precision, .. } = self;
+    ) -> Result<Vec<Notice>> {
+        let Self { heading, chunks, dialect, precision, mut notices } = self;
+        let (mut rows, mut skipped) = (0, Skipped::default());
         let size =
             CHUNK_BYTES.max(CHUNK_BYTES_PER_COLUMN * dialect.width).min(super::limits::ROW_BYTES);
         let source = Mutex::new((chunks, 0));
@@ -115,7 +119,7 @@ impl<'a> Reader<'a> {
                 };
                 Parser { file: &heading.file, dialect: &dialect, copied, keep }.parse(&chunk)
             });
-            Some((index, block.and_then(&work)))
+            Some((index, block.and_then(|block| Ok((block.rows, block.skipped, work(block)?)))))
         };
         let wave = rayon::current_num_threads() * (16 * CHUNK_BYTES / size).max(1);
         loop {
@@ -123,10 +127,22 @@ impl<'a> Reader<'a> {
                 (0..wave).into_par_iter().with_max_len(1).filter_map(next).collect();
             results.sort_by_key(|&(index, _)| index);
             let is_last = results.len() < wave;
-            results.into_iter().try_for_each(|(_, result)| sink(result?))?;
+            for (_, result) in results {
+                let (own_rows, own_skipped, outcome) = result?;
+                rows += own_rows;
+                skipped.add(own_skipped);
+                if own_rows > 0 {
+                    sink(outcome)?;
+                }
+            }
             if is_last {
-                return Ok(());
+                break;
             }
         }
+        if rows == 0 {
+            return Err(heading.place().error("there is a header, but no row of data"));
+        }
+        notices.extend(skipped.notices());
+        Ok(notices)
     }
 }

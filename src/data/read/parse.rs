@@ -1,14 +1,13 @@
 //! Turns a chunk of rows into a block of columns.
 
-use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::chunk::{Chunk, Separator, each_row, is_line_end, line_ends};
 use super::dialect::Dialect;
-use crate::data::block::{Block, Cells, Spelling};
+use crate::data::block::{Block, Cells, Words};
 use crate::data::cell::{Cell, leading_number, trimmed};
 use crate::data::limits;
-use crate::data::numbers::{Keep, Numbers};
+use crate::data::numbers::Keep;
 use crate::error::{Place, Result};
 use crate::text::{counted, quoted};
 
@@ -22,14 +21,6 @@ pub(super) struct Parser<'a> {
     /// Columns to keep as they are written too.
     pub(super) copied: &'a [usize],
     pub(super) keep: Keep,
-}
-
-#[derive(Default)]
-struct Words {
-    /// For each row so far, 0 or one more than its word's place in `spellings`.
-    codes: Vec<u32>,
-    spellings: Vec<Spelling>,
-    known: HashMap<Box<str>, u32>,
 }
 
 struct Builder<'a> {
@@ -65,11 +56,10 @@ impl Parser<'_> {
         if done < text.len() {
             each_row(&text[done..], line, *separator, |line, cells| builder.row(line, cells))?;
         }
-        Ok(Block {
-            lacks_line_end: !text.ends_with(['\n', '\r']),
-            totals: usize::from(total.is_some()),
-            ..builder.finish()
-        })
+        let mut block = builder.finish();
+        block.lacks_line_end = !text.ends_with(['\n', '\r']);
+        block.skipped.totals = usize::from(total.is_some());
+        Ok(block)
     }
 }
 
@@ -186,7 +176,7 @@ impl Builder<'_> {
         }
         if cells.len() < dialect.width || !is_empty(&cells[dialect.width..]) {
             if cells[0].starts_with('#') {
-                self.block.comments += 1;
+                self.block.skipped.comments += 1;
                 return Ok(());
             }
             let (found, shown) = (
@@ -205,7 +195,7 @@ impl Builder<'_> {
                     .any(|name| matches!(Cell::parse(name, dialect.decimal), Cell::Word(_)))
         };
         if dialect.header.as_ref().is_some_and(repeats) {
-            self.block.repeated_headers += 1;
+            self.block.skipped.repeated_headers += 1;
             return Ok(());
         }
 
@@ -224,49 +214,39 @@ impl Builder<'_> {
     #[inline]
     fn cell(&mut self, column: usize, text: &str) -> f64 {
         let row = self.block.rows;
-        let known = self.words[column].as_ref().and_then(|words| words.known.get(text).copied());
-        let (code, word) = match known.ok_or_else(|| Cell::parse(text, self.parser.dialect.decimal))
-        {
-            Ok(code) => (code, ""),
-            Err(Cell::Word(word)) => (0, word),
+        let known = self.words[column].as_ref().and_then(|words| words.known(text));
+        let code = match known.ok_or_else(|| Cell::parse(text, self.parser.dialect.decimal)) {
+            Ok(code) => code,
+            Err(Cell::Word(word)) => {
+                self.words[column].get_or_insert_default().learn(text, word, row)
+            }
             Err(Cell::Missing) => return f64::NAN,
             Err(Cell::Number(value)) => {
-                let numerals = &mut self.numerals[column];
-                if numerals.len() < NUMERALS
-                    && value == value as i32 as f64
-                    && text.bytes().any(|byte| matches!(byte, b'+' | b'.' | b','))
-                    && numerals.iter().all(|&(noted, _)| noted != value)
-                {
-                    numerals.push((value, trimmed(text).into()));
-                }
+                self.note_numeral(column, value, text);
                 return value;
             }
         };
-        let words = self.words[column].get_or_insert_default();
-        let code = if code > 0 {
-            code
-        } else {
-            words.spellings.push(Spelling { text: word.into(), row });
-            words.known.insert(text.into(), words.spellings.len() as u32);
-            words.spellings.len() as u32
-        };
-        words.codes.resize(row, 0);
-        words.codes.push(code);
+        self.words[column].get_or_insert_default().set(row, code);
         f64::NAN
+    }
+
+    fn note_numeral(&mut self, column: usize, value: f64, text: &str) {
+        let numerals = &mut self.numerals[column];
+        if numerals.len() < NUMERALS
+            && value == value as i32 as f64
+            && text.bytes().any(|byte| matches!(byte, b'+' | b'.' | b','))
+            && numerals.iter().all(|&(noted, _)| noted != value)
+        {
+            numerals.push((value, trimmed(text).into()));
+        }
     }
 
     fn finish(mut self) -> Block {
         let rows = self.block.rows;
         let columns = self.numbers.chunks(self.capacity).zip(self.words).zip(self.numerals);
         let columns = columns.map(|((numbers, words), numerals)| {
-            let Words { mut codes, spellings, .. } = words.map(|words| *words).unwrap_or_default();
-            codes.resize(if codes.is_empty() { 0 } else { rows }, 0);
-            Cells {
-                numbers: Numbers::pack(&numbers[..rows], self.parser.keep),
-                codes,
-                spellings,
-                numerals,
-            }
+            let words = words.map(|words| *words).unwrap_or_default();
+            Cells { numerals, ..Cells::new(&numbers[..rows], self.parser.keep, words) }
         });
         self.block.columns = columns.collect();
         self.block

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::name_words;
+use super::name::Name;
 use super::profile::Profile;
 use crate::data::cell::Cell;
 use crate::data::table::Table;
@@ -99,8 +99,8 @@ pub(super) fn is_dates(table: &Table, column: usize, profile: &Profile) -> bool 
 
 /// Whether a column of numbers is named or written as a time. A year with many rows is a feature.
 pub(super) fn is_numeric_time(name: &str, profile: &Profile) -> bool {
-    let words = name_words(name);
-    let says = |any: &[&str]| words.iter().any(|word| any.contains(&word.as_str()));
+    let name = Name::new(name);
+    let says = |any: &[&str]| name.has(any);
     let is_compact_date = |value: f64| {
         (1900.0..2100.0).contains(&(value / 10_000.0))
             && (1.0..=12.0).contains(&(value / 100.0 % 100.0).floor())

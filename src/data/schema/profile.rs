@@ -14,6 +14,12 @@ const SAMPLE: usize = 2_000;
 /// Distinct words are counted up to here, or on while most words are repeats.
 const WORDS: usize = 20_000;
 
+/// A word that is neither a number nor a spelling of "missing".
+pub(super) struct Stray {
+    pub(super) place: Place,
+    pub(super) word: String,
+}
+
 #[derive(Default)]
 pub(super) struct Profile {
     pub(super) rows: usize,
@@ -25,7 +31,7 @@ pub(super) struct Profile {
     pub(super) strays: usize,
     /// Strays that would be numbers with the other decimal mark.
     pub(super) foreign_numbers: usize,
-    pub(super) first_stray: Option<(Place, String)>,
+    pub(super) first_stray: Option<Stray>,
     pub(super) rarest_stray: usize,
     pub(super) distinct_words: usize,
     /// Among the first numbers, of which `sampled` were looked at.
@@ -91,6 +97,8 @@ impl Profile {
         answers: Option<&Matrix>,
     ) {
         let decimal = table.heading.decimal;
+        let is_foreign =
+            |word| number(word, decimal).is_none() && number(word, decimal.other()).is_some();
         let mut distinct: HashMap<String, (usize, bool)> = HashMap::default();
         for (first, block) in table.numbered_blocks() {
             let cells = &block.columns[column];
@@ -110,8 +118,11 @@ impl Profile {
                 self.codes += if is_padded_code(word) { count } else { 0 };
                 if is_stray {
                     self.strays += count;
-                    self.foreign_numbers += number(word, decimal.other()).map_or(0, |_| count);
-                    let place = || (table.heading.at(block, row, column), word.to_owned());
+                    self.foreign_numbers += if is_foreign(word) { count } else { 0 };
+                    let place = || Stray {
+                        place: table.heading.at(block, row, column),
+                        word: word.to_owned(),
+                    };
                     self.first_stray.get_or_insert_with(place);
                 }
                 if distinct.len() > WORDS && 2 * distinct.len() > self.words {

@@ -1,35 +1,25 @@
 //! The column to predict: its classes or its numbers, and each row's answer.
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
-use super::ColumnOptions;
-use super::profile::Profile;
+use super::profile::{Profile, Stray};
 use crate::data::block::Block;
 use crate::data::cell::{Cell, Matching};
+use crate::data::column::{ColumnOptions, Task};
 use crate::data::heading::Heading;
 use crate::data::limits;
 use crate::data::table::Table;
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
+use crate::message::{Notice, Topic, message};
+use crate::setting::Setting;
 use crate::text::{listed, quoted};
-
-/// What kind of answer a model gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[serde(rename_all = "lowercase")]
-pub enum Task {
-    /// One of several labels.
-    Classification,
-    /// A number.
-    Regression,
-}
 
 /// Whole numbers are classes if there are no more of them than this.
 const MOST_NUMBERED_CLASSES: usize = 20;
 
 /// The column to predict.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Target {
     pub(crate) name: String,
     /// In the training file, from 0.
@@ -50,14 +40,15 @@ impl Target {
         position: usize,
         profile: &Profile,
         options: &ColumnOptions,
-        notices: &mut Vec<String>,
+        notices: &mut Vec<Notice>,
     ) -> Result<Self> {
         let name = table.heading.names[position].clone();
         let place = || table.heading.place().column(&name);
         if profile.filled() == 0 {
-            return Err(
-                place().error("the target is missing in every row. Choose another with --target")
-            );
+            return Err(place().error(message![
+                "the target is missing in every row. Choose another with ",
+                Setting::Target
+            ]));
         }
         let mut target =
             Self { name: name.clone(), position, classes: Vec::new(), keys: Vec::new() };
@@ -76,21 +67,26 @@ impl Target {
                 Some(classes) => target.take_classes(classes, options, notices)?,
                 None if most == MOST_NUMBERED_CLASSES => {}
                 None => {
-                    return Err(place().error(format!(
-                        "the target has more than the limit of {most} classes. Is it the right column (--target)?"
-                    )));
+                    return Err(place().error(message![
+                        format!("the target has more than the limit of {most} classes"),
+                        ". Is it the right column (",
+                        Setting::Target,
+                        ")?"
+                    ]));
                 }
             }
         }
 
         let is_rare = profile.rarest_stray < 5 && 20 * profile.strays < profile.numbers;
-        if let Some((place, word)) = &profile.first_stray
+        if let Some(Stray { place, word }) = &profile.first_stray
             && (target.classes.is_empty() || is_numbers && is_rare && options.task.is_none())
         {
-            return Err(place.clone().error(format!(
-                "{} is not a number, though the target's other values are. Mend the cell or, if the values are labels, use --task classification",
-                quoted(word)
-            )));
+            return Err(place.clone().error(message![
+                quoted(word),
+                " is not a number, though the target's other values are",
+                ". Mend the cell or, if the values are labels, use ",
+                Setting::Task.to("classification")
+            ]));
         }
         match &target.classes[..] {
             [only] => {
@@ -106,22 +102,26 @@ impl Target {
                 )));
             }
             [] if options.positive.is_some() => {
-                return Err(Error::Settings(
-                    "--positive needs two classes, but the target is a number".into(),
-                ));
+                return Err(Error::Settings(message![
+                    Setting::Positive,
+                    " needs two classes, but the target is a number"
+                ]));
             }
             _ => {}
         }
         if options.task.is_none() {
             let (name, classes) = (quoted(&name), target.classes.len());
             notices.push(match (classes, is_numbers) {
-                (0, _) => {
-                    format!("Predicting {name} as a number (--task classification overrules)")
-                }
-                (_, true) => {
-                    format!("Predicting {name} as {classes} classes (--task regression overrules)")
-                }
-                (_, false) => format!("Predicting {name} as {classes} classes, since it is text"),
+                (0, _) => Topic::Target.guess(
+                    format!("Predicting {name} as a number"),
+                    Setting::Task.to("classification"),
+                ),
+                (_, true) => Topic::Target.guess(
+                    format!("Predicting {name} as {classes} classes"),
+                    Setting::Task.to("regression"),
+                ),
+                (_, false) => Topic::Target
+                    .notice(format!("Predicting {name} as {classes} classes, since it is text")),
             });
         }
         Ok(target)
@@ -131,32 +131,30 @@ impl Target {
         &mut self,
         mut classes: Vec<Class>,
         options: &ColumnOptions,
-        notices: &mut Vec<String>,
+        notices: &mut Vec<Notice>,
     ) -> Result<()> {
         classes.sort_by(|a, b| a.number.total_cmp(&b.number).then_with(|| a.key.cmp(&b.key)));
         for class in classes.iter().filter(|class| class.spellings.len() > 1).take(10) {
-            notices.push(format!(
-                "Took {} as one class (--exact-text overrules)",
-                listed(&class.spellings)
-            ));
+            let took = format!("Took {} as one class", listed(&class.spellings));
+            notices.push(Topic::Target.guess(took, Setting::Matching.to("exact")));
         }
         if let Some(positive) = &options.positive {
             let key = options.matching.key(Cell::from(positive.as_str()));
             let labels = listed(classes.iter().map(|class| &class.spellings[0]));
             match classes.iter().position(|class| class.key == key) {
                 _ if classes.len() > 2 => {
-                    return Err(Error::Settings(format!(
-                        "--positive needs two classes, but there are {}",
-                        classes.len()
-                    )));
+                    return Err(Error::Settings(message![
+                        Setting::Positive,
+                        format!(" needs two classes, but there are {}", classes.len())
+                    ]));
                 }
                 Some(0) => classes.reverse(),
                 Some(_) => {}
                 None => {
-                    return Err(Error::Settings(format!(
-                        "--positive {} is not one of the classes, {labels}",
-                        quoted(positive)
-                    )));
+                    return Err(Error::Settings(message![
+                        Setting::Positive.to(quoted(positive)),
+                        format!(" is not one of the classes, {labels}")
+                    ]));
                 }
             }
         }

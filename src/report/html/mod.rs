@@ -9,9 +9,12 @@ use super::chart::LearningChart;
 use super::svg::{self, Plot};
 use super::tables::{self, Grid};
 use super::words;
+use crate::data::Scaling;
 use crate::error::Result;
+use crate::score::{Scores, Verdict};
 use crate::text::{escaped, figure, is_active, quoted, shown};
-use crate::train::{Fit, Model, Scores, Trial, Verdict};
+use crate::train::{Fit, Trial};
+use crate::trained::Model;
 
 /// Charts of settings that are shown. The table has them all.
 const MOST_CHARTS: usize = 64;
@@ -74,8 +77,8 @@ fn cards(fit: &Fit) -> Markup {
         .card.good[is_good].bad[!is_good] {
             strong { "Verdict: " (diagnosis.verdict) }
             p { (diagnosis.explanation) }
-            p { @for word in diagnosis.advice.split_inclusive(' ') {
-                @if word.contains("--") { span.option { (word.trim_end()) } " " } @else { (word) }
+            p { @for (text, setting) in diagnosis.advice.pieces() {
+                @if setting.is_some() { span.option { (text) } } @else { (text) }
             } }
         }
         @if fit.model().is_ok() {
@@ -95,8 +98,8 @@ fn chart(heading: &str, svg: String, below: Markup) -> Markup {
 }
 
 fn curves(fit: &Fit, trial: &Trial, heading: &str) -> Markup {
-    let measure = fit.objective.curve_name();
-    let units = if fit.classes.is_empty() && !fit.recipe.textbook {
+    let measure = fit.recipe.objective.curve_name();
+    let units = if fit.classes.is_empty() && fit.recipe.scaling == Scaling::Standard {
         ", on the standardised target"
     } else {
         ""

@@ -8,7 +8,7 @@ use super::super::svg;
 use crate::data::Role;
 use crate::graph::{Graph, Op};
 use crate::text::shown;
-use crate::train::Model;
+use crate::trained::Model;
 
 const BOX: (usize, usize) = (104, 32);
 const PITCH: (usize, usize) = (114, 52);

@@ -3,13 +3,14 @@
 use super::super::svg::{self, Plot, Point};
 use crate::error::Result;
 use crate::model::Answer;
-use crate::train::{Fit, Model};
+use crate::train::Fit;
+use crate::trained::Model;
 
 /// The picture's cells along each axis, and the most numbers to spend on encoding them.
 const CELLS: usize = 100;
 const BUDGET: usize = 10_000_000;
 
-type Rows = Vec<Vec<f64>>;
+type Points = Vec<Vec<f64>>;
 
 /// One axis of the picture.
 struct Direction {
@@ -24,12 +25,12 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-fn spread(rows: &Rows) -> f64 {
+fn spread(rows: &Points) -> f64 {
     rows.iter().map(|row| dot(row, row)).sum()
 }
 
 /// The slope of each column of `rows` on `places`.
-fn slopes(rows: &Rows, places: &[f64]) -> Vec<f64> {
+fn slopes(rows: &Points, places: &[f64]) -> Vec<f64> {
     let (mut slopes, size) = (vec![0.0; rows[0].len()], dot(places, places).max(f64::MIN_POSITIVE));
     for (row, place) in rows.iter().zip(places) {
         slopes.iter_mut().zip(row).for_each(|(slope, value)| *slope += value * place / size);
@@ -38,7 +39,7 @@ fn slopes(rows: &Rows, places: &[f64]) -> Vec<f64> {
 }
 
 /// Takes what `places` explains out of `rows`, and returns the slopes.
-fn deflate(rows: &mut Rows, places: &[f64]) -> Vec<f64> {
+fn deflate(rows: &mut Points, places: &[f64]) -> Vec<f64> {
     let slopes = slopes(rows, places);
     for (row, place) in rows.iter_mut().zip(places) {
         row.iter_mut().zip(&slopes).for_each(|(value, slope)| *value -= slope * place);
@@ -47,7 +48,7 @@ fn deflate(rows: &mut Rows, places: &[f64]) -> Vec<f64> {
 }
 
 /// Each row's place along the first principal component, by power iteration.
-fn principal(rows: &Rows) -> Vec<f64> {
+fn principal(rows: &Points) -> Vec<f64> {
     let longest = rows.iter().max_by(|a, b| dot(a, a).total_cmp(&dot(b, b)));
     let (mut axis, mut places) = (longest.cloned().unwrap_or_default(), Vec::new());
     for _ in 0..20 {
@@ -61,13 +62,13 @@ fn principal(rows: &Rows) -> Vec<f64> {
 
 /// The plane in which the first layer's outputs vary most. Where they have at most two
 /// directions, as with one layer and up to three classes, the boundary drawn on it is exact.
-fn projected(model: &Model, mut rows: Rows) -> (Vec<f64>, [Direction; 2]) {
+fn projected(model: &Model, mut rows: Points) -> (Vec<f64>, [Direction; 2]) {
     let (weights, ones) = (&model.layers()[0].weights, vec![1.0; rows.len()]);
     let origin = deflate(&mut rows, &ones);
-    let weights: Rows = (0..weights.shape().columns)
+    let weights: Points = (0..weights.shape().columns)
         .map(|j| weights.iter().skip(j).step_by(weights.shape().columns).collect())
         .collect();
-    let mut scores: Rows =
+    let mut scores: Points =
         rows.iter().map(|row| weights.iter().map(|w| dot(row, w)).collect()).collect();
     let total = spread(&scores);
     let directions = ["first", "second"].map(|rank| {
@@ -85,7 +86,7 @@ fn projected(model: &Model, mut rows: Rows) -> (Vec<f64>, [Direction; 2]) {
 }
 
 /// The inputs themselves, in their own units. A single one is spread out by row.
-fn direct(model: &Model, rows: &Rows) -> (Vec<f64>, [Direction; 2]) {
+fn direct(model: &Model, rows: &Points) -> (Vec<f64>, [Direction; 2]) {
     let inputs: Vec<_> = model.inputs().collect();
     let origin = inputs.iter().map(|(_, affine)| affine.apply(0.0)).collect();
     let directions = [0, 1].map(|axis| match inputs.get(axis) {
@@ -106,7 +107,7 @@ fn direct(model: &Model, rows: &Rows) -> (Vec<f64>, [Direction; 2]) {
 /// The picture, and a caption that says what it shows.
 pub(super) fn boundary(fit: &Fit, model: &Model) -> Result<(String, String)> {
     let width = fit.sample.x.shape().columns;
-    let rows: Rows = fit.sample.x.to_vec().chunks(width).map(<[f64]>::to_vec).collect();
+    let rows: Points = fit.sample.x.to_vec().chunks(width).map(<[f64]>::to_vec).collect();
     let (origin, [across, up]) =
         if width <= 2 { direct(model, &rows) } else { projected(model, rows) };
     let [x, y] = [&across, &up].map(|axis| svg::padded_range(axis.places.iter().copied()));
@@ -116,7 +117,7 @@ pub(super) fn boundary(fit: &Fit, model: &Model) -> Result<(String, String)> {
     };
 
     let (low, high) = svg::range(fit.sample.answers.iter().copied());
-    let objective = model.objective;
+    let objective = model.parts.objective;
     let colour_of = |answer: f64| match objective.answer {
         Answer::Number => {
             svg::blend(svg::BLUE, svg::RED, ((answer - low) / (high - low) * 10.0).round() / 10.0)
@@ -132,12 +133,8 @@ pub(super) fn boundary(fit: &Fit, model: &Model) -> Result<(String, String)> {
             }
             Ok(())
         })?;
-        let answer = |z: &[f64]| match objective.answer {
-            Answer::Number => model.contents.target_scaling.undo(z[0]),
-            _ => objective.class(z) as f64,
-        };
         let colours: Vec<_> =
-            z.chunks(objective.answer.outputs()).map(|z| colour_of(answer(z))).collect();
+            z.chunks(objective.answer.outputs()).map(|z| colour_of(model.answer(z))).collect();
         let mut start = 0.0;
         for run in colours.chunk_by(|a, b| a == b) {
             let end = start + run.len() as f64;

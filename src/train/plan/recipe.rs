@@ -1,12 +1,17 @@
-//! The default recipe: every setting, decided. `docs/training.md` gives the reasons.
+//! How one kind of model is trained, with every setting decided. `docs/training.md` gives the reasons.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
 
-use super::settings::{Schedule, Settings};
+use super::super::settings::{Schedule, Settings};
+use super::stopping::Stopping;
+use super::style::Style;
 use crate::data::{Scaling, TINY};
 use crate::error::{Error, Result};
-use crate::model::{Activation, Answer, Init, Loss, Objective, Optimizer};
+use crate::message::message;
+use crate::model::{Answer, Architecture, Init, Loss, Objective, Optimizer};
 use crate::precision::Precision;
+use crate::setting::Setting;
 
 const BATCH: usize = 32;
 
@@ -16,10 +21,8 @@ const ROWS_SEEN: usize = 500_000;
 /// Hidden layers and tiny tables get at least this many steps.
 const FEWEST_STEPS: usize = 2_000;
 
-const MOST_PARAMETERS: usize = 1 << 26;
-
 /// What keeps one step from undoing all before it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Guard {
     None,
@@ -31,32 +34,37 @@ pub(crate) enum Guard {
 }
 
 /// How a model is trained, apart from its rate and penalty.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Recipe {
-    pub(crate) loss: Loss,
-    pub(crate) hidden: Vec<usize>,
-    pub(crate) activation: Activation,
+    pub(crate) architecture: Architecture,
+    pub(crate) objective: Objective,
+    pub(crate) init: Init,
     pub(crate) optimizer: Optimizer,
     pub(crate) epochs: usize,
     pub(crate) batch: usize,
     pub(crate) schedule: Schedule,
     pub(crate) guard: Guard,
+    pub(crate) stopping: Stopping,
     pub(crate) scaling: Scaling,
+    pub(crate) shuffles: bool,
     /// Whether the result is the mean of the weights over the second half of training.
-    pub(crate) average: bool,
-    pub(crate) textbook: bool,
-    pub(crate) balance: bool,
-    pub(crate) until: Option<f64>,
-    pub(crate) patience: Option<usize>,
+    pub(crate) averages: bool,
+    pub(crate) balances: bool,
+    /// Whether a category that training never saw is made to count as average.
+    pub(crate) centers_categories: bool,
+    /// Whether the history has the weights after each epoch.
+    pub(crate) records_weights: bool,
+    pub(crate) records_steps: bool,
     pub(crate) precision: Precision,
     pub(crate) seed: u64,
+    style: Style,
 }
 
 /// A rate and a penalty to try. `None` is the default, which depends on the rows trained on.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Candidate {
-    pub(super) rate: Option<f64>,
-    pub(super) l2: Option<f64>,
+pub(in crate::train) struct Candidate {
+    pub(in crate::train) rate: Option<f64>,
+    pub(in crate::train) l2: Option<f64>,
 }
 
 impl Candidate {
@@ -73,15 +81,15 @@ impl Candidate {
 impl Recipe {
     pub(super) fn new(
         settings: &Settings,
+        style: Style,
         answer: Answer,
         rows: usize,
-    ) -> Result<(Self, Objective)> {
+    ) -> Result<Self> {
         let is_number = answer == Answer::Number;
         let loss =
             settings.loss.unwrap_or(if is_number { Loss::Squared } else { Loss::CrossEntropy });
         let objective = Objective::new(loss, answer)?;
-        let is_deep = !settings.hidden.is_empty();
-        let is_plain = settings.textbook || loss == Loss::Perceptron;
+        let (is_deep, is_plain) = (!settings.hidden.is_empty(), style.is_plain);
         let optimizer = settings.optimizer.unwrap_or(if is_deep && !is_plain {
             Optimizer::Adam
         } else {
@@ -107,71 +115,92 @@ impl Recipe {
             usual.max(fewest.div_ceil(rows.div_ceil(batch.min(BATCH))))
         });
         if settings.balance && is_number {
-            return Err(Error::Settings(
-                "--balance weighs classes, but the target is a number".into(),
-            ));
+            let problem = message![Setting::Balance, " weighs classes, but the target is a number"];
+            return Err(Error::Settings(problem));
         }
         if settings.record_steps && batch > 1 {
-            return Err(Error::Settings("--steps writes one row of data for each update, so it needs --textbook or --batch 1".into()));
+            return Err(Error::Settings(message![
+                Setting::RecordSteps,
+                " writes one row of data for each update, so it needs ",
+                Setting::Textbook,
+                " or ",
+                Setting::Batch.to(1),
+            ]));
         }
-        let is_as_designed = settings.rates.is_empty()
-            && settings.until.is_none()
-            && settings.patience.is_none()
-            && !settings.record_steps;
-        let recipe = Self {
-            loss,
-            hidden: settings.hidden.clone(),
-            activation: settings.activation.unwrap_or_default(),
+        let stopping = Stopping {
+            until: settings.until,
+            patience: settings.patience,
+            counts_mistakes: style.counts_mistakes,
+        };
+        let is_as_designed =
+            settings.rates.is_empty() && !stopping.may_stop_early() && !settings.record_steps;
+        // The mean of a short run would lag behind its end.
+        let is_long = epochs > 1 && epochs * rows.div_ceil(batch) >= FEWEST_STEPS;
+        Ok(Self {
+            architecture: Architecture {
+                hidden: settings.hidden.clone(),
+                activation: settings.activation.unwrap_or_default(),
+            },
+            objective,
+            init: settings.init.clone().unwrap_or(if is_deep { Init::Glorot } else { Init::Zeros }),
             optimizer,
             epochs,
             batch,
             schedule,
             guard,
-            scaling: if settings.textbook { Scaling::None } else { Scaling::Standard },
-            // The mean of a short run would lag behind its end.
-            average: guard == Guard::Leverage
-                && is_as_designed
-                && epochs > 1
-                && epochs * rows.div_ceil(batch) >= FEWEST_STEPS,
-            textbook: settings.textbook,
-            balance: settings.balance,
-            until: settings.until,
-            patience: settings.patience,
-            precision: settings.effective_precision(),
+            stopping,
+            scaling: style.scaling,
+            shuffles: style.shuffles,
+            averages: guard == Guard::Leverage && is_as_designed && is_long,
+            balances: settings.balance,
+            centers_categories: !style.shows_weights,
+            records_weights: style.shows_weights && !is_deep,
+            records_steps: settings.record_steps,
+            precision: style.precision,
             seed: settings.seed,
-        };
-        Ok((recipe, objective))
+            style,
+        })
     }
 
-    /// The inputs, the hidden layers and the outputs.
-    pub(crate) fn sizes(&self, inputs: usize, answer: Answer) -> Result<Vec<usize>> {
-        let sizes = [&[inputs], &self.hidden[..], &[answer.outputs()]].concat();
-        let weights = sizes.windows(2).map(|pair| pair[0].saturating_mul(pair[1]));
-        let per_batch = self.batch.saturating_mul(sizes[1..].iter().copied().max().unwrap_or(1));
-        if weights.fold(0, usize::saturating_add) > MOST_PARAMETERS
-            || per_batch > 4 * MOST_PARAMETERS
-        {
-            return Err(Error::Settings(format!(
-                "layers of sizes {sizes:?} are past the limit of {MOST_PARAMETERS} weights, or of 4 times that many values in a batch. Use a smaller --hidden or --batch, or fewer columns"
-            )));
-        }
-        Ok(sizes)
+    pub(in crate::train) fn with_batch(&self, batch: usize) -> Self {
+        Self { batch, ..self.clone() }
     }
 
-    pub(super) fn default_init(&self) -> Init {
-        if self.hidden.is_empty() { Init::Zeros } else { Init::Glorot }
+    /// How many scores a row gets.
+    pub(in crate::train) fn outputs(&self) -> usize {
+        self.objective.answer.outputs()
+    }
+
+    /// Its settings by name, for a summary and for the model file.
+    pub(in crate::train) fn record(&self) -> Map<String, Value> {
+        let settings = [
+            ("loss", json!(self.objective.loss)),
+            ("hidden", json!(self.architecture.hidden)),
+            ("activation", json!(self.architecture.activation)),
+            ("optimizer", json!(self.optimizer)),
+            ("epochs", json!(self.epochs)),
+            ("batch", json!(self.batch)),
+            ("schedule", json!(self.schedule)),
+            ("guard", json!(self.guard)),
+            ("scaling", json!(self.scaling)),
+            ("average", json!(self.averages)),
+            ("textbook", json!(self.style.is_textbook)),
+            ("balance", json!(self.balances)),
+            ("until", json!(self.stopping.until)),
+            ("patience", json!(self.stopping.patience)),
+            ("precision", json!(self.precision)),
+            ("seed", json!(self.seed)),
+        ];
+        settings.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
     }
 
     /// `reach` is 1 + the mean of ‖x‖², which bounds the curvature of the loss.
-    pub(super) fn default_rate(&self, answer: Answer, reach: f64) -> f64 {
-        if self.loss == Loss::Perceptron {
-            return 1.0;
+    pub(in crate::train) fn default_rate(&self, reach: f64) -> f64 {
+        if let Some(rate) = self.style.rate {
+            return rate;
         }
-        if self.textbook {
-            return 0.1;
-        }
-        let is_deep = !self.hidden.is_empty();
-        let for_sgd = match answer {
+        let is_deep = !self.architecture.is_single_layer();
+        let for_sgd = match self.objective.answer {
             _ if is_deep => 0.1 * (self.batch.min(BATCH) as f64 / BATCH as f64).sqrt(),
             Answer::Number => self.regression_rate(reach),
             _ => self.batch.min(BATCH) as f64 / reach,
@@ -195,13 +224,13 @@ impl Recipe {
 
     /// The weight under [`Guard::Leverage`] of a row with this ‖x‖²: a step at the default rate
     /// then moves its prediction no further than its target.
-    pub(super) fn leverage_weight(&self, squared_norm: f64, reach: f64) -> f64 {
+    pub(in crate::train) fn leverage_weight(&self, squared_norm: f64, reach: f64) -> f64 {
         (self.batch as f64 / (self.regression_rate(reach) * (1.0 + squared_norm))).min(1.0)
     }
 
-    pub(super) fn default_l2(&self, rows: usize) -> f64 {
+    pub(in crate::train) fn default_l2(&self, rows: usize) -> f64 {
         match rows {
-            _ if self.textbook || self.loss == Loss::Perceptron => 0.0,
+            _ if self.style.is_plain => 0.0,
             // With a handful of rows, 1/n would outweigh them: a truth table must be learned whole.
             ..TINY => 1e-3 / rows as f64,
             _ => 1.0 / rows as f64,

@@ -13,9 +13,11 @@ use crate::data::cell::{Decimal, number, trimmed};
 use crate::data::heading::name_key;
 use crate::data::limits;
 use crate::error::{Place, Result};
+use crate::message::{Notice, Topic, message};
+use crate::setting::Setting;
 use crate::text::{counted, quoted};
 use header::Top;
-use sample::{Row, Sample, is_number, is_word};
+use sample::{Opening, Row, is_number, is_word};
 
 pub(super) struct Dialect {
     pub(super) separator: Separator,
@@ -26,7 +28,7 @@ pub(super) struct Dialect {
     pub(super) header: Option<Vec<String>>,
     /// Lines before this one are titles or the header.
     pub(super) first_line: usize,
-    pub(super) notices: Vec<String>,
+    pub(super) notices: Vec<Notice>,
 }
 
 /// What a model knows of a file that is meant for it.
@@ -70,10 +72,9 @@ impl Dialect {
             sample.rows.split_at(options.skip.map_or_else(|| top.titles(&sample.rows), |_| 0));
         if let Some(title) = titles.first() {
             let title = quoted(&title.filled().collect::<Vec<_>>().join(" "));
-            notices.push(format!(
-                "Skipped {} above the table, starting with {title} (--skip overrules)",
-                counted(titles.len(), "line")
-            ));
+            let lines = counted(titles.len(), "line");
+            let skipped = format!("Skipped {lines} above the table, starting with {title}");
+            notices.push(Topic::Reading.guess(skipped, Setting::Skip));
         }
 
         let (first, rest) = (&rows[0], &rows[1..]);
@@ -83,12 +84,11 @@ impl Dialect {
         let is_header =
             options.header.unwrap_or_else(|| lacks_first_name || top.is_header(first, rest));
         if options.header.is_none() {
-            notices.push(match is_header {
-                true => format!("Took line {} as the header (--header no overrules)", first.line),
-                false => {
-                    "Found no header, so columns go by position (--header yes overrules)".into()
-                }
-            });
+            let (guess, otherwise) = match is_header {
+                true => (format!("Took line {} as the header", first.line), "no"),
+                false => ("Found no header, so columns go by position".into(), "yes"),
+            };
+            notices.push(Topic::Reading.guess(guess, Setting::Header.to(otherwise)));
         }
         let header = is_header.then(|| names(first, width, lacks_first_name));
         let decimal = match options.decimal {
@@ -116,7 +116,7 @@ fn sample(
     chunk: &Chunk,
     options: &ReadOptions,
     expected: Option<&Expected>,
-) -> Result<Sample> {
+) -> Result<Opening> {
     let text = chunk.text(file)?;
     if text.chars().all(|c| c.is_whitespace() || ",;|".contains(c)) {
         return Err(Place::file(file).error("the file is empty"));
@@ -128,9 +128,9 @@ fn sample(
     let first_line = text.split(['\n', '\r']).map(trimmed).find(|line| !line.is_empty());
     let is_one_name = expected.is_some_and(|expected| expected.are_in(first_line.into_iter()));
     match options.separator {
-        Some(separator) => Sample::new(file, chunk, separator),
-        None if is_one_name => Sample::single_column(file, chunk),
-        None => Sample::best(file, chunk),
+        Some(separator) => Opening::new(file, chunk, separator),
+        None if is_one_name => Opening::single_column(file, chunk),
+        None => Opening::best(file, chunk),
     }
 }
 
@@ -151,7 +151,7 @@ fn is_libsvm(text: &str) -> bool {
 }
 
 /// Cells that are empty at the end of every row follow a trailing separator, unless a model needs them.
-fn width(file: &str, sample: &Sample, expected: Option<&Expected>) -> Result<usize> {
+fn width(file: &str, sample: &Opening, expected: Option<&Expected>) -> Result<usize> {
     let regular = sample.rows.iter().filter(|row| row.cells.len() == sample.width);
     match regular.map(Row::extent).max() {
         None => Err(Place::file(file).error("the file is empty")),
@@ -185,7 +185,7 @@ fn decimal_mark(
     file: &str,
     rows: &[Row],
     separator: Separator,
-    notices: &mut Vec<String>,
+    notices: &mut Vec<Notice>,
 ) -> Result<Decimal> {
     let cells = || rows.iter().flat_map(|row| row.filled().take(1000).map(|cell| (row.line, cell)));
     let Some((line, example)) = cells().find(|(_, cell)| cell.contains(',') && is_number(cell))
@@ -203,18 +203,18 @@ fn decimal_mark(
         (Ordering::Greater, _) => Decimal::Comma,
         (Ordering::Less, _) | (_, Separator::Comma) => Decimal::Point,
         _ => {
-            return Err(Place::file(file).line(line).error(format!(
-                "the comma in {} could mark decimals or thousands. Say which with --decimal comma \
-                 or --decimal point",
-                quoted(example)
-            )));
+            return Err(Place::file(file).line(line).error(message![
+                format!("the comma in {} could mark decimals or thousands", quoted(example)),
+                ". Say which with ",
+                Setting::Decimal.to("comma"),
+                " or ",
+                Setting::Decimal.to("point"),
+            ]));
         }
     };
     if let Some(value) = number(example, decimal) {
-        let (example, other) = (quoted(example), decimal.other().name());
-        notices.push(format!(
-            "Read {example} on line {line} as {value} (--decimal {other} overrules)"
-        ));
+        let read = format!("Read {} on line {line} as {value}", quoted(example));
+        notices.push(Topic::Reading.guess(read, Setting::Decimal.to(decimal.other().name())));
     }
     Ok(decimal)
 }

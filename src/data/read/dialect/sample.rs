@@ -42,7 +42,7 @@ impl Row {
 }
 
 /// The first rows, as one separator splits them.
-pub(super) struct Sample {
+pub(super) struct Opening {
     pub(super) separator: Separator,
     pub(super) rows: Vec<Row>,
     /// The commonest number of cells in a row.
@@ -51,7 +51,7 @@ pub(super) struct Sample {
     regularity: f64,
 }
 
-impl Sample {
+impl Opening {
     pub(super) fn new(file: &str, chunk: &Chunk, separator: Separator) -> Result<Self> {
         let mut rows = Vec::new();
         each_row(

@@ -1,0 +1,76 @@
+//! What a column is for, and what a user may say of that.
+
+use serde::{Deserialize, Serialize};
+
+use super::cell::Matching;
+
+/// Overrules what would be inferred about the columns. Each is a name or a position from 1.
+#[derive(Clone, Debug, Default)]
+pub struct ColumnOptions {
+    /// What to predict. By default, the last column.
+    pub target: Option<String>,
+    /// By default, classes for text or for at most 20 distinct whole numbers.
+    pub task: Option<Task>,
+    /// The class that is 1, of two. By default, the later one in sorted order.
+    pub positive: Option<String>,
+    /// Columns to leave out.
+    pub ignore: Vec<String>,
+    /// Columns to use even though they look like ids, free text or the target. Their rare
+    /// values are not pooled.
+    pub keep: Vec<String>,
+    /// Columns to use as categories.
+    pub categorical: Vec<String>,
+    /// Columns to use as numbers. Words in them are missing values.
+    pub numeric: Vec<String>,
+    /// When two spellings are the same label or category.
+    pub matching: Matching,
+}
+
+/// What a column is used for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Role {
+    /// A feature that is a number.
+    Numeric,
+    /// A feature with one input for each of its values.
+    Categorical,
+    /// What is predicted.
+    Target,
+    /// Left out.
+    Ignored,
+}
+
+/// A column of the training table.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Column {
+    /// From the header, or `column 1` and so on.
+    pub name: String,
+    /// What it is used for.
+    pub role: Role,
+    /// Why it is left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl Column {
+    pub(crate) fn new(name: &str, role: Role) -> Self {
+        Self { name: name.to_owned(), role, reason: None }
+    }
+
+    pub(crate) fn is_feature(&self) -> bool {
+        matches!(self.role, Role::Numeric | Role::Categorical)
+    }
+}
+
+/// What kind of answer a model gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Task {
+    /// One of several labels.
+    Classification,
+    /// A number.
+    Regression,
+}

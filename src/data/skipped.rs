@@ -1,0 +1,29 @@
+//! Counts the lines that reading passes over.
+
+use crate::message::{Notice, Topic};
+use crate::text::counted;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Skipped {
+    pub(super) totals: usize,
+    pub(super) comments: usize,
+    pub(super) repeated_headers: usize,
+}
+
+impl Skipped {
+    pub(super) fn add(&mut self, other: Self) {
+        self.totals += other.totals;
+        self.comments += other.comments;
+        self.repeated_headers += other.repeated_headers;
+    }
+
+    pub(super) fn notices(self) -> impl Iterator<Item = Notice> {
+        let counts = [
+            (self.totals, "final row of totals"),
+            (self.comments, "comment line"),
+            (self.repeated_headers, "repeated header"),
+        ];
+        let skipped = counts.into_iter().filter(|&(count, _)| count > 0);
+        skipped.map(|(count, noun)| Topic::Rows.notice(format!("Skipped {}", counted(count, noun))))
+    }
+}

@@ -1,0 +1,176 @@
+//! Collects the outcomes of rows, and works out their scores.
+
+use rayon::prelude::*;
+
+use super::scores::{ClassScore, ClassScores, NumberScores, Scores};
+use crate::data::Affine;
+use crate::model::{Answer, Objective, surprise};
+use crate::moments::Moments;
+
+/// Standard errors on each side of a 95% interval.
+const Z_95: f64 = 1.96;
+
+/// How many points of a curve or a scatter plot to keep.
+const POINTS: usize = 1000;
+
+/// Collects rows' outcomes.
+#[derive(Clone)]
+pub(crate) struct Tally {
+    objective: Objective,
+    /// Actual and predicted classes.
+    classes: Vec<(u16, u16)>,
+    log_loss: f64,
+    /// For two classes: the scores of the negative rows, and those of the positive.
+    margins: [Vec<f32>; 2],
+    /// Actual and predicted numbers.
+    numbers: Vec<(f64, f64)>,
+    probabilities: Vec<f64>,
+}
+
+impl Tally {
+    pub(crate) fn new(objective: Objective) -> Self {
+        let (classes, numbers, probabilities) = Default::default();
+        Self {
+            objective,
+            classes,
+            log_loss: 0.0,
+            margins: Default::default(),
+            numbers,
+            probabilities,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, z: &[f64], target: Affine, answer: f64) {
+        if self.objective.answer == Answer::Number {
+            return self.numbers.push((answer, target.undo(z[0])));
+        }
+        self.classes.push((answer as u16, self.objective.class(z) as u16));
+        self.objective.probabilities(z, &mut self.probabilities);
+        self.log_loss += self.probabilities.get(answer as usize).copied().map_or(0.0, surprise);
+        if let [margin] = *z {
+            self.margins[answer as usize].push(margin as f32 + 0.0);
+        }
+    }
+
+    /// Moves the rows of `other` here.
+    pub(crate) fn take(&mut self, other: &mut Self) {
+        let mut other = std::mem::replace(other, Self::new(self.objective));
+        if self.classes.is_empty() && self.numbers.is_empty() {
+            return *self = other;
+        }
+        self.classes.append(&mut other.classes);
+        self.numbers.append(&mut other.numbers);
+        self.margins
+            .iter_mut()
+            .zip(&mut other.margins)
+            .for_each(|(own, theirs)| own.append(theirs));
+        self.log_loss += other.log_loss;
+    }
+
+    pub(crate) fn scores(self, labels: &[String]) -> Scores {
+        match self.objective.answer {
+            Answer::Number => Scores::Numbers(number_scores(&self.numbers)),
+            _ => Scores::Classes(self.class_scores(labels)),
+        }
+    }
+
+    fn class_scores(self, labels: &[String]) -> ClassScores {
+        let mut confusion = vec![vec![0; labels.len()]; labels.len()];
+        for &(actual, predicted) in &self.classes {
+            confusion[usize::from(actual)][usize::from(predicted)] += 1;
+        }
+        let share = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
+        let of_class = |(class, label): (usize, &String)| {
+            let (right, rows) = (confusion[class][class], confusion[class].iter().sum());
+            let predicted = confusion.iter().map(|row| row[class]).sum();
+            ClassScore {
+                label: label.clone(),
+                rows,
+                precision: share(right, predicted),
+                recall: share(right, rows),
+            }
+        };
+        let per_class: Vec<ClassScore> = labels.iter().enumerate().map(of_class).collect();
+        let recalls: Vec<f64> = per_class.iter().filter_map(|class| class.recall).collect();
+        let n = self.classes.len() as f64;
+        let accuracy =
+            (0..labels.len()).map(|class| confusion[class][class]).sum::<usize>() as f64 / n;
+        let pull = Z_95 * Z_95 / n;
+        let reach = Z_95 * (accuracy * (1.0 - accuracy) / n + pull / (4.0 * n)).sqrt();
+        let (roc_auc, roc) = roc(self.margins).unzip();
+        ClassScores {
+            rows: self.classes.len(),
+            accuracy,
+            accuracy_interval: [-reach, reach]
+                .map(|side| ((accuracy + pull / 2.0 + side) / (1.0 + pull)).clamp(0.0, 1.0)),
+            balanced_accuracy: recalls.iter().sum::<f64>() / recalls.len() as f64,
+            log_loss: self.objective.has_probabilities().then_some(self.log_loss / n),
+            baseline: per_class.iter().map(|class| class.rows).max().unwrap_or(0) as f64 / n,
+            roc_auc,
+            roc: roc.unwrap_or_default(),
+            per_class,
+            confusion,
+        }
+    }
+}
+
+/// The area under the ROC curve, with ties counted as half, and points along the curve.
+fn roc(mut margins: [Vec<f32>; 2]) -> Option<(f64, Vec<(f64, f64)>)> {
+    if margins.iter().any(Vec::is_empty) {
+        return None;
+    }
+    margins.par_iter_mut().for_each(|scores| scores.sort_unstable_by(|a, b| b.total_cmp(a)));
+    let totals = margins.each_ref().map(|scores| scores.len() as f64);
+    let (mut passed, mut area, mut points) = ([0, 0], 0.0, vec![(0.0, 0.0)]);
+    while let Some(&threshold) = [0, 1]
+        .into_iter()
+        .filter_map(|side| margins[side].get(passed[side]))
+        .max_by(|a, b| a.total_cmp(b))
+    {
+        let before = passed;
+        for (passed, scores) in passed.iter_mut().zip(&margins) {
+            *passed += scores[*passed..]
+                .iter()
+                .take_while(|score| score.total_cmp(&threshold).is_eq())
+                .count();
+        }
+        area += ((passed[0] - before[0]) * (passed[1] + before[1])) as f64 / 2.0;
+        let (point, last) = (
+            (passed[0] as f64 / totals[0], passed[1] as f64 / totals[1]),
+            points[points.len() - 1],
+        );
+        if point.0 + point.1 - last.0 - last.1 > 2.0 / POINTS as f64 {
+            points.push(point);
+        }
+    }
+    points.push((1.0, 1.0));
+    Some((area / (totals[0] * totals[1]), points))
+}
+
+fn number_scores(pairs: &[(f64, f64)]) -> NumberScores {
+    let over = |value: &dyn Fn(f64, f64) -> f64| {
+        Moments::of_all(pairs.iter().map(|&(actual, predicted)| value(actual, predicted)))
+    };
+    let actual = over(&|actual, _| actual);
+    let (variance, squared_error) =
+        (actual.variance(), over(&|actual, predicted| (actual - predicted).powi(2)).mean());
+    let unexplained = (variance > 0.0).then(|| squared_error / variance);
+    let interval = |ratio: f64| {
+        let influence = over(&|y, predicted| {
+            ((y - predicted).powi(2) - ratio * (y - actual.mean()).powi(2)) / variance
+        });
+        let reach = Z_95 * (influence.variance() / influence.count).sqrt();
+        [1.0 - ratio - reach, (1.0 - ratio + reach).min(1.0)]
+    };
+    NumberScores {
+        rows: pairs.len(),
+        r2: unexplained.map(|ratio| 1.0 - ratio),
+        r2_interval: unexplained.map(interval),
+        rmse: squared_error.sqrt(),
+        mae: over(&|actual, predicted| (actual - predicted).abs()).mean(),
+        baseline: 0.0,
+        baseline_rmse: variance.sqrt(),
+        points: pairs.iter().copied().step_by(pairs.len().div_ceil(POINTS).max(1)).collect(),
+    }
+}

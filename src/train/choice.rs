@@ -1,0 +1,143 @@
+//! Each candidate's result over all folds, and the choice between them.
+
+use super::plan::Recipe;
+use super::run::{Lane, Run, Trained};
+use crate::data::Use;
+use crate::moments::Moments;
+use crate::score::{Circumstances, Curve, Diagnosis, Scores, Tally, Verdict};
+
+/// One rate and penalty, over all folds.
+#[non_exhaustive]
+pub struct Trial {
+    /// The starting rate. A default differs a little between folds, and this is their mean.
+    pub rate: f64,
+    /// The L2 penalty, likewise.
+    pub l2: f64,
+    /// The mean of the folds' curves, up to the epoch that was kept.
+    pub training: Curve,
+    /// Likewise, if any rows were validated on.
+    pub validation: Option<Curve>,
+    /// On all folds' validation rows or, without any, on the training rows.
+    pub scores: Scores,
+    /// What the curves show.
+    pub diagnosis: Diagnosis,
+    pub(super) runs: Vec<Run>,
+}
+
+pub(super) struct Choice {
+    pub(super) trials: Vec<Trial>,
+    /// The place of the best.
+    pub(super) chosen: usize,
+}
+
+impl Choice {
+    /// Takes the runs out of `folds`, and keeps the first trial with the lowest validation loss
+    /// or, without validation, training loss.
+    pub(super) fn new(folds: &mut [Trained], recipe: &Recipe, classes: &[String]) -> Self {
+        let candidates = folds[0].runs.len();
+        let mut by_fold: Vec<_> = folds.iter_mut().map(|fold| fold.runs.drain(..)).collect();
+        let trial = |_| {
+            Trial::new(by_fold.iter_mut().filter_map(Iterator::next).collect(), recipe, classes)
+        };
+        let trials: Vec<Trial> = (0..candidates).map(trial).collect();
+        let chosen = (0..candidates).min_by(|&a, &b| trials[a].rank(&trials[b])).unwrap_or(0);
+        Self { trials, chosen }
+    }
+
+    pub(super) fn trial(&self) -> &Trial {
+        &self.trials[self.chosen]
+    }
+}
+
+/// The mean of `runs`' training or validation curves. One that stopped early stays where it was.
+fn mean_curve(runs: &[Run], recipe: &Recipe, side: Use) -> Curve {
+    let on_curve = |mean: f64| recipe.objective.curve_value(mean);
+    let mean = |of: &dyn Fn(&Run) -> f64| runs.iter().map(of).sum::<f64>() / runs.len() as f64;
+    let point = |index: usize| {
+        mean(&|run| on_curve(run.epochs[index.min(run.kept)].losses.of(side).mean()))
+    };
+    let last = runs
+        .iter()
+        .map(|run| run.kept_epoch().losses.of(side))
+        .fold(Moments::default(), Moments::merge);
+    Curve {
+        losses: (0..=runs.iter().map(|run| run.kept).max().unwrap_or(0)).map(point).collect(),
+        baseline: mean(&|run| run.baselines.of(side)),
+        standard_error: on_curve(last.mean() + last.standard_error()) - on_curve(last.mean()),
+    }
+}
+
+fn circumstances(runs: &[Run], recipe: &Recipe) -> Circumstances {
+    let was_past_its_best = |run: &Run| run.kept + 1 < run.epochs.len();
+    let is_perfect =
+        |run: &Run| recipe.stopping.is_perfect(run.kept_epoch().standing(recipe.objective));
+    Circumstances {
+        measure: recipe.objective.curve_name(),
+        has_finished: runs.iter().any(was_past_its_best) || runs.iter().all(is_perfect),
+        has_hidden_layers: !recipe.architecture.is_single_layer(),
+    }
+}
+
+/// The diagnosis of a single run, if it diverged.
+pub(super) fn divergence(run: &Run, recipe: &Recipe) -> Option<Diagnosis> {
+    let runs = std::slice::from_ref(run);
+    let mut curve = mean_curve(runs, recipe, Use::Training);
+    if !run.tensors.numbers().all(f64::is_finite) {
+        curve.losses.push(f64::NAN);
+    }
+    let diagnosis = Diagnosis::given(&curve, None, circumstances(runs, recipe));
+    (diagnosis.verdict == Verdict::Diverged).then_some(diagnosis)
+}
+
+impl Trial {
+    fn new(mut runs: Vec<Run>, recipe: &Recipe, classes: &[String]) -> Self {
+        let training = mean_curve(&runs, recipe, Use::Training);
+        let is_validated = runs[0].epochs[0].losses.validation.weight > 0.0;
+        let validation = is_validated.then(|| mean_curve(&runs, recipe, Use::Validation));
+        let mut tally = Tally::new(recipe.objective);
+        runs.iter_mut().for_each(|run| tally.take(&mut run.tally));
+        // Averaging equal numbers would round a rate that the user typed.
+        let mean = |of: fn(Lane) -> f64| {
+            let first = of(runs[0].lane);
+            first + runs.iter().map(|run| of(run.lane) - first).sum::<f64>() / runs.len() as f64
+        };
+        Self {
+            rate: mean(|lane| lane.rate),
+            l2: mean(|lane| lane.l2),
+            diagnosis: Diagnosis::given(
+                &training,
+                validation.as_ref(),
+                circumstances(&runs, recipe),
+            ),
+            scores: tally.scores(classes),
+            training,
+            validation,
+            runs,
+        }
+    }
+
+    pub(super) fn has_diverged(&self) -> bool {
+        self.diagnosis.verdict == Verdict::Diverged
+    }
+
+    pub(super) fn epochs_for_refit(&self, recipe: &Recipe) -> usize {
+        if recipe.stopping.watches_validation() { self.median_epochs() } else { recipe.epochs }
+    }
+
+    /// The better of two comes first.
+    fn rank(&self, other: &Self) -> std::cmp::Ordering {
+        let loss = |trial: &Self| match trial.validation.as_ref().unwrap_or(&trial.training).last()
+        {
+            loss if loss.is_nan() => f64::INFINITY,
+            loss => loss,
+        };
+        self.has_diverged().cmp(&other.has_diverged()).then(loss(self).total_cmp(&loss(other)))
+    }
+
+    /// The median over the folds of the epoch that was kept.
+    pub fn median_epochs(&self) -> usize {
+        let mut epochs: Vec<usize> = self.runs.iter().map(|run| run.kept_epoch().number).collect();
+        epochs.sort_unstable();
+        epochs[epochs.len() / 2]
+    }
+}

@@ -1,0 +1,65 @@
+//! From the chosen run to a model that needs nothing of training.
+
+use super::plan::Recipe;
+use super::run::{Run, Trained};
+use super::study::Study;
+use crate::data::{Feature, Kind};
+use crate::error::Result;
+use crate::matrix::Matrix;
+use crate::model::{Layer, Tensors};
+use crate::trained::{Model, Parts, Provenance};
+
+/// The model of `run`, which was trained on `fold`.
+pub(super) fn model(
+    study: &Study<'_>,
+    recipe: &Recipe,
+    fold: &Trained,
+    run: &Run,
+) -> Result<Model> {
+    let (schema, heading) = (&study.schema, &study.table().heading);
+    let mut layers = run.tensors.layers();
+    if recipe.centers_categories {
+        layers[0] = centered(&layers[0], &fold.features);
+    }
+    let parts = Parts {
+        columns: schema.columns.clone(),
+        had_header: heading.has_header,
+        matching: schema.matching,
+        features: fold.features.clone(),
+        target: schema.target.clone(),
+        target_scaling: fold.target_scaling,
+        objective: recipe.objective,
+        architecture: recipe.architecture.clone(),
+        tensors: Tensors::of_layers(layers),
+        provenance: Provenance {
+            rows: study.labelled,
+            rate: run.lane.rate,
+            l2: run.lane.l2,
+            settings: recipe.record(),
+        },
+    };
+    Model::new(parts)
+        .map_err(|flaw| heading.place().error(format!("training gave an unusable model: {flaw}")))
+}
+
+/// Moves each text column's mean weight into the bias. No known category's prediction changes, but
+/// an unseen one, which sets no input, then counts as average.
+fn centered(layer: &Layer, features: &[Feature]) -> Layer {
+    let (mut weights, mut bias, shape) =
+        (layer.weights.to_vec(), layer.bias.to_vec(), layer.weights.shape());
+    let mut rows: Vec<&mut [f64]> = weights.chunks_mut(shape.columns).collect();
+    let mut rest = &mut rows[..];
+    for feature in features {
+        let own = rest.split_off_mut(..feature.width()).unwrap_or_default();
+        let Kind::Categorical { shares, .. } = &feature.kind else { continue };
+        for (output, bias) in bias.iter_mut().enumerate() {
+            let mean: f64 = own.iter().zip(shares).map(|(row, share)| row[output] * share).sum();
+            own.iter_mut().for_each(|row| row[output] -= mean);
+            *bias += mean;
+        }
+    }
+    Layer {
+        weights: Matrix::from_fn(shape.rows, shape.columns, |row, column| rows[row][column]),
+        bias: Matrix::from_fn(1, shape.columns, |_, column| bias[column]),
+    }
+}

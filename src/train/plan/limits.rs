@@ -1,0 +1,63 @@
+//! Refuses a run that would be too large. `docs/tables.md` lists the limits.
+
+use super::recipe::Recipe;
+use crate::error::{Error, Result};
+use crate::message::{Message, message};
+use crate::setting::Setting;
+
+const MOST_PARAMETERS: usize = 1 << 26;
+
+/// Numbers that all epochs of all runs may record.
+const MOST_HISTORY_CELLS: usize = 1 << 28;
+
+/// Numbers that the record of every step may hold.
+const MOST_STEP_CELLS: usize = 1 << 26;
+
+fn require(fits: bool, problem: impl FnOnce() -> Message) -> Result<()> {
+    if fits { Ok(()) } else { Err(Error::Settings(problem())) }
+}
+
+/// For `runs` runs on about `width` inputs.
+pub(super) fn check_history(recipe: &Recipe, runs: usize, width: usize) -> Result<()> {
+    let weights = if recipe.records_weights { width * recipe.outputs() } else { 0 };
+    require((runs * recipe.epochs).saturating_mul(16 + weights) <= MOST_HISTORY_CELLS, || {
+        message![
+            format!("the learning curves would be past the limit of {MOST_HISTORY_CELLS} numbers"),
+            ". Use fewer ",
+            Setting::Epochs,
+            ", ",
+            Setting::Folds,
+            " or settings",
+        ]
+    })
+}
+
+/// For a model of `width` inputs, in a `fit` that trains on `rows_in_all` rows over all its epochs.
+pub(in crate::train) fn check_model(
+    recipe: &Recipe,
+    width: usize,
+    rows_in_all: usize,
+) -> Result<()> {
+    let sizes = recipe.architecture.sizes(width, recipe.outputs());
+    let parameters = recipe.architecture.size(width, recipe.outputs());
+    let per_batch = recipe.batch.saturating_mul(sizes[1..].iter().copied().max().unwrap_or(1));
+    require(parameters <= MOST_PARAMETERS && per_batch <= 4 * MOST_PARAMETERS, || {
+        message![
+            format!("layers of sizes {sizes:?} are past the limit of {MOST_PARAMETERS} weights"),
+            ", or of 4 times that many values in a batch. Use a smaller ",
+            Setting::Hidden,
+            " or ",
+            Setting::Batch,
+            ", or fewer columns",
+        ]
+    })?;
+    let cells = rows_in_all.saturating_mul(2 * parameters + 10);
+    require(!recipe.records_steps || cells <= MOST_STEP_CELLS, || {
+        message![
+            Setting::RecordSteps,
+            format!(" would be past the limit of {MOST_STEP_CELLS} numbers. Use fewer "),
+            Setting::Epochs,
+            " or rows",
+        ]
+    })
+}

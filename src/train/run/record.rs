@@ -1,0 +1,131 @@
+//! What happened in one run: its epochs, its steps and the weights that it kept.
+
+use super::super::plan::{Recipe, Standing};
+use crate::data::Use;
+use crate::model::{Objective, Tensors};
+use crate::moments::Moments;
+use crate::score::Tally;
+
+/// One thing for the training rows, and one for the validation rows.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::train) struct Sides<T> {
+    pub(in crate::train) training: T,
+    pub(in crate::train) validation: T,
+}
+
+impl Sides<Use> {
+    pub(in crate::train) const USES: Self =
+        Self { training: Use::Training, validation: Use::Validation };
+}
+
+impl<T> Sides<T> {
+    pub(in crate::train) fn map<U>(self, mut change: impl FnMut(T) -> U) -> Sides<U> {
+        Sides { training: change(self.training), validation: change(self.validation) }
+    }
+
+    pub(in crate::train) fn as_ref(&self) -> Sides<&T> {
+        Sides { training: &self.training, validation: &self.validation }
+    }
+
+    /// That of the training rows, unless the validation rows' is wanted.
+    pub(in crate::train) fn of(self, side: Use) -> T {
+        if side == Use::Validation { self.validation } else { self.training }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(in crate::train) struct Epoch {
+    pub(in crate::train) number: usize,
+    /// The sum of each row's loss just before its update.
+    pub(in crate::train) running_cost: f64,
+    /// Of each row's measure after the epoch.
+    pub(in crate::train) losses: Sides<Moments>,
+    /// Empty unless the recipe records them.
+    pub(in crate::train) weights: Vec<f64>,
+}
+
+impl Epoch {
+    pub(in crate::train) fn standing(&self, objective: Objective) -> Standing {
+        let Sides { training, validation } =
+            self.losses.map(|losses| objective.curve_value(losses.mean()));
+        let is_validated = self.losses.validation.weight > 0.0;
+        Standing { epoch: self.number, training, validation: is_validated.then_some(validation) }
+    }
+}
+
+/// One update on one row.
+pub(in crate::train) struct Step {
+    pub(in crate::train) epoch: usize,
+    pub(in crate::train) target: f64,
+    pub(in crate::train) loss: f64,
+    pub(in crate::train) scores: Vec<f64>,
+    /// These two go through the parameters in order.
+    pub(in crate::train) gradients: Vec<f64>,
+    pub(in crate::train) weights: Vec<f64>,
+}
+
+/// A candidate, with its defaults decided for one fold.
+#[derive(Clone, Copy)]
+pub(in crate::train) struct Lane {
+    pub(in crate::train) rate: f64,
+    pub(in crate::train) l2: f64,
+}
+
+/// One candidate on one fold.
+pub(in crate::train) struct Run {
+    pub(in crate::train) lane: Lane,
+    /// From epoch 0, before training.
+    pub(in crate::train) epochs: Vec<Epoch>,
+    /// The place in `epochs` of the one whose weights are `tensors`.
+    pub(in crate::train) kept: usize,
+    pub(in crate::train) tensors: Tensors,
+    /// Of the validation rows or, without any, of the training rows.
+    pub(in crate::train) tally: Tally,
+    pub(in crate::train) baselines: Sides<f64>,
+    pub(in crate::train) steps: Vec<Step>,
+    pub(super) is_running: bool,
+}
+
+impl Run {
+    pub(super) fn new(
+        lane: Lane,
+        start: Tensors,
+        baselines: Sides<f64>,
+        objective: Objective,
+    ) -> Self {
+        Self {
+            lane,
+            epochs: Vec::new(),
+            kept: 0,
+            tensors: start,
+            tally: Tally::new(objective),
+            baselines,
+            steps: Vec::new(),
+            is_running: true,
+        }
+    }
+
+    pub(in crate::train) fn kept_epoch(&self) -> &Epoch {
+        &self.epochs[self.kept]
+    }
+
+    /// Adds `epoch` to the curves, and lets the recipe's rules end the run or keep its `weights`.
+    pub(super) fn add(
+        &mut self,
+        epoch: Epoch,
+        is_last: bool,
+        recipe: &Recipe,
+        weights: impl FnOnce() -> Tensors,
+    ) {
+        let standing = |epoch: &Epoch| epoch.standing(recipe.objective);
+        if let Some(before) = self.epochs.last() {
+            let kept = (self.kept > 0).then(|| standing(self.kept_epoch()));
+            let ruling = recipe.stopping.rule(standing(&epoch), standing(before), kept, is_last);
+            self.is_running = !ruling.stops;
+            if ruling.keeps {
+                (self.kept, self.tensors) = (self.epochs.len(), weights());
+            }
+        }
+        self.epochs.push(epoch);
+    }
+}

@@ -1,0 +1,36 @@
+//! A few of a fold's training rows, for pictures.
+
+use super::fold::Fold;
+use crate::data::Use;
+use crate::error::Result;
+use crate::matrix::Matrix;
+
+/// Some encoded training rows, for pictures.
+#[cfg_attr(not(feature = "report"), allow(dead_code))]
+pub(crate) struct Sample {
+    pub(crate) x: Matrix,
+    pub(crate) answers: Vec<f64>,
+}
+
+impl Sample {
+    pub(super) fn of(fold: &Fold<'_>) -> Result<Self> {
+        let width = fold.width();
+        let wanted = (500_000 / width).clamp(50, 1000);
+        // An odd stride does not keep to one class where two alternate.
+        let stride =
+            if fold.training_rows <= wanted { 1 } else { fold.training_rows.div_ceil(wanted) | 1 };
+        let chosen: Vec<usize> = fold.rows(Use::Training).step_by(stride).collect();
+        let mut x = vec![0.0; chosen.len() * width];
+        for encoded in fold.windows() {
+            let window = encoded?.window;
+            for (inputs, &number) in x.chunks_exact_mut(width).zip(&chosen) {
+                let Some(row) = window.find(number) else { continue };
+                inputs.iter_mut().zip(row * width..).for_each(|(x, at)| *x = window.x.at(at));
+            }
+        }
+        Ok(Self {
+            x: Matrix::new(chosen.len(), width, &x)?,
+            answers: chosen.iter().map(|&row| fold.study.answers.at(row)).collect(),
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! What a fold's answers alone say: how to scale or weigh them, and the loss of guessing.
+
+use super::super::plan::Recipe;
+use super::super::study::Study;
+use super::record::Sides;
+use crate::data::{Affine, Folds};
+use crate::model::{Answer, Loss};
+use crate::moments::Moments;
+
+pub(super) struct Targets {
+    pub(super) scaling: Affine,
+    /// Empty unless classes are balanced.
+    class_weights: Vec<f64>,
+    /// The learning curves' value for the constant answer that is best in training.
+    pub(super) baselines: Sides<f64>,
+}
+
+impl Targets {
+    pub(super) fn new(
+        study: &Study<'_>,
+        folds: &Folds,
+        fold: Option<usize>,
+        recipe: &Recipe,
+    ) -> Self {
+        let answers =
+            Sides::USES.map(|wanted| folds.rows(fold, wanted).map(|row| study.answers.at(row)));
+        let targets = match recipe.objective.answer {
+            Answer::Number => Self::of_numbers(answers.map(Moments::of_all), recipe),
+            _ => {
+                let counts = answers.map(|classes| {
+                    let mut counts = vec![0.0; study.schema.target.classes.len()];
+                    classes.for_each(|class| counts[class as usize] += 1.0);
+                    counts
+                });
+                Self::of_classes(counts, recipe)
+            }
+        };
+        Self {
+            baselines: targets.baselines.map(|mean| recipe.objective.curve_value(mean)),
+            ..targets
+        }
+    }
+
+    fn of_numbers(moments: Sides<Moments>, recipe: &Recipe) -> Self {
+        let (scaling, guess) = (recipe.scaling.of(moments.training), moments.training.mean());
+        let half = if recipe.objective.loss == Loss::Rmse { 1.0 } else { 0.5 };
+        let baselines = moments.map(|rows| {
+            half * (rows.variance() + (rows.mean() - guess).powi(2)) / scaling.scale.powi(2)
+        });
+        Self { scaling, class_weights: Vec::new(), baselines }
+    }
+
+    fn of_classes(counts: Sides<Vec<f64>>, recipe: &Recipe) -> Self {
+        let mut class_weights = Vec::new();
+        if recipe.balances {
+            let known = &counts.training;
+            let even = known.iter().sum::<f64>()
+                / known.iter().filter(|&&count| count > 0.0).count() as f64;
+            class_weights = known.iter().map(|count| even / count.max(1.0)).collect();
+        }
+        let shares = counts.map(|mut counts| {
+            counts.iter_mut().zip(&class_weights).for_each(|(count, weight)| *count *= weight);
+            let total: f64 = counts.iter().sum();
+            counts.iter().map(|count| count / total).collect::<Vec<_>>()
+        });
+        let baselines =
+            shares.as_ref().map(|met| recipe.objective.of_guessing(&shares.training, met));
+        Self { scaling: Affine::IDENTITY, class_weights, baselines }
+    }
+
+    /// How much a row with this `answer` counts.
+    #[inline]
+    pub(super) fn weight(&self, answer: f64) -> f64 {
+        if self.class_weights.is_empty() { 1.0 } else { self.class_weights[answer as usize] }
+    }
+}

@@ -1,0 +1,90 @@
+//! The rows of a `fit`, with a role for each column and an answer for each row.
+
+use std::time::Instant;
+
+use super::settings::{Settings, Validation};
+use crate::data::{self, Binding, Bound, Schema, Table};
+use crate::error::Result;
+use crate::matrix::Matrix;
+use crate::message::{Notice, message};
+use crate::model::Answer;
+
+pub(super) struct Study<'a> {
+    pub(super) started: Instant,
+    pub(super) training: Source<'a>,
+    /// Its rows are numbered after those of `training`.
+    pub(super) validation: Option<Source<'a>>,
+    pub(super) schema: Schema,
+    /// For the rows of both tables.
+    pub(super) answers: Matrix,
+    /// How many rows of the training table have an answer.
+    pub(super) labelled: usize,
+    pub(super) notices: Vec<Notice>,
+}
+
+pub(super) struct Source<'a> {
+    pub(super) table: &'a Table,
+    binding: Binding,
+}
+
+impl<'a> Study<'a> {
+    pub(super) fn new(table: &'a Table, settings: &'a Settings) -> Result<Self> {
+        let (started, mut notices) = (Instant::now(), table.notices().to_vec());
+        let schema = Schema::infer(table, &settings.columns, &mut notices)?;
+        let mut study = Self {
+            started,
+            training: Source { table, binding: Binding::identity(schema.columns.len()) },
+            validation: None,
+            answers: schema.answers.clone(),
+            labelled: schema.answers.iter().filter(|answer| !answer.is_nan()).count(),
+            schema,
+            notices,
+        };
+        if let Validation::Table(other) = &settings.validation {
+            study.add_validation(other)?;
+        }
+        Ok(study)
+    }
+
+    fn add_validation(&mut self, table: &'a Table) -> Result<()> {
+        let (schema, file) = (&self.schema, table.heading.place());
+        let binding =
+            Binding::new(&schema.columns, self.table().heading.has_header, &table.heading)?;
+        let (answers, skipped) =
+            data::labelled_answers(table, &binding, &schema.target, schema.matching)?;
+        let notices = table.notices().iter().chain(&binding.notices).chain(&skipped);
+        let of_file = |notice: &Notice| {
+            notice.topic.notice(message![format!("{file}: "), notice.message.clone()])
+        };
+        self.notices.extend(notices.map(of_file));
+        self.answers = self.answers.stacked(&answers);
+        self.validation = Some(Source { table, binding });
+        Ok(())
+    }
+
+    /// The training table.
+    pub(super) fn table(&self) -> &'a Table {
+        self.training.table
+    }
+
+    /// Of both tables.
+    pub(super) fn rows(&self) -> usize {
+        self.answers.shape().rows
+    }
+
+    pub(super) fn answer(&self) -> Answer {
+        Answer::of(self.schema.target.classes.len())
+    }
+
+    pub(super) fn sources(&self) -> impl Iterator<Item = &Source<'a>> {
+        [&self.training].into_iter().chain(&self.validation)
+    }
+
+    /// The blocks of both tables, each with the number of its first row.
+    pub(super) fn blocks(&self) -> impl Iterator<Item = (usize, Bound<'_>)> {
+        let all = self.sources().flat_map(|Source { table, binding }| {
+            table.blocks.iter().map(move |block| Bound { heading: &table.heading, binding, block })
+        });
+        all.scan(0, |next, bound| Some((std::mem::replace(next, *next + bound.block.rows), bound)))
+    }
+}

@@ -1,0 +1,84 @@
+//! A model's weights in the user's terms.
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::file;
+use super::model::Model;
+use crate::data::{Affine, Kind};
+
+/// What one input does to a model's scores.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Effect {
+    /// A column's name, or `column = category`.
+    pub input: String,
+    /// For each output of the first layer, the change for one of the column's own units. Without
+    /// hidden layers, that is in the target's units, or in the score of a class.
+    pub weights: Vec<f64>,
+    /// The size of its weights on the scale that the model sees, for comparing inputs.
+    pub strength: f64,
+}
+
+impl Model {
+    /// Each input's name and scaling.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = (String, Affine)> {
+        self.parts.features.iter().flat_map(|feature| {
+            let affine = if let Kind::Numeric { affine, .. } = feature.kind {
+                affine
+            } else {
+                Affine::IDENTITY
+            };
+            let names = feature.input_names(&self.columns()[feature.position].name);
+            names.into_iter().map(move |name| (name, affine))
+        })
+    }
+
+    /// From the first layer's outputs to the user's units.
+    fn output_scaling(&self) -> Affine {
+        if self.layers().len() == 1 { self.parts.target_scaling } else { Affine::IDENTITY }
+    }
+
+    /// The first layer's weights in the columns' own units, input by input.
+    pub fn effects(&self) -> Vec<Effect> {
+        let (all, output) = (self.layers()[0].weights.to_vec(), self.output_scaling());
+        let effect = |((input, affine), weights): ((String, Affine), &[f64])| Effect {
+            input,
+            weights: weights.iter().map(|weight| weight / affine.scale * output.scale).collect(),
+            strength: weights.iter().map(|weight| weight * weight).sum::<f64>().sqrt(),
+        };
+        self.inputs().zip(all.chunks(self.layers()[0].bias.shape().columns)).map(effect).collect()
+    }
+
+    /// The first layer's outputs when every column is 0 in its own units.
+    pub fn intercepts(&self) -> Vec<f64> {
+        let mut intercepts = self.layers()[0].bias.to_vec();
+        let mut weights = self.layers()[0].weights.iter();
+        for (_, affine) in self.inputs() {
+            intercepts
+                .iter_mut()
+                .zip(&mut weights)
+                .for_each(|(sum, weight)| *sum += weight * affine.apply(0.0));
+        }
+        intercepts.into_iter().map(|score| self.output_scaling().undo(score)).collect()
+    }
+
+    /// Its columns, settings and weights, for inspection.
+    #[doc(hidden)]
+    pub fn description(&self) -> impl Serialize {
+        let provenance = &self.parts.provenance;
+        json!({
+            "version": file::VERSION,
+            "task": self.task(),
+            "target": self.target(),
+            "classes": self.classes(),
+            "rows": provenance.rows,
+            "columns": self.columns(),
+            "settings": provenance.settings,
+            "rate": provenance.rate,
+            "l2": provenance.l2,
+            "weights": self.effects(),
+            "intercepts": self.intercepts(),
+        })
+    }
+}

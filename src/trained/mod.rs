@@ -1,0 +1,17 @@
+//! A finished model: its file, its weights in the user's terms, and predicting with it.
+
+mod effects;
+mod file;
+mod model;
+mod parts;
+mod predict;
+mod predictor;
+mod scorer;
+mod stream;
+
+pub use effects::Effect;
+pub use model::Model;
+pub(crate) use parts::{Parts, Provenance};
+pub use predict::{Evaluation, Prediction};
+pub use predictor::{OwnedPredictor, Predictor};
+pub use stream::PredictOptions;

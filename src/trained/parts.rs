@@ -1,0 +1,113 @@
+//! All that a model consists of, checked as a whole before it is used.
+
+use serde_json::{Map, Value};
+
+use crate::data::{Affine, Column, Feature, Kind, Matching, Role, Target, limits};
+use crate::model::{Architecture, Objective, Tensors};
+
+pub(crate) struct Parts {
+    /// Every column of the training table.
+    pub(crate) columns: Vec<Column>,
+    pub(crate) had_header: bool,
+    pub(crate) matching: Matching,
+    pub(crate) features: Vec<Feature>,
+    pub(crate) target: Target,
+    /// From the model's score to the target's units.
+    pub(crate) target_scaling: Affine,
+    pub(crate) objective: Objective,
+    pub(crate) architecture: Architecture,
+    pub(crate) tensors: Tensors,
+    pub(crate) provenance: Provenance,
+}
+
+/// How a model was trained. It is only ever shown, so a new setting needs no new format.
+#[derive(Clone)]
+pub(crate) struct Provenance {
+    pub(crate) rows: usize,
+    pub(crate) rate: f64,
+    pub(crate) l2: f64,
+    pub(crate) settings: Map<String, Value>,
+}
+
+/// What is inconsistent.
+pub(super) type Flaw = &'static str;
+
+fn require(holds: bool, otherwise: Flaw) -> Result<(), Flaw> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+fn are_distinct<'a>(mut texts: impl Iterator<Item = &'a String>) -> bool {
+    let mut seen = foldhash::HashSet::default();
+    texts.all(|text| seen.insert(text))
+}
+
+impl Parts {
+    /// How many inputs its features make.
+    pub(super) fn width(&self) -> usize {
+        self.features.iter().map(Feature::width).sum()
+    }
+
+    pub(super) fn check(&self) -> Result<(), Flaw> {
+        self.check_target()?;
+        self.check_columns()?;
+        self.features.iter().try_for_each(check_feature)?;
+        let outputs = self.objective.answer.outputs();
+        require(
+            self.architecture.fits(&self.tensors, self.width(), outputs)
+                && self.tensors.numbers().all(f64::is_finite),
+            "its weights do not fit its columns, layers and classes",
+        )
+    }
+
+    fn check_target(&self) -> Result<(), Flaw> {
+        let Target { classes, keys, position, name } = &self.target;
+        require(
+            classes.len() != 1 && classes.len() <= limits::CLASSES,
+            "it has an impossible number of classes",
+        )?;
+        require(
+            keys.len() == classes.len() && are_distinct(keys.iter()),
+            "its classes and their keys do not pair off",
+        )?;
+        require(self.target_scaling.is_valid(), "the target's scale is not a positive number")?;
+        let column = self.columns.get(*position);
+        require(
+            column.is_some_and(|column| column.name == *name),
+            "the target is not among its columns",
+        )
+    }
+
+    fn check_columns(&self) -> Result<(), Flaw> {
+        require(
+            are_distinct(self.columns.iter().map(|column| &column.name)),
+            "two columns have one name",
+        )?;
+        let mut features = self.features.iter().peekable();
+        for (index, column) in self.columns.iter().enumerate() {
+            let feature = features.next_if(|feature| feature.position == index);
+            let fits = match feature {
+                Some(feature) => column.role == feature.role(),
+                None => !column.is_feature(),
+            };
+            let is_target = index == self.target.position;
+            require(
+                fits && (column.role == Role::Target) == is_target,
+                "its features do not match its columns' roles",
+            )?;
+        }
+        require(features.next().is_none(), "a feature is not among its columns")
+    }
+}
+
+fn check_feature(feature: &Feature) -> Result<(), Flaw> {
+    match &feature.kind {
+        Kind::Numeric { fill, affine, .. } => require(
+            fill.is_finite() && affine.is_valid(),
+            "a column's scale is not a positive number",
+        ),
+        Kind::Categorical { categories, keys, rare, .. } => require(
+            categories.len() == keys.len() && are_distinct(keys.iter().chain(rare)),
+            "a column's categories and their keys do not pair off",
+        ),
+    }
+}
