@@ -48,14 +48,15 @@ mod text;
 mod train;
 mod trained;
 mod vectorised;
+mod vectors;
 
 /// The version of Burn that this crate traces. Write your tensor code against it.
 pub use burn;
 
 pub use backend::Backend;
 pub use data::{
-    Cell, Column, ColumnOptions, Decimal, Matching, ReadOptions, Role, Separator, Table, Task,
-    Values,
+    Arriving, Cell, Column, ColumnOptions, Decimal, Matching, Pick, ReadOptions, Role, Separator,
+    Table, Task, Values,
 };
 pub use error::{Error, Place, Result};
 pub use function::{

@@ -50,6 +50,16 @@ impl Moments {
         parts.fold(Self::default(), Self::merge)
     }
 
+    /// Of values of which only the weighted `total` is known, so that their spread is not.
+    pub(crate) fn of_total(total: f64, weight: f64) -> Self {
+        Self {
+            count: weight,
+            weight,
+            origin: if weight > 0.0 { total / weight } else { 0.0 },
+            ..Self::default()
+        }
+    }
+
     /// Here a NaN counts, so that a loss that has blown up shows.
     #[inline]
     pub(crate) fn add(&mut self, value: f64, weight: f64) {

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::TempPath;
 
@@ -27,7 +28,46 @@ pub struct OutputFile {
     rename: Option<(TempPath, PathBuf)>,
 }
 
+/// The temporary files that may still exist.
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Where `path` leads through any links, even if nothing is there yet. `None` if it is one of the
+/// process's own open files, such as `/dev/stdout`, which its other writers must go on sharing.
+fn link_target(path: &Path) -> io::Result<Option<PathBuf>> {
+    const MOST_LINKS: usize = 40;
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let folder = path.parent().unwrap_or(&path).canonicalize()?;
+        if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {
+            return Ok(None);
+        }
+        match path.read_link() {
+            Ok(next) => path = folder.join(next),
+            Err(_) => return Ok(Some(folder.join(path.file_name().unwrap_or_default()))),
+        }
+    }
+    Err(io::Error::other("its links go round in a circle"))
+}
+
 impl OutputFile {
+    /// Removes every unfinished file, and ends the process: for an interrupt, when nothing is dropped.
+    pub fn abandon_all_and_exit(status: i32) -> ! {
+        // Held to the end, so that no other file is started.
+        let unfinished = unfinished();
+        for temporary in unfinished.iter() {
+            let _ = fs::remove_file(temporary);
+        }
+        std::process::exit(status)
+    }
+
+    /// Where a file that is created at `path` will be.
+    pub fn destination(path: &Path) -> Option<PathBuf> {
+        link_target(path).ok().flatten()
+    }
+
     /// Starts the file at `path`. A link is followed, and an existing file keeps its permissions.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let name = path.as_ref().display().to_string();
@@ -43,18 +83,22 @@ impl OutputFile {
         {
             return Err(io::ErrorKind::IsADirectory.into());
         }
+        let target = link_target(path)?;
         if existing.is_some() {
             // Renaming would also replace a file that is protected against writing.
             let file = File::options().append(true).open(path)?;
-            if !file.metadata()?.is_file() || path.starts_with("/dev") {
+            if !file.metadata()?.is_file() || target.is_none() {
                 return Ok((file, None));
             }
         }
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let path = target.ok_or(io::ErrorKind::NotFound)?;
         let folder = path.parent().unwrap_or(Path::new("."));
         let create = |temporary: &Path| File::create_new(temporary);
+        let mut unfinished = unfinished();
         let (file, temporary) =
             tempfile::Builder::new().prefix(".rosenblatt-").make_in(folder, create)?.into_parts();
+        unfinished.retain(|earlier| earlier.exists());
+        unfinished.push(temporary.to_path_buf());
         existing.into_iter().try_for_each(|old| file.set_permissions(old.permissions()))?;
         Ok((file, Some((temporary, path))))
     }

@@ -45,6 +45,12 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+pub(crate) fn percent(share: f64) -> String {
+    // 99.96% must not pass for perfect.
+    let decimals = if (0.9995..1.0).contains(&share) { 3 } else { 1 };
+    format!("{:.decimals$}%", 100.0 * share)
+}
+
 /// A figure to about four significant digits.
 pub(crate) fn figure(value: f64) -> String {
     significant(value, 4)

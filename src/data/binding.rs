@@ -8,6 +8,7 @@ use crate::message::{Notice, Topic};
 use crate::text::listed;
 
 /// Where the columns of the training table are in another file.
+#[derive(Clone)]
 pub(crate) struct Binding {
     /// By position in the training table.
     positions: Vec<Option<usize>>,

@@ -2,7 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::cell::{Cell, among_numbers};
+use super::cell::Cell;
+use super::codes::Codes;
+use super::convention::Convention;
 use super::numbers::{Keep, Numbers};
 use super::skipped::Skipped;
 
@@ -22,8 +24,7 @@ pub(crate) struct Block {
 /// One column of a block.
 pub(crate) struct Cells {
     pub(super) numbers: Numbers,
-    /// For each row, 0 or one more than its word's place in `spellings`. Empty without words.
-    pub(super) codes: Vec<u32>,
+    pub(super) codes: Codes,
     pub(super) spellings: Vec<Spelling>,
     /// How some whole numbers were written: a label such as `+1` or `1.0` keeps its spelling.
     pub(super) numerals: Vec<(f64, Box<str>)>,
@@ -58,6 +59,12 @@ impl Words {
         self.spellings.len() as u32
     }
 
+    /// Gives `row` a word that needs no trimming.
+    pub(super) fn add(&mut self, word: &str, row: usize) {
+        let code = self.known(word).unwrap_or_else(|| self.learn(word, word, row));
+        self.set(row, code);
+    }
+
     #[inline]
     pub(super) fn set(&mut self, row: usize, code: u32) {
         self.codes.resize(row, 0);
@@ -70,12 +77,16 @@ impl Cells {
     pub(super) fn new(numbers: &[f64], keep: Keep, words: Words) -> Self {
         let Words { mut codes, spellings, .. } = words;
         codes.resize(if codes.is_empty() { 0 } else { numbers.len() }, 0);
-        Self { numbers: Numbers::pack(numbers, keep), codes, spellings, numerals: Vec::new() }
+        Self {
+            numbers: Numbers::pack(numbers, keep),
+            codes: Codes::new(codes, spellings.len()),
+            spellings,
+            numerals: Vec::new(),
+        }
     }
 
     pub(super) fn word(&self, row: usize) -> Option<&str> {
-        let code = self.codes.get(row)?.checked_sub(1)?;
-        Some(&self.spellings[code as usize].text)
+        Some(&self.spellings[self.codes.get(row)?].text)
     }
 
     /// `value` as this column writes it.
@@ -126,15 +137,41 @@ impl Block {
         numbers
     }
 
-    /// Fills `numbers` with a column of numbers from row `start` on. Stray words become NaN.
-    pub(super) fn read_numbers(&self, column: usize, start: usize, numbers: &mut [f64]) {
+    /// Fills `numbers` with a column of numbers from row `start` on. Missing values and stray words
+    /// become NaN.
+    pub(super) fn read_numbers(
+        &self,
+        column: usize,
+        convention: &Convention,
+        start: usize,
+        numbers: &mut [f64],
+    ) {
         let cells = &self.columns[column];
         cells.numbers.unpack(start, numbers);
-        for (number, row) in numbers.iter_mut().zip(start..cells.codes.len()) {
-            if let Some(word) = cells.word(row) {
-                *number = among_numbers(word).unwrap_or(f64::NAN);
+        for code in convention.missing_numbers.iter().filter(|&&code| cells.numbers.spans(code)) {
+            numbers.iter_mut().filter(|value| *value == code).for_each(|value| *value = f64::NAN);
+        }
+        let meaning = |(word, _)| convention.known_number(word).unwrap_or(f64::NAN);
+        let meanings: Vec<f64> = self.words(column).map(meaning).collect();
+        if meanings.iter().any(|value| !value.is_nan()) {
+            for (number, row) in numbers.iter_mut().zip(start..) {
+                *number = cells.codes.get(row).map_or(*number, |word| meanings[word]);
             }
         }
+    }
+
+    /// [`Block::read_numbers`], for all rows.
+    pub(super) fn values(&self, column: usize, convention: &Convention) -> Vec<f64> {
+        let mut values = vec![0.0; self.rows];
+        self.read_numbers(column, convention, 0, &mut values);
+        values
+    }
+
+    /// One cell, as it is written.
+    pub(super) fn cell(&self, row: usize, column: usize) -> Cell<'_> {
+        let (cells, mut number) = (&self.columns[column], [0.0]);
+        cells.numbers.unpack(row, &mut number);
+        cells.word(row).map_or(number[0].into(), Cell::Word)
     }
 
     /// A column's distinct words, each with the first row that has it.
@@ -142,19 +179,15 @@ impl Block {
         self.columns[column].spellings.iter().map(|word| (&*word.text, word.row))
     }
 
-    /// The first word of a column that is neither a number nor a missing value, and its row.
-    pub(super) fn stray_word(&self, column: usize) -> Option<(&str, usize)> {
-        self.words(column).find(|(word, _)| among_numbers(word).is_none())
-    }
-
+    /// The cells are as they are written.
     pub(crate) fn levels(&self, column: usize) -> Levels<'_> {
         let source = &self.columns[column];
         let mut cells: Vec<_> =
             (source.spellings.iter()).map(|word| (Cell::Word(&word.text), word.row)).collect();
         let mut seen: HashMap<u64, u32> = HashMap::default();
         let code = |(row, number): (usize, f64)| match source.codes.get(row) {
-            Some(&code) if code > 0 => code - 1,
-            _ => *seen.entry(number.to_bits()).or_insert_with(|| {
+            Some(word) => word as u32,
+            None => *seen.entry(number.to_bits()).or_insert_with(|| {
                 cells.push((number.into(), row));
                 cells.len() as u32 - 1
             }),

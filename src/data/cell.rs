@@ -45,7 +45,7 @@ impl Decimal {
 /// One value of a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell<'a> {
-    /// Blank, `NA`, `?` or the like.
+    /// Blank or, where a table gives it out, `NA`, `?` or the like.
     Missing,
     /// A finite number.
     Number(f64),
@@ -61,14 +61,15 @@ impl From<f64> for Cell<'_> {
     }
 }
 
-/// Reads the text as a cell of a file with decimal points.
+/// Reads the text as a cell of a file with decimal points. `NA` stays a word, since it is for a
+/// model to say whether that is missing.
 impl<'a> From<&'a str> for Cell<'a> {
     fn from(text: &'a str) -> Self {
         Self::parse(text, Decimal::Point)
     }
 }
 
-const MISSING: [&str; 9] = ["", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n"];
+const MISSING: [&str; 8] = ["?", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n"];
 
 /// These are labels in some tables, so they are missing values only among numbers.
 const MISSING_AMONG_NUMBERS: [&str; 10] =
@@ -84,7 +85,7 @@ impl<'a> Cell<'a> {
     }
 
     fn parse_unusual(text: &'a str, decimal: Decimal) -> Self {
-        if MISSING.iter().any(|word| text.eq_ignore_ascii_case(word)) {
+        if text.is_empty() {
             return Self::Missing;
         }
         match number(text, decimal) {
@@ -99,9 +100,16 @@ pub(super) fn trimmed(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }
 
+/// Whether `word` is one of the usual ways to write a missing value, in a column of any kind.
+pub(super) fn is_usual_mark(word: &str) -> bool {
+    MISSING.iter().any(|mark| word.eq_ignore_ascii_case(mark))
+}
+
 /// What a word stands for in a column of numbers: NaN if it is missing, `None` if it is stray.
 pub(super) fn among_numbers(word: &str) -> Option<f64> {
-    if MISSING_AMONG_NUMBERS.iter().any(|missing| word.eq_ignore_ascii_case(missing)) {
+    if is_usual_mark(word)
+        || MISSING_AMONG_NUMBERS.iter().any(|missing| word.eq_ignore_ascii_case(missing))
+    {
         return Some(f64::NAN);
     }
     number(word, Decimal::Point).filter(|_| is_padded_code(word))
@@ -170,7 +178,7 @@ fn undecorated(text: &str, decimal: Decimal) -> Option<String> {
     let (whole, fraction) = text.split_once(char::from(decimal.mark())).unwrap_or((text, ""));
     let thousands = char::from(decimal.other().mark());
     let groups: Vec<&str> =
-        whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+        whole.split(|c: char| c.is_whitespace() || [thousands, '\'', '’'].contains(&c)).collect();
     let sign = if negated.is_some() { "-" } else { "" };
     match groups[..] {
         [whole] if fraction.is_empty() => Some(format!("{sign}{whole}")),

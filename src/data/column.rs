@@ -9,7 +9,7 @@ use super::cell::Matching;
 pub struct ColumnOptions {
     /// What to predict. By default, the last column.
     pub target: Option<String>,
-    /// By default, classes for text or for at most 20 distinct whole numbers.
+    /// By default, classes for text, and for a few whole numbers that look like labels.
     pub task: Option<Task>,
     /// The class that is 1, of two. By default, the later one in sorted order.
     pub positive: Option<String>,
@@ -22,8 +22,28 @@ pub struct ColumnOptions {
     pub categorical: Vec<String>,
     /// Columns to use as numbers. Words in them are missing values.
     pub numeric: Vec<String>,
+    /// The cells that mean "missing", beside blank ones. By default `NA`, `?` and the like, codes
+    /// such as -999 that lie far from a column's other values, and words among numbers.
+    pub missing: Option<Vec<String>>,
+    /// Rows that share a value of this column share a fold, and it is not a feature. By default, a
+    /// repeating id. With [`Pick::None`] that is a category.
+    pub group: Pick,
+    /// The rows with the latest values of this column are validated on. By default, a date.
+    pub time: Pick,
     /// When two spellings are the same label or category.
     pub matching: Matching,
+}
+
+/// Which column has a part to play.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Pick {
+    /// Whichever seems to, if any. A notice says which.
+    #[default]
+    Infer,
+    /// No column.
+    None,
+    /// By name, or position from 1.
+    Column(String),
 }
 
 /// What a column is used for.
@@ -37,6 +57,8 @@ pub enum Role {
     Categorical,
     /// What is predicted.
     Target,
+    /// It keeps rows together in a fold, and is not a feature.
+    Group,
     /// Left out.
     Ignored,
 }

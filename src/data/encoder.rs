@@ -2,18 +2,18 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::binding::Bound;
-use super::cell::{Cell, Decimal, Matching, among_numbers, number};
+use super::cell::Cell;
+use super::coders::{CategoryCoder, Counts, NumberCoder};
 use super::column::Column;
-use super::feature::{Affine, Feature, Kind};
+use super::feature::{Feature, Kind};
 use super::heading::Heading;
 use super::limits;
 use crate::error::{Place, Result};
 use crate::matrix::Matrix;
-use crate::message::{Message, Notice, Topic, message};
+use crate::message::{Notice, Topic, message};
 use crate::precision::{Precision, Real};
 use crate::setting::Setting;
 use crate::shape::Shape;
@@ -24,12 +24,15 @@ use crate::vectorised::vectorised;
 pub(crate) struct Encoder {
     features: Vec<Prepared>,
     pub(crate) width: usize,
+    /// How many rows the features' counts are of.
+    rows: AtomicUsize,
 }
 
 struct Prepared {
     /// Its column in the training file.
     position: usize,
     coder: Coder,
+    counts: Counts,
 }
 
 enum Coder {
@@ -37,108 +40,26 @@ enum Coder {
     Categories(CategoryCoder),
 }
 
-struct NumberCoder {
-    input: usize,
-    fill: f64,
-    affine: Affine,
-    is_lenient: bool,
-}
-
-struct CategoryCoder {
-    matching: Matching,
-    /// By key.
-    inputs: HashMap<String, usize>,
-    /// The input for values that training never saw.
-    other: Option<usize>,
-    unseen: AtomicUsize,
-}
-
 /// Numbers that are encoded at a time, so that the rows being written stay in the cache.
 const TILE: usize = 64 << 10;
 
-/// An input this far out decides a prediction anyway, and its square must fit in `f32`.
-const LARGEST_SINGLE: f64 = 1e15;
-
-impl NumberCoder {
-    /// The number that `cell` stands for, NaN if it is missing, or why it cannot be used.
-    #[inline]
-    fn read(&self, cell: Cell<'_>) -> Result<f64, Message> {
-        match cell {
-            Cell::Number(value) if value.abs() > limits::MAGNITUDE => {
-                Err(not_a_number(&format!("{value:e}")))
-            }
-            Cell::Number(value) => Ok(value),
-            Cell::Missing => Ok(f64::NAN),
-            Cell::Word(word) => among_numbers(word)
-                .or(self.is_lenient.then_some(f64::NAN))
-                .ok_or_else(|| not_a_number(word)),
-        }
-    }
-
-    /// Encodes `numbers` into as many `rows`, each `width` long.
-    #[inline(always)]
-    fn write<T: Real>(&self, numbers: &mut [f64], rows: &mut [T], width: usize) {
-        let largest = if T::PRECISION == Precision::F32 { LARGEST_SINGLE } else { f64::MAX };
-        for value in numbers.iter_mut() {
-            let filled = if value.is_nan() { self.fill } else { *value };
-            *value = self.affine.apply(filled).clamp(-largest, largest);
-        }
-        for (input, &value) in rows[self.input..].iter_mut().step_by(width).zip(&*numbers) {
-            *input = T::nearest(value);
-        }
-    }
-}
-
-fn not_a_number(word: &str) -> Message {
-    let shown = quoted(word);
-    if [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| number(word, decimal).is_some()) {
-        let problem = " has another decimal mark than the file is read with. Mend it, or use ";
-        return message![shown, problem, Setting::Decimal];
-    }
-    message![shown, " is not a number, though this column held numbers in training"]
-}
-
-impl CategoryCoder {
-    /// The input that is 1 for `cell`, which `rows` rows have.
-    fn read(&self, cell: Cell<'_>, rows: usize) -> Option<usize> {
-        let known = self.inputs.get(&*self.matching.key(cell)).copied();
-        if known.is_none() {
-            self.unseen.fetch_add(rows, Ordering::Relaxed);
-        }
-        known.or(self.other)
-    }
-
-    fn write<T: Real>(input: Option<usize>, row: &mut [T]) {
-        if let Some(input) = input {
-            row[input] = T::nearest(1.0);
-        }
-    }
-}
-
 impl Encoder {
-    pub(crate) fn new(features: &[Feature], matching: Matching) -> Self {
+    pub(crate) fn new(features: &[Feature]) -> Self {
         let mut width = 0;
         let prepare = |feature: &Feature| {
             let start = width;
             width += feature.width();
             let coder = match &feature.kind {
-                &Kind::Numeric { fill, affine, lenient } => {
-                    Coder::Numbers(NumberCoder { input: start, fill, affine, is_lenient: lenient })
+                Kind::Numeric(numeric) => {
+                    Coder::Numbers(NumberCoder::new(start, &feature.cells, numeric))
                 }
-                Kind::Categorical { keys, rare, .. } => {
-                    let pool = start + keys.len();
-                    let pooled = rare.iter().map(|key| (key.clone(), pool));
-                    Coder::Categories(CategoryCoder {
-                        matching,
-                        inputs: keys.iter().cloned().zip(start..).chain(pooled).collect(),
-                        other: (!rare.is_empty()).then_some(pool),
-                        unseen: AtomicUsize::new(0),
-                    })
+                Kind::Categorical(values) => {
+                    Coder::Categories(CategoryCoder::new(start, &feature.cells, values))
                 }
             };
-            Prepared { position: feature.position, coder }
+            Prepared { position: feature.position, coder, counts: Counts::default() }
         };
-        Self { features: features.iter().map(prepare).collect(), width }
+        Self { features: features.iter().map(prepare).collect(), width, rows: AtomicUsize::new(0) }
     }
 
     /// Encodes one row, given as a cell for each feature, into zeros.
@@ -149,13 +70,17 @@ impl Encoder {
         columns: &[Column],
         inputs: &mut [f64],
     ) -> Result<()> {
-        for (Prepared { position, coder }, cell) in self.features.iter().zip(cells) {
+        for (Prepared { position, coder, counts }, cell) in self.features.iter().zip(cells) {
             let refuse = |why| Place::file("the row").column(&columns[*position].name).error(why);
             match coder {
-                Coder::Numbers(coder) => {
-                    coder.write(&mut [coder.read(cell).map_err(refuse)?], inputs, self.width)
+                Coder::Numbers(coder) => coder.write(
+                    &mut [coder.read(cell, counts).map_err(refuse)?],
+                    inputs,
+                    self.width,
+                ),
+                Coder::Categories(coder) => {
+                    CategoryCoder::write(coder.read(cell, 1, counts), inputs)
                 }
-                Coder::Categories(coder) => CategoryCoder::write(coder.read(cell, 1), inputs),
             }
         }
         Ok(())
@@ -165,20 +90,24 @@ impl Encoder {
     pub(crate) fn block<T: Real>(&self, bound: Bound<'_>, inputs: &mut [T]) -> Result<()> {
         let Bound { heading, binding, block } = bound;
         let mut numeric = Vec::new();
-        for Prepared { position, coder } in &self.features {
+        // The training table has been looked over already.
+        let (is_news, uncounted) = (!binding.is_checked, Counts::default());
+        self.rows.fetch_add(if is_news { block.rows } else { 0 }, Ordering::Relaxed);
+        for Prepared { position, coder, counts } in &self.features {
+            let counts = if is_news { counts } else { &uncounted };
             let Some(column) = binding.find(*position) else { continue };
             match coder {
                 Coder::Numbers(coder) => {
-                    for (word, row) in block.words(column).filter(|_| !binding.is_checked) {
+                    for (word, row) in block.words(column).filter(|_| is_news) {
                         let refuse = |why| heading.at(block, row, column).error(why);
-                        coder.read(Cell::Word(word)).map_err(refuse)?;
+                        coder.read(Cell::Word(word), counts).map_err(refuse)?;
                     }
-                    numeric.push((coder, column));
+                    numeric.push((coder, column, counts));
                 }
                 Coder::Categories(coder) => {
                     let levels = block.levels(column);
                     let read: Vec<_> = (levels.cells.iter().zip(levels.counts()))
-                        .map(|(&(cell, _), rows)| coder.read(cell, rows))
+                        .map(|(&(cell, _), rows)| coder.read(cell, rows, counts))
                         .collect();
                     for (row, &code) in inputs.chunks_exact_mut(self.width).zip(&levels.codes) {
                         CategoryCoder::write(read[code as usize], row);
@@ -191,11 +120,16 @@ impl Encoder {
         let mut numbers = vec![0.0; tile_rows.min(block.rows)];
         for (tile, rows) in inputs.chunks_mut(tile_rows * self.width).enumerate() {
             let numbers = &mut numbers[..rows.len() / self.width];
-            for &(coder, column) in &numeric {
-                block.read_numbers(column, tile * tile_rows, numbers);
+            for &(coder, column, counts) in &numeric {
+                block.read_numbers(column, &coder.convention, tile * tile_rows, numbers);
                 vectorised(
                     #[inline(always)]
-                    || coder.write(numbers, rows, self.width),
+                    || {
+                        if is_news {
+                            coder.count(numbers, counts);
+                        }
+                        coder.write(numbers, rows, self.width)
+                    },
                 );
             }
         }
@@ -235,17 +169,37 @@ impl Encoder {
         })
     }
 
-    /// Counts the cells encoded so far whose category training never saw.
-    pub(crate) fn unseen_notices(&self, columns: &[Column]) -> Vec<Notice> {
-        let notice = |Prepared { position, coder }: &Prepared| {
-            let Coder::Categories(coder) = coder else { return None };
-            let rows = Some(coder.unseen.load(Ordering::Relaxed)).filter(|&rows| rows > 0)?;
-            let (rows, name) = (counted(rows, "row"), quoted(&columns[*position].name));
-            let taken = if coder.other.is_some() { "a rare value" } else { "an average one" };
-            Some(Topic::Values.notice(format!(
-                "{rows} had a category of {name} unseen in training, taken as {taken}"
-            )))
-        };
-        self.features.iter().filter_map(notice).collect()
+    /// What was odd in the blocks of other files than the training table, column by column.
+    pub(crate) fn notices(&self, columns: &[Column]) -> Vec<Notice> {
+        let total = self.rows.load(Ordering::Relaxed);
+        let mut notices = Vec::new();
+        for Prepared { position, coder, counts } in &self.features {
+            let name = quoted(&columns[*position].name);
+            let [missing, words, far, unseen] =
+                [&counts.missing, &counts.words, &counts.far, &counts.unseen]
+                    .map(|cells| cells.load(Ordering::Relaxed));
+            if missing == total && total > 0 {
+                notices
+                    .push(format!("{name} is missing in every row, so the answers do without it"));
+                continue;
+            }
+            if words > 0 {
+                notices.push(format!("Took words among the numbers of {name} as missing values"));
+            }
+            if far > 0 {
+                let rows = counted(far, "row");
+                notices.push(format!(
+                    "{rows} had a value of {name} far out of its range in training, whose effect was capped. Are the units the same?"
+                ));
+            }
+            if let (Coder::Categories(coder), 1..) = (coder, unseen) {
+                let rows = counted(unseen, "row");
+                let taken = if coder.other.is_some() { "a rare value" } else { "an average one" };
+                notices.push(format!(
+                    "{rows} had a category of {name} unseen in training, taken as {taken}"
+                ));
+            }
+        }
+        notices.into_iter().map(|text| Topic::Values.notice(text)).collect()
     }
 }

@@ -1,8 +1,9 @@
 //! How each column becomes some of a model's inputs.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::column::Role;
+use super::convention::Convention;
 use crate::moments::Moments;
 
 /// Whether numbers are standardised.
@@ -14,7 +15,7 @@ pub(crate) enum Scaling {
 }
 
 /// `(value - center) / scale`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Affine {
     pub(crate) center: f64,
     pub(crate) scale: f64,
@@ -51,60 +52,139 @@ impl Scaling {
     }
 }
 
-/// A column that the model uses.
-#[derive(Clone, Debug)]
+/// A column that the model uses. Part of the model file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Feature {
     /// In the training file, from 0.
     pub(crate) position: usize,
+    pub(crate) cells: Convention,
+    #[serde(flatten)]
     pub(crate) kind: Kind,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
 pub(crate) enum Kind {
-    Numeric {
-        /// Stands in for a missing value.
-        fill: f64,
-        affine: Affine,
-        /// Whether a word is a missing value, rather than an error.
-        lenient: bool,
-    },
-    Categorical {
-        /// An input each, as spelled and as matched. The key of a missing value is empty.
-        categories: Vec<String>,
-        keys: Vec<String>,
-        /// Keys that share one more input, if there are any. Unseen values join them.
-        rare: Vec<String>,
-        /// Each input's share of the training rows. Only training needs it.
-        shares: Vec<f64>,
-    },
+    Numeric(Numeric),
+    Categorical(Categorical),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Numeric {
+    /// Stands in for a missing value.
+    pub(crate) fill: f64,
+    #[serde(flatten)]
+    pub(crate) affine: Affine,
+    /// A value beyond these counts as the nearer one, so that one wild cell can do only so much.
+    pub(crate) bounds: Option<Range>,
+    /// The share of training rows that missed it, if a second input says whether it is missing.
+    pub(crate) missing_share: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Categorical {
+    /// An input each, as spelled and as matched. The key of a missing value is empty.
+    pub(crate) categories: Vec<String>,
+    pub(crate) keys: Vec<String>,
+    /// Keys that share one more input, if there are any. Unseen values join them.
+    pub(crate) rare: Vec<String>,
+    /// Each input's share of the training rows. Only training needs it.
+    #[serde(skip)]
+    pub(crate) shares: Vec<f64>,
+}
+
+/// From `low` to `high`, both included.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Range {
+    pub(crate) low: f64,
+    pub(crate) high: f64,
+}
+
+impl Range {
+    pub(crate) const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
+    pub(crate) const ALL: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
+
+    pub(crate) fn width(self) -> f64 {
+        self.high - self.low
+    }
+
+    pub(crate) fn contains(self, value: f64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
+
+    /// The least range that has these values too. NaN is passed over.
+    pub(crate) fn including(self, values: &[f64]) -> Self {
+        // Comparisons vectorise where `f64::min` does not.
+        let wider = |range: Self, &value: &f64| Self {
+            low: if value < range.low { value } else { range.low },
+            high: if value > range.high { value } else { range.high },
+        };
+        let (chunks, rest) = values.as_chunks::<8>();
+        let lanes = (chunks.iter()).fold([self; 8], |lanes, chunk| {
+            std::array::from_fn(|lane| wider(lanes[lane], &chunk[lane]))
+        });
+        let ends = lanes
+            .iter()
+            .filter(|lane| lane.low <= lane.high)
+            .flat_map(|lane| [&lane.low, &lane.high]);
+        ends.chain(rest).fold(self, wider)
+    }
+
+    /// The nearest value within it. NaN stays NaN.
+    #[inline(always)]
+    pub(crate) fn clamp(self, value: f64) -> f64 {
+        let above = if value < self.low { self.low } else { value };
+        if above > self.high { self.high } else { above }
+    }
+}
+
+/// One of a model's inputs, for people.
+pub(crate) struct Input {
+    pub(crate) name: String,
+    /// From the column's own units.
+    pub(crate) affine: Affine,
 }
 
 impl Feature {
     pub(crate) fn role(&self) -> Role {
         match self.kind {
-            Kind::Numeric { .. } => Role::Numeric,
-            Kind::Categorical { .. } => Role::Categorical,
+            Kind::Numeric(_) => Role::Numeric,
+            Kind::Categorical(_) => Role::Categorical,
         }
     }
 
     /// How many of the model's inputs it makes.
     pub(crate) fn width(&self) -> usize {
         match &self.kind {
-            Kind::Numeric { .. } => 1,
-            Kind::Categorical { keys, rare, .. } => keys.len() + usize::from(!rare.is_empty()),
+            Kind::Numeric(numeric) => 1 + usize::from(numeric.missing_share.is_some()),
+            Kind::Categorical(Categorical { keys, rare, .. }) => {
+                keys.len() + usize::from(!rare.is_empty())
+            }
         }
     }
 
-    /// A name for each of its inputs.
-    pub(crate) fn input_names(&self, name: &str) -> Vec<String> {
-        let Kind::Categorical { categories, .. } = &self.kind else {
-            return vec![name.to_owned()];
+    /// Its inputs, given its column's `name`.
+    pub(crate) fn inputs(&self, name: &str) -> Vec<Input> {
+        let flag =
+            |value: &str| Input { name: format!("{name} = {value}"), affine: Affine::IDENTITY };
+        let inputs = match &self.kind {
+            Kind::Numeric(numeric) => {
+                vec![Input { name: name.to_owned(), affine: numeric.affine }, flag("(missing)")]
+            }
+            Kind::Categorical(Categorical { categories, .. }) => {
+                let values =
+                    categories.iter().map(|text| if text.is_empty() { "(missing)" } else { text });
+                values.chain(["(rare)"]).map(flag).collect()
+            }
         };
-        let values = categories.iter().map(|text| if text.is_empty() { "(missing)" } else { text });
-        values
-            .chain(["(rare)"])
-            .take(self.width())
-            .map(|value| format!("{name} = {value}"))
-            .collect()
+        inputs.into_iter().take(self.width()).collect()
+    }
+
+    /// The mean square of each of its inputs over the training rows, once standardised.
+    pub(crate) fn mean_squares(&self) -> Vec<f64> {
+        match &self.kind {
+            Kind::Numeric(numeric) => [1.0].into_iter().chain(numeric.missing_share).collect(),
+            Kind::Categorical(categorical) => categorical.shares.clone(),
+        }
     }
 }

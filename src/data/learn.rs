@@ -4,16 +4,17 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::block::Block;
-use super::cell::Cell;
+use super::cell::{Cell, Matching};
 use super::column::{Column, Role};
-use super::feature::{Feature, Kind, Scaling};
+use super::feature::{Categorical, Feature, Kind, Numeric, Range, Scaling};
 use super::limits;
-use super::schema::Schema;
+use super::schema::{Facts, Schema, TINY};
 use super::table::Table;
 use crate::message::{Notice, Topic};
 use crate::moments::Moments;
 use crate::setting::Setting;
 use crate::text::{counted, quoted};
+use crate::vectorised::vectorised;
 
 /// Learns each feature from the rows that `is_training` picks.
 pub(crate) fn learn(
@@ -30,47 +31,78 @@ pub(crate) fn learn(
         })
         .collect();
     let feature = |(position, column): (usize, &Column)| {
+        let source = Source { table, position, held: &held, facts: &schema.facts[position] };
         let kind = match column.role {
-            Role::Numeric => {
-                let mut numbers = Vec::new();
-                let moments = table.blocks.iter().zip(&held).map(|(block, held)| {
-                    numbers.resize(block.rows, 0.0);
-                    block.read_numbers(position, 0, &mut numbers);
-                    held.iter().for_each(|&row| numbers[row as usize] = f64::NAN);
-                    Moments::of(&numbers)
-                });
-                let moments = moments.fold(Moments::default(), Moments::merge);
-                Kind::Numeric {
-                    fill: moments.mean(),
-                    affine: scaling.of(moments),
-                    lenient: schema.lenient.contains(&position),
-                }
-            }
-            Role::Categorical => categories(table, position, &held, schema),
-            Role::Target | Role::Ignored => return None,
+            Role::Numeric => Kind::Numeric(numeric(&source, scaling)),
+            Role::Categorical => Kind::Categorical(categorical(&source)),
+            Role::Target | Role::Group | Role::Ignored => return None,
         };
-        Some(Feature { position, kind })
+        Some(Feature { position, cells: source.facts.convention.clone(), kind })
     };
     schema.columns.par_iter().enumerate().filter_map(feature).collect()
 }
 
-fn categories(table: &Table, column: usize, held: &[Vec<u32>], schema: &Schema) -> Kind {
+/// One column of the training table.
+struct Source<'a> {
+    table: &'a Table,
+    position: usize,
+    /// The rows to leave out of each block.
+    held: &'a [Vec<u32>],
+    facts: &'a Facts,
+}
+
+/// How far a value may lie beyond those of training, in their range's widths, and still count in full.
+const REACH: f64 = 3.0;
+
+fn numeric(&Source { table, position, held, facts }: &Source<'_>, scaling: Scaling) -> Numeric {
+    let is_guarded = scaling == Scaling::Standard;
+    let ordinary = if is_guarded { facts.ordinary() } else { Range::ALL };
+    let (mut moments, mut seen, mut rows) = (Moments::default(), Range::EMPTY, 0);
+    let mut numbers = Vec::new();
+    for (block, held) in table.blocks.iter().zip(held) {
+        numbers.resize(block.rows, 0.0);
+        block.read_numbers(position, &facts.convention, 0, &mut numbers);
+        held.iter().for_each(|&row| numbers[row as usize] = f64::NAN);
+        vectorised(
+            #[inline(always)]
+            || {
+                numbers.iter_mut().for_each(|value| *value = ordinary.clamp(*value));
+                seen = seen.including(&numbers);
+            },
+        );
+        (moments, rows) = (moments.merge(Moments::of(&numbers)), rows + block.rows - held.len());
+    }
+    let reach = REACH * seen.width();
+    let bounds =
+        Range { low: ordinary.clamp(seen.low - reach), high: ordinary.clamp(seen.high + reach) };
+    let missing = rows - moments.count as usize;
+    Numeric {
+        fill: moments.mean(),
+        affine: scaling.of(moments),
+        // A handful of rows says too little of what is far.
+        bounds: (is_guarded && moments.count >= TINY as f64).then_some(bounds),
+        missing_share: (is_guarded && missing >= rows.div_ceil(50).min(5))
+            .then(|| missing as f64 / rows as f64),
+    }
+}
+
+fn categorical(&Source { table, position: column, held, facts }: &Source<'_>) -> Categorical {
     let mut found: HashMap<String, (usize, String)> = HashMap::default();
     for (block, held) in table.blocks.iter().zip(held) {
         let levels = block.levels(column);
         let mut counts = levels.counts();
         held.iter().for_each(|&row| counts[levels.codes[row as usize] as usize] -= 1);
         for (&(cell, _), count) in levels.cells.iter().zip(counts).filter(|&(_, count)| count > 0) {
-            let spelled = |key: &String| {
-                (0, if let Cell::Word(word) = cell { word.to_owned() } else { key.clone() })
+            let spelled = || match facts.convention.cell(cell) {
+                Cell::Word(word) => (0, word.to_owned()),
+                written => (0, Matching::Exact.key(written).into_owned()),
             };
-            found.entry(schema.matching.key(cell).into_owned()).or_insert_with_key(spelled).0 +=
-                count;
+            found.entry(facts.convention.key(cell).into_owned()).or_insert_with(spelled).0 += count;
         }
     }
     // A value needs a few rows for its weight to mean anything, but a small table has no more.
     let rows: usize = found.values().map(|(count, _)| count).sum();
-    let enough = if schema.unpooled.contains(&column) { 1 } else { rows.div_ceil(200).min(5) };
+    let enough = if facts.is_kept { 1 } else { rows.div_ceil(200).min(5) };
     let mut found: Vec<_> = found.into_iter().collect();
     found.sort_by(|(a, (a_count, _)), (b, (b_count, _))| b_count.cmp(a_count).then(a.cmp(b)));
     let common = found.partition_point(|(_, (count, _))| *count >= enough).min(limits::CATEGORIES);
@@ -80,18 +112,13 @@ fn categories(table: &Table, column: usize, held: &[Vec<u32>], schema: &Schema) 
     let pooled = (!rare.is_empty()).then(|| rare.iter().map(|(_, (count, _))| count).sum());
     let shares = counts.chain(pooled).map(|count| count as f64 / rows as f64).collect();
     let (keys, categories) = found.into_iter().map(|(key, (_, spelling))| (key, spelling)).unzip();
-    Kind::Categorical {
-        categories,
-        keys,
-        rare: rare.into_iter().map(|(key, _)| key).collect(),
-        shares,
-    }
+    Categorical { categories, keys, rare: rare.into_iter().map(|(key, _)| key).collect(), shares }
 }
 
 /// Says which columns had values pooled.
 pub(crate) fn pooling_notices(features: &[Feature], names: &[String]) -> Vec<Notice> {
     let notice = |feature: &Feature| match &feature.kind {
-        Kind::Categorical { rare, .. } if !rare.is_empty() => {
+        Kind::Categorical(Categorical { rare, .. }) if !rare.is_empty() => {
             let (values, name) = (counted(rare.len(), "rare value"), &names[feature.position]);
             Some(Topic::Values.guess(format!("Pooled {values} of {}", quoted(name)), Setting::Keep))
         }

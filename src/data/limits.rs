@@ -3,6 +3,9 @@
 /// One row of text, quoted line breaks included.
 pub(crate) const ROW_BYTES: usize = 16 << 20;
 
+/// One cell, or one name.
+pub(crate) const CELL_BYTES: usize = 1 << 20;
+
 pub(crate) const COLUMNS: usize = 100_000;
 
 /// Rows are numbered in 32 bits.

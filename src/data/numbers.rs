@@ -80,6 +80,11 @@ impl Numbers {
         )
     }
 
+    /// Whether `value` could be one of them.
+    pub(super) fn spans(&self, value: f64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
+
     pub(super) fn bytes(&self) -> usize {
         match &self.packed {
             Packed::Absent => 0,

@@ -2,9 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::block::Block;
-use super::column::Role;
-use super::schema::Schema;
+use super::repeats::{self, Entry, Strata};
+use super::schema::{Groups, Schema};
 use super::table::Table;
 use crate::message::{Notice, Topic};
 use crate::random::Random;
@@ -51,6 +50,15 @@ impl Folds {
         Self { count: 1, ..self }
     }
 
+    /// The first `count` folds of only these `rows`.
+    pub(crate) fn select(&self, rows: &[usize], count: usize) -> Self {
+        Self {
+            parts: rows.iter().map(|&row| self.parts[row]).collect(),
+            count,
+            ordered: self.ordered,
+        }
+    }
+
     /// The folds whose scores are reported. Without validation there is one, `None`, of all rows.
     pub(crate) fn judged(&self) -> Vec<Option<usize>> {
         match self.count {
@@ -80,27 +88,35 @@ impl Folds {
         (0..self.parts.len()).filter(move |&row| self.use_of(row, fold) == wanted)
     }
 
-    /// Validates on the last rows, or the first if `reversed`. Each fold trains on the past only.
-    pub(crate) fn ordered(schema: &Schema, share: Share, reversed: bool) -> Self {
+    /// Validates on the rows with the latest `moments`, or on the last rows without any. Each fold
+    /// trains on the past only, and rows of one moment stay together.
+    pub(crate) fn ordered(schema: &Schema, share: Share, moments: Option<&[f64]>) -> Self {
         let mut folds = Self::none(schema.answers.iter());
-        let rows = folds.rows(None, Use::Training).count();
+        let moment = |row: usize| moments.map_or(row as f64, |moments| moments[row]);
+        let mut sorted: Vec<f64> =
+            folds.rows(None, Use::Training).map(moment).filter(|moment| !moment.is_nan()).collect();
+        sorted.par_sort_unstable_by(f64::total_cmp);
+        let rows = sorted.len();
         let (count, each) = match share {
             Share::Folds(count) => (count, rows / (count + 1)),
             Share::HoldOut(fraction) => {
-                (1, ((rows as f64 * fraction).round() as usize).clamp(1, rows - 1))
+                (1, ((rows as f64 * fraction).round() as usize).max(1).min(rows.saturating_sub(1)))
             }
         };
-        let mut labelled: Vec<&mut u8> = Vec::new();
-        let parts = folds.parts.iter_mut().filter(|part| **part != UNLABELLED);
-        if reversed {
-            labelled.extend(parts.take(count * each))
-        } else {
-            labelled.extend(parts.rev().take(count * each))
+        // The first moment is always trained on.
+        let earliest = sorted.partition_point(|&moment| moment == sorted[0]);
+        let mut starts: Vec<f64> = (1..=count)
+            .rev()
+            .filter_map(|folds| sorted.get((rows - folds * each).max(earliest)).copied())
+            .collect();
+        starts.dedup();
+        for (row, part) in
+            folds.parts.iter_mut().enumerate().filter(|(_, part)| **part != UNLABELLED)
+        {
+            let passed = starts.partition_point(|&start| start <= moment(row));
+            *part = passed.checked_sub(1).map_or(ALWAYS_TRAINING, |fold| fold as u8);
         }
-        for (from_end, part) in labelled.into_iter().enumerate() {
-            *part = (count - 1 - from_end / each) as u8;
-        }
-        Self { count, ordered: true, ..folds }
+        Self { count: starts.len(), ordered: true, ..folds }
     }
 
     /// Gives each fold its share of every class, and keeps identical rows together.
@@ -111,13 +127,12 @@ impl Folds {
         seed: u64,
         notices: &mut Vec<Notice>,
     ) -> Self {
-        let mut folds = Self::none(schema.answers.iter());
-        let (count, fewest) = match share {
-            Share::Folds(count) => (count, count),
-            Share::HoldOut(_) => (1, 2),
+        let fewest = match share {
+            Share::Folds(count) => count,
+            Share::HoldOut(_) => 2,
         };
-        let mut rows = Entry::all(table, schema);
-        let together = shuffle_groups(&mut rows, schema, fewest, seed);
+        let mut entries = repeats::entries(table, schema);
+        let together = repeats::shuffle(&mut entries, schema, fewest, seed);
         if together > 0 {
             let rows = counted(together, "repeated row");
             notices.push(
@@ -125,20 +140,60 @@ impl Folds {
                     .notice(format!("Kept {rows} in the same fold as an identical row")),
             );
         }
+        let has_enough = |stratum: &&[Entry]| {
+            let distinct = stratum.chunk_by(|a, b| a.hash == b.hash).take(fewest).count();
+            let rare = schema
+                .target
+                .classes
+                .get(usize::from(stratum[0].stratum))
+                .filter(|_| distinct < fewest);
+            notices.extend(rare.map(|class| {
+                let (class, rows) = (quoted(class), counted(distinct, "distinct row"));
+                let text = format!("The class {class} has only {rows}, too few to validate on, so it is always trained on");
+                Topic::Validation.notice(text)
+            }));
+            rare.is_none()
+        };
+        Self::dealt(
+            schema,
+            share,
+            entries.chunk_by(|a, b| a.stratum == b.stratum).filter(has_enough),
+        )
+    }
 
+    /// Keeps each group's rows together, and gives each fold its share of each kind of group.
+    pub(crate) fn grouped(schema: &Schema, groups: &Groups, share: Share, seed: u64) -> Self {
+        let (strata, mut random) = (Strata::new(schema), Random::stream(seed, 1));
+        let mut places: Vec<u64> = (0..groups.count as u64).collect();
+        random.shuffle(&mut places);
+        // A group is of the kind of its first labelled row.
+        let mut kinds = vec![None; groups.count];
+        let entry = |(row, (&group, answer)): (usize, (&u32, f64))| {
+            let stratum = *kinds[group as usize].get_or_insert_with(|| strata.of(answer));
+            Entry { stratum, hash: places[group as usize], row: row as u32 }
+        };
+        let rows = groups.of_row.iter().zip(schema.answers.iter()).enumerate();
+        let mut entries: Vec<Entry> =
+            rows.filter(|(_, (_, answer))| !answer.is_nan()).map(entry).collect();
+        entries.par_sort_unstable();
+        // With few groups, each could be the only one of its kind, and none be held out.
+        let is_alike =
+            |a: &Entry, b: &Entry| a.stratum == b.stratum || groups.count < 2 * strata.count();
+        Self::dealt(schema, share, entries.chunk_by(is_alike))
+    }
+
+    /// Deals out each of `strata` in turn, keeping together the entries that share a hash.
+    fn dealt<'a>(schema: &Schema, share: Share, strata: impl Iterator<Item = &'a [Entry]>) -> Self {
+        let mut folds = Self::none(schema.answers.iter());
+        let count = match share {
+            Share::Folds(count) => count,
+            Share::HoldOut(_) => 1,
+        };
         let mut totals = vec![0; count];
         let (mut dealt, mut held) = (0.0, 0.0);
-        for stratum in rows.chunk_by(|a, b| a.stratum == b.stratum) {
-            let groups = || stratum.chunk_by(|a, b| a.hash == b.hash);
-            if let Some(class) = schema.target.classes.get(usize::from(stratum[0].stratum))
-                && groups().take(fewest).count() < fewest
-            {
-                let (class, rows) = (quoted(class), counted(groups().count(), "distinct row"));
-                notices.push(Topic::Validation.notice(format!("The class {class} has only {rows}, too few to validate on, so it is always trained on")));
-                continue;
-            }
+        for stratum in strata {
             let mut sizes = vec![0; count];
-            for (index, group) in groups().enumerate() {
+            for (index, group) in stratum.chunk_by(|a, b| a.hash == b.hash).enumerate() {
                 let fold = match share {
                     Share::Folds(_) => (0..count).min_by_key(|&fold| (sizes[fold], totals[fold])),
                     Share::HoldOut(fraction) => {
@@ -158,110 +213,4 @@ impl Folds {
         }
         Self { count: totals.iter().take_while(|&&rows| rows > 0).count(), ..folds }
     }
-}
-
-/// Sorting by a hash of the content brings copies together.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Entry {
-    stratum: u16,
-    hash: u64,
-    row: u32,
-}
-
-fn mix(hash: u64, value: u64) -> u64 {
-    let product = u128::from(hash ^ value) * 0x9E37_79B9_7F4A_7C15;
-    (product as u64 ^ (product >> 64) as u64).wrapping_add(0x2545_F491_4F6C_DD1D)
-}
-
-impl Entry {
-    /// The labelled rows, sorted.
-    fn all(table: &Table, schema: &Schema) -> Vec<Self> {
-        // A number's stratum is its tenth of the range of values.
-        let step = (table.rows() / 1000).max(1);
-        let mut sample: Vec<f64> =
-            schema.answers.iter().step_by(step).filter(|y| !y.is_nan()).collect();
-        sample.sort_by(f64::total_cmp);
-        let cuts: Vec<f64> =
-            (1..10).filter_map(|tenth| sample.get(tenth * sample.len() / 10).copied()).collect();
-        let stratum = |answer: f64| match schema.target.classes.len() {
-            _ if answer.is_nan() => u16::MAX,
-            0 => cuts.partition_point(|&cut| cut < answer) as u16,
-            _ => answer as u16,
-        };
-
-        let mut rows = vec![Self::default(); table.rows()];
-        let blocks: Vec<_> = table.numbered_blocks().zip(table.split_by_block(&mut rows)).collect();
-        blocks.into_par_iter().for_each(|((first, block), rows)| {
-            for ((slot, hash), row) in rows.iter_mut().zip(hashes(block, schema)).zip(first..) {
-                let answer = schema.answers.at(row);
-                *slot = Self {
-                    stratum: stratum(answer),
-                    hash: mix(hash, answer.to_bits()),
-                    row: row as u32,
-                };
-            }
-        });
-        rows.retain(|row| row.stratum != u16::MAX);
-        rows.par_sort_unstable();
-        rows
-    }
-}
-
-/// A hash of each row's features.
-fn hashes(block: &Block, schema: &Schema) -> Vec<u64> {
-    let mut hashes = vec![1; block.rows];
-    let mut numbers = vec![0.0; block.rows];
-    for (index, column) in schema.columns.iter().enumerate() {
-        match column.role {
-            Role::Numeric => {
-                block.read_numbers(index, 0, &mut numbers);
-                // A large table may hold one copy of a number in `f32` and another in `f64`.
-                let bits = numbers.iter().map(|&value| {
-                    if value == value as i64 as f64 {
-                        value.to_bits()
-                    } else {
-                        (value as f32).to_bits().into()
-                    }
-                });
-                hashes.iter_mut().zip(bits).for_each(|(hash, bits)| *hash = mix(*hash, bits));
-            }
-            Role::Categorical => {
-                let levels = block.levels(index);
-                let of_key = |&(cell, _): &(_, _)| {
-                    schema.matching.key(cell).bytes().fold(1, |hash, byte| mix(hash, byte.into()))
-                };
-                let keys: Vec<u64> = levels.cells.iter().map(of_key).collect();
-                hashes
-                    .iter_mut()
-                    .zip(levels.codes)
-                    .for_each(|(hash, code)| *hash = mix(*hash, keys[code as usize]));
-            }
-            Role::Target | Role::Ignored => {}
-        }
-    }
-    hashes
-}
-
-/// Shuffles the groups of identical rows by where they start, so that a split does not depend on how
-/// values are spelled. Repeats part where they are the data's nature: there are few possible rows,
-/// or one row is far commoner than the rest. Returns how many repeats stay together.
-fn shuffle_groups(rows: &mut [Entry], schema: &Schema, folds: usize, seed: u64) -> usize {
-    let (total, distinct) = (rows.len(), rows.chunk_by(|a, b| a.hash == b.hash).count());
-    let possible =
-        schema.cardinalities.iter().fold(1usize, |all, &values| all.saturating_mul(values.max(1)));
-    let has_few_values = schema.cardinalities.iter().all(|&values| values <= 20);
-    let all_natural =
-        distinct < 2 * folds || possible <= total / 2 || has_few_values && total >= 10 * distinct;
-    let large = (total / 200).max(10 * total / distinct).min(total / 20).max(10);
-    let salt = Random::stream(seed, 1).below(usize::MAX) as u64;
-    let mut together = 0;
-    for group in rows.chunk_by_mut(|a, b| a.hash == b.hash) {
-        let first = (!all_natural && group.len() <= large).then_some(group[0].row);
-        together += first.map_or(0, |_| group.len() - 1);
-        group
-            .iter_mut()
-            .for_each(|row| row.hash = mix(mix(salt, first.unwrap_or(row.row).into()), salt));
-    }
-    rows.par_sort_unstable();
-    together
 }

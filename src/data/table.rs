@@ -5,10 +5,14 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::block::Block;
+use rayon::prelude::*;
+
+use super::block::{Block, Cells, Words};
 use super::cell::{Cell, Decimal};
+use super::convention::Convention;
 use super::heading::Heading;
 use super::limits;
+use super::numbers::Keep;
 use super::read::{ReadOptions, Reader, Separator};
 use super::typed::{self, Values};
 use crate::error::{Error, Result};
@@ -41,7 +45,7 @@ impl std::fmt::Debug for Table {
 }
 
 impl Table {
-    /// Reads delimited text, gzip or the first sheet of an `.xlsx`, inferring how it is written.
+    /// Reads delimited text, ARFF, gzip or a sheet of an `.xlsx`, inferring how it is written.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let name = path.as_ref().display().to_string();
         let file = File::open(path).map_err(Error::io(&name))?;
@@ -78,6 +82,7 @@ impl Table {
             separator: Some(Separator::Comma),
             decimal: Some(Decimal::Point),
             precision: Precision::F64,
+            ..ReadOptions::default()
         };
         Self::collect(|| Reader::new(NAME, text.as_slice(), options, None))
     }
@@ -136,7 +141,7 @@ impl Table {
     /// The memory that its cells take, apart from the spellings of words.
     pub(crate) fn bytes(&self) -> usize {
         let cells = self.blocks.iter().flat_map(|block| &block.columns);
-        cells.map(|cells| cells.numbers.bytes() + size_of_val(&cells.codes[..])).sum()
+        cells.map(|cells| cells.numbers.bytes() + cells.codes.bytes()).sum()
     }
 
     /// Cuts `items`, one for each row, into a part for each block.
@@ -153,12 +158,59 @@ impl Table {
 
     /// Calls `visit` with each cell of the column at `index`, counted from 0.
     pub fn each_cell(&self, index: usize, mut visit: impl FnMut(Cell<'_>)) {
+        let usual = Convention::default();
         for block in &self.blocks {
             let Some(cells) = block.columns.get(index) else { return };
-            let numbers = block.numbers(index);
-            (0..block.rows)
-                .for_each(|row| visit(cells.word(row).map_or(numbers[row].into(), Cell::Word)));
+            for (row, number) in block.numbers(index).into_iter().enumerate() {
+                visit(usual.cell(cells.word(row).map_or(number.into(), Cell::Word)));
+            }
         }
+    }
+
+    /// What `read` makes of each cell of a column, as that is written. It sees each spelling once
+    /// in a block.
+    pub(super) fn map_cells<T: Copy + Send>(
+        &self,
+        column: usize,
+        read: impl Fn(Cell<'_>) -> T + Sync,
+    ) -> Vec<T> {
+        let of_block = |block: &Block| {
+            let levels = block.levels(column);
+            let meanings: Vec<T> = levels.cells.iter().map(|&(cell, _)| read(cell)).collect();
+            levels.codes.into_iter().map(move |code| meanings[code as usize])
+        };
+        self.blocks.par_iter().flat_map_iter(of_block).collect()
+    }
+
+    /// A table of only these `rows`, which are in order.
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        let (mut rest, mut places) = (rows, Vec::new());
+        for (first, block) in self.numbered_blocks() {
+            let own = rest.split_off(..rest.partition_point(|&row| row < first + block.rows));
+            places.extend(own.unwrap_or_default().iter().map(|row| (block, row - first)));
+        }
+        let column = |column: usize| {
+            let mut words = Words::default();
+            let number =
+                |(place, &(block, row)): (usize, &(&Block, usize))| match block.cell(row, column) {
+                    Cell::Number(value) => value,
+                    Cell::Missing => f64::NAN,
+                    Cell::Word(word) => {
+                        words.add(word, place);
+                        f64::NAN
+                    }
+                };
+            let numbers: Vec<f64> = places.iter().enumerate().map(number).collect();
+            Cells::new(&numbers, Keep::Exact, words)
+        };
+        let block = Block {
+            rows: rows.len(),
+            columns: (0..self.columns().len()).into_par_iter().map(column).collect(),
+            line_jumps: places.iter().map(|&(block, row)| block.line(row)).enumerate().collect(),
+            ..Block::default()
+        };
+        let blocks = Vec::from_iter((!rows.is_empty()).then_some(block));
+        Self { heading: self.heading.clone(), blocks, notices: Vec::new(), seconds: 0.0 }
     }
 }
 

@@ -66,8 +66,7 @@ impl Values {
             Typed::Text { rows, words } => {
                 for (row, place) in rows[range.clone()].iter().enumerate() {
                     let Some(word) = place.map(|place| &words[place as usize]) else { continue };
-                    let code = found.known(word).unwrap_or_else(|| found.learn(word, word, row));
-                    found.set(row, code);
+                    found.add(word, row);
                 }
                 Cells::new(&vec![f64::NAN; range.len()], Keep::Exact, found)
             }

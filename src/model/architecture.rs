@@ -125,6 +125,10 @@ impl Tensors {
         self.0.iter().find(|(own, _)| own == name).map(|(_, matrix)| matrix)
     }
 
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Matrix)> {
+        self.0.iter().map(|(name, matrix)| (name.as_str(), matrix))
+    }
+
     pub(crate) fn map(&self, mut change: impl FnMut(&str, &Matrix) -> Matrix) -> Self {
         self.0.iter().map(|(name, matrix)| (name.clone(), change(name, matrix))).collect()
     }

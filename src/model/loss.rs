@@ -188,11 +188,6 @@ impl Objective {
         if self.loss == Loss::Rmse { mean.sqrt() } else { mean }
     }
 
-    /// What the points of a learning curve are.
-    pub(crate) fn curve_name(&self) -> &'static str {
-        if self.loss == Loss::Perceptron { "error rate" } else { "loss" }
-    }
-
     /// The lowest single score that chooses class 1. Rosenblatt's threshold unit fires at 0, and
     /// elsewhere a tie goes to the first class.
     #[inline]

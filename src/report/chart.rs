@@ -3,6 +3,7 @@
 use anstyle::{AnsiColor, Style};
 
 use super::svg::{self, BLUE, Plot, RED};
+use crate::score::Curve;
 use crate::text::{figure, shown};
 use crate::train::Trial;
 
@@ -70,9 +71,14 @@ impl LearningChart {
         }
     }
 
-    pub(super) fn of(trial: &Trial, measure: &str) -> Self {
-        let validation = trial.validation.iter().flat_map(|curve| curve.losses.clone()).collect();
-        Self { training: trial.training.losses.clone(), validation, ..Self::new("", measure, 0) }
+    pub(super) fn of(trial: &Trial) -> Self {
+        let values =
+            |curve: &Curve| curve.losses.iter().map(|&point| trial.measure.value(point)).collect();
+        Self {
+            training: values(&trial.training),
+            validation: trial.validation.as_ref().map(values).unwrap_or_default(),
+            ..Self::new("", trial.measure.name(), 0)
+        }
     }
 
     fn curves(&self) -> [&[f64]; 2] {

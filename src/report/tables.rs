@@ -1,9 +1,8 @@
 //! The tables that the terminal and the report share, as cells of safe text.
 
-use super::words::percent;
 use crate::data::{Column, Role, Task};
 use crate::score::{ClassScores, Scores, Verdict};
-use crate::text::{figure, shown};
+use crate::text::{figure, percent, shown};
 use crate::train::Fit;
 use crate::trained::{Effect, Model};
 
@@ -192,7 +191,7 @@ pub(super) fn weights(model: &Model, most: usize, most_outputs: usize) -> Grid {
 
 /// Every setting that was tried.
 pub(super) fn trials(fit: &Fit) -> Grid {
-    let measure = fit.recipe.objective.curve_name();
+    let measure = fit.trials[fit.chosen].measure.name();
     let row = |(index, trial): (usize, &crate::train::Trial)| {
         let has_diverged = trial.diagnosis.verdict == Verdict::Diverged;
         let score = match &trial.scores {
@@ -201,14 +200,16 @@ pub(super) fn trials(fit: &Fit) -> Grid {
             Scores::Numbers(scores) => scores.r2.map_or_else(|| "-".into(), figure),
         };
         let kept = if index == fit.chosen && !has_diverged { " (kept)" } else { "" };
-        let validation =
-            trial.validation.as_ref().map_or_else(|| "-".into(), |curve| figure(curve.last()));
+        let validation = trial
+            .validation
+            .as_ref()
+            .map_or_else(|| "-".into(), |curve| trial.measure.figure(curve.last()));
         let verdict = format!("{}{kept}", trial.diagnosis.verdict);
         entries([
             verdict,
             figure(trial.rate),
             figure(trial.l2),
-            figure(trial.training.last()),
+            trial.measure.figure(trial.training.last()),
             validation,
             score,
         ])

@@ -70,7 +70,7 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
         parts.extend(scores(&fit.scores, &words::source(fit), colour));
         parts.push(table(&tables::weights(model, 5, 4)));
     }
-    parts.push(LearningChart::of(trial, fit.recipe.objective.curve_name()).to_text(colour));
+    parts.push(LearningChart::of(trial).to_text(colour));
     let verdict = format!("Verdict: {}", fit.diagnosis.verdict);
     let is_good = fit.diagnosis.verdict == Verdict::GoodFit;
     let style = if is_good { AnsiColor::Green } else { AnsiColor::Yellow }.on_default().bold();

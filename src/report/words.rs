@@ -5,15 +5,9 @@ use serde_json::Value;
 use crate::data::{Column, Role};
 use crate::model::{Loss, Optimizer};
 use crate::score::Scores;
-use crate::text::{counted, figure, quoted, shown};
-use crate::train::{Fit, Guard, Recipe, Schedule};
+use crate::text::{counted, figure, percent, quoted, shown};
+use crate::train::{Descent, Fit, Guard, Procedure, Recipe, Schedule};
 use crate::trained::Provenance;
-
-pub(super) fn percent(share: f64) -> String {
-    // 99.96% must not pass for perfect.
-    let decimals = if (0.9995..1.0).contains(&share) { 3 } else { 1 };
-    format!("{:.decimals$}%", 100.0 * share)
-}
 
 /// "150 rows; 4 numeric columns predict "species" (3 classes)"
 pub(super) fn data(rows: usize, columns: &[Column], target: &str, classes: &[String]) -> String {
@@ -21,6 +15,7 @@ pub(super) fn data(rows: usize, columns: &[Column], target: &str, classes: &[Str
     let kinds = [
         (Role::Numeric, "numeric"),
         (Role::Categorical, "categorical"),
+        (Role::Group, "for groups"),
         (Role::Ignored, "left out"),
     ];
     let kinds = kinds.into_iter().filter(|&(role, _)| count(role) > 0);
@@ -53,26 +48,34 @@ pub(super) fn method(recipe: &Recipe, rate: f64, l2: f64) -> String {
         Loss::Perceptron => "Rosenblatt's rule",
         loss => loss.name(),
     };
-    let optimizer = match recipe.optimizer {
+    let steps = match &recipe.procedure {
+        Procedure::Descent(descent) => steps(descent, rate, recipe.stopping.may_stop_early()),
+        Procedure::Solver { .. } => "solved by L-BFGS".to_owned(),
+    };
+    let mut parts = vec![shape, loss.to_owned()];
+    parts.extend((l2 > 0.0).then(|| format!("L2 {}", figure(l2))));
+    parts.extend(recipe.balances.then(|| "balanced".to_owned()));
+    format!("{}, {steps}", parts.join(", "))
+}
+
+fn steps(descent: &Descent, rate: f64, may_stop_early: bool) -> String {
+    let optimizer = match descent.optimizer {
         Optimizer::Sgd => "SGD",
         Optimizer::Momentum => "momentum",
         Optimizer::Adam => "Adam",
     };
-    let falling = if recipe.schedule == Schedule::Linear { " falling" } else { "" };
-    let mut parts =
-        vec![shape, loss.to_owned(), format!("{optimizer} at rate {}{falling}", figure(rate))];
-    parts.extend((l2 > 0.0).then(|| format!("L2 {}", figure(l2))));
-    if let Guard::Clip(norm) = recipe.guard {
-        parts.push(format!("clip {}", figure(norm)));
-    }
-    parts.extend(recipe.balances.then(|| "balanced".to_owned()));
-    parts.push(format!(
-        "{}{} in batches of {}",
-        if recipe.stopping.may_stop_early() { "up to " } else { "" },
-        counted(recipe.epochs, "epoch"),
-        recipe.batch
-    ));
-    parts.join(", ")
+    let falling = if descent.schedule == Schedule::Linear { " falling" } else { "" };
+    let clip = match descent.guard {
+        Guard::Clip(norm) => format!(", clip {}", figure(norm)),
+        _ => String::new(),
+    };
+    format!(
+        "{optimizer} at rate {}{falling}{clip}, {}{} in batches of {}",
+        figure(rate),
+        if may_stop_early { "up to " } else { "" },
+        counted(descent.epochs, "epoch"),
+        descent.batch
+    )
 }
 
 /// What a model file says of its training: each setting that is in force, by name.

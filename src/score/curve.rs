@@ -33,6 +33,11 @@ impl Curve {
         self.losses.last().copied().unwrap_or(f64::NAN)
     }
 
+    /// The last loss, as a share of guessing's.
+    pub(crate) fn share(&self) -> f64 {
+        self.last() / self.baseline
+    }
+
     pub(super) fn halfway(&self) -> f64 {
         self.losses.get(self.losses.len().saturating_sub(1) / 2).copied().unwrap_or(f64::NAN)
     }

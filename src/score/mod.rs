@@ -1,12 +1,19 @@
 //! Scores, learning curves and the verdict, however a model was trained or stored.
 
+mod advice;
 mod curve;
+mod diagnosis;
+mod findings;
+mod measure;
 mod scores;
 mod tally;
 mod verdict;
 
 pub use curve::Curve;
+pub use diagnosis::Diagnosis;
+pub(crate) use findings::{Findings, Rival};
+pub(crate) use measure::Measure;
 pub use scores::{ClassScore, ClassScores, NumberScores, Scores};
 pub(crate) use tally::Tally;
-pub(crate) use verdict::Circumstances;
-pub use verdict::{Diagnosis, Verdict};
+pub use verdict::Verdict;
+pub(crate) use verdict::{Circumstances, Depth, Unseen};

@@ -25,6 +25,8 @@ pub(crate) struct Tally {
     /// Actual and predicted numbers.
     numbers: Vec<(f64, f64)>,
     probabilities: Vec<f64>,
+    /// Each row's group, where rows come in groups.
+    pub(crate) groups: Vec<u32>,
 }
 
 impl Tally {
@@ -37,6 +39,7 @@ impl Tally {
             margins: Default::default(),
             numbers,
             probabilities,
+            groups: Vec::new(),
         }
     }
 
@@ -61,6 +64,7 @@ impl Tally {
         }
         self.classes.append(&mut other.classes);
         self.numbers.append(&mut other.numbers);
+        self.groups.append(&mut other.groups);
         self.margins
             .iter_mut()
             .zip(&mut other.margins)
@@ -70,7 +74,7 @@ impl Tally {
 
     pub(crate) fn scores(self, labels: &[String]) -> Scores {
         match self.objective.answer {
-            Answer::Number => Scores::Numbers(number_scores(&self.numbers)),
+            Answer::Number => Scores::Numbers(number_scores(&self.numbers, &self.groups)),
             _ => Scores::Classes(self.class_scores(labels)),
         }
     }
@@ -96,8 +100,10 @@ impl Tally {
         let n = self.classes.len() as f64;
         let accuracy =
             (0..labels.len()).map(|class| confusion[class][class]).sum::<usize>() as f64 / n;
-        let pull = Z_95 * Z_95 / n;
-        let reach = Z_95 * (accuracy * (1.0 - accuracy) / n + pull / (4.0 * n)).sqrt();
+        let hits = self.classes.iter().map(|(actual, predicted)| f64::from(actual == predicted));
+        let worth = n / design_effect(hits, &self.groups);
+        let pull = Z_95 * Z_95 / worth;
+        let reach = Z_95 * (accuracy * (1.0 - accuracy) / worth + pull / (4.0 * worth)).sqrt();
         let (roc_auc, roc) = roc(self.margins).unzip();
         ClassScores {
             rows: self.classes.len(),
@@ -148,7 +154,15 @@ fn roc(mut margins: [Vec<f32>; 2]) -> Option<(f64, Vec<(f64, f64)>)> {
     Some((area / (totals[0] * totals[1]), points))
 }
 
-fn number_scores(pairs: &[(f64, f64)]) -> NumberScores {
+/// How many rows are worth one independent row, where `values` are alike within their `groups`.
+fn design_effect(values: impl Iterator<Item = f64> + Clone, groups: &[u32]) -> f64 {
+    let Some(&last) = groups.iter().max() else { return 1.0 };
+    let (all, mut sums) = (Moments::of_all(values.clone()), vec![0.0; last as usize + 1]);
+    values.zip(groups).for_each(|(value, &group)| sums[group as usize] += value - all.mean());
+    (sums.iter().map(|sum| sum * sum).sum::<f64>() / (all.variance() * all.count)).max(1.0)
+}
+
+fn number_scores(pairs: &[(f64, f64)], groups: &[u32]) -> NumberScores {
     let over = |value: &dyn Fn(f64, f64) -> f64| {
         Moments::of_all(pairs.iter().map(|&(actual, predicted)| value(actual, predicted)))
     };
@@ -157,10 +171,11 @@ fn number_scores(pairs: &[(f64, f64)]) -> NumberScores {
         (actual.variance(), over(&|actual, predicted| (actual - predicted).powi(2)).mean());
     let unexplained = (variance > 0.0).then(|| squared_error / variance);
     let interval = |ratio: f64| {
-        let influence = over(&|y, predicted| {
+        let influences = pairs.iter().map(|(y, predicted)| {
             ((y - predicted).powi(2) - ratio * (y - actual.mean()).powi(2)) / variance
         });
-        let reach = Z_95 * (influence.variance() / influence.count).sqrt();
+        let worth = pairs.len() as f64 / design_effect(influences.clone(), groups);
+        let reach = Z_95 * (Moments::of_all(influences).variance() / worth).sqrt();
         [1.0 - ratio - reach, (1.0 - ratio + reach).min(1.0)]
     };
     NumberScores {

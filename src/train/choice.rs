@@ -1,10 +1,12 @@
 //! Each candidate's result over all folds, and the choice between them.
 
-use super::plan::Recipe;
+use super::plan::{Procedure, Recipe};
 use super::run::{Lane, Run, Trained};
 use crate::data::Use;
 use crate::moments::Moments;
-use crate::score::{Circumstances, Curve, Diagnosis, Scores, Tally, Verdict};
+use crate::score::{
+    Circumstances, Curve, Depth, Diagnosis, Measure, Scores, Tally, Unseen, Verdict,
+};
 
 /// One rate and penalty, over all folds.
 #[non_exhaustive]
@@ -21,6 +23,8 @@ pub struct Trial {
     pub scores: Scores,
     /// What the curves show.
     pub diagnosis: Diagnosis,
+    pub(crate) measure: Measure,
+    pub(super) circumstances: Circumstances,
     pub(super) runs: Vec<Run>,
 }
 
@@ -33,11 +37,21 @@ pub(super) struct Choice {
 impl Choice {
     /// Takes the runs out of `folds`, and keeps the first trial with the lowest validation loss
     /// or, without validation, training loss.
-    pub(super) fn new(folds: &mut [Trained], recipe: &Recipe, classes: &[String]) -> Self {
+    pub(super) fn new(
+        folds: &mut [Trained],
+        recipe: &Recipe,
+        classes: &[String],
+        unseen: Unseen,
+    ) -> Self {
         let candidates = folds[0].runs.len();
         let mut by_fold: Vec<_> = folds.iter_mut().map(|fold| fold.runs.drain(..)).collect();
         let trial = |_| {
-            Trial::new(by_fold.iter_mut().filter_map(Iterator::next).collect(), recipe, classes)
+            Trial::new(
+                by_fold.iter_mut().filter_map(Iterator::next).collect(),
+                recipe,
+                classes,
+                unseen,
+            )
         };
         let trials: Vec<Trial> = (0..candidates).map(trial).collect();
         let chosen = (0..candidates).min_by(|&a, &b| trials[a].rank(&trials[b])).unwrap_or(0);
@@ -49,10 +63,23 @@ impl Choice {
     }
 }
 
+/// With fewer rows than this for each weight, a model can learn their noise.
+const ROWS_PER_WEIGHT: f64 = 20.0;
+
+/// Each fold scales a number by its own rows. Their curves meet on this measure.
+fn measure(runs: &[Run], recipe: &Recipe) -> Measure {
+    Measure::of(recipe.objective, runs[0].scale)
+}
+
 /// The mean of `runs`' training or validation curves. One that stopped early stays where it was.
 fn mean_curve(runs: &[Run], recipe: &Recipe, side: Use) -> Curve {
     let on_curve = |mean: f64| recipe.objective.curve_value(mean);
-    let mean = |of: &dyn Fn(&Run) -> f64| runs.iter().map(of).sum::<f64>() / runs.len() as f64;
+    let mean = |of: &dyn Fn(&Run) -> f64| {
+        let converted = |run: &Run| {
+            measure(runs, recipe).converted(of(run), Measure::of(recipe.objective, run.scale))
+        };
+        runs.iter().map(converted).sum::<f64>() / runs.len() as f64
+    };
     let point = |index: usize| {
         mean(&|run| on_curve(run.epochs[index.min(run.kept)].losses.of(side).mean()))
     };
@@ -67,14 +94,24 @@ fn mean_curve(runs: &[Run], recipe: &Recipe, side: Use) -> Curve {
     }
 }
 
-fn circumstances(runs: &[Run], recipe: &Recipe) -> Circumstances {
+fn circumstances(runs: &[Run], recipe: &Recipe, unseen: Unseen) -> Circumstances {
     let was_past_its_best = |run: &Run| run.kept + 1 < run.epochs.len();
     let is_perfect =
         |run: &Run| recipe.stopping.is_perfect(run.kept_epoch().standing(recipe.objective));
+    let (rows, weights) =
+        (runs[0].epochs[0].losses.training.count, runs[0].tensors.numbers().count());
     Circumstances {
-        measure: recipe.objective.curve_name(),
-        has_finished: runs.iter().any(was_past_its_best) || runs.iter().all(is_perfect),
-        has_hidden_layers: !recipe.architecture.is_single_layer(),
+        measure: measure(runs, recipe),
+        has_finished: matches!(recipe.procedure, Procedure::Solver { .. })
+            || runs.iter().any(was_past_its_best)
+            || runs.iter().all(is_perfect),
+        depth: if recipe.architecture.is_single_layer() {
+            Depth::SingleLayer
+        } else {
+            Depth::HiddenLayers
+        },
+        unseen,
+        can_memorise: rows < ROWS_PER_WEIGHT * weights as f64,
     }
 }
 
@@ -85,17 +122,18 @@ pub(super) fn divergence(run: &Run, recipe: &Recipe) -> Option<Diagnosis> {
     if !run.tensors.numbers().all(f64::is_finite) {
         curve.losses.push(f64::NAN);
     }
-    let diagnosis = Diagnosis::given(&curve, None, circumstances(runs, recipe));
+    let diagnosis = Diagnosis::given(&curve, None, circumstances(runs, recipe, Unseen::Alike));
     (diagnosis.verdict == Verdict::Diverged).then_some(diagnosis)
 }
 
 impl Trial {
-    fn new(mut runs: Vec<Run>, recipe: &Recipe, classes: &[String]) -> Self {
+    fn new(mut runs: Vec<Run>, recipe: &Recipe, classes: &[String], unseen: Unseen) -> Self {
         let training = mean_curve(&runs, recipe, Use::Training);
         let is_validated = runs[0].epochs[0].losses.validation.weight > 0.0;
         let validation = is_validated.then(|| mean_curve(&runs, recipe, Use::Validation));
         let mut tally = Tally::new(recipe.objective);
         runs.iter_mut().for_each(|run| tally.take(&mut run.tally));
+        let circumstances = circumstances(&runs, recipe, unseen);
         // Averaging equal numbers would round a rate that the user typed.
         let mean = |of: fn(Lane) -> f64| {
             let first = of(runs[0].lane);
@@ -104,11 +142,9 @@ impl Trial {
         Self {
             rate: mean(|lane| lane.rate),
             l2: mean(|lane| lane.l2),
-            diagnosis: Diagnosis::given(
-                &training,
-                validation.as_ref(),
-                circumstances(&runs, recipe),
-            ),
+            diagnosis: Diagnosis::given(&training, validation.as_ref(), circumstances),
+            measure: circumstances.measure,
+            circumstances,
             scores: tally.scores(classes),
             training,
             validation,
@@ -116,18 +152,22 @@ impl Trial {
         }
     }
 
+    /// That of the rows that its scores are from.
+    pub(super) fn scored_curve(&self) -> &Curve {
+        self.validation.as_ref().unwrap_or(&self.training)
+    }
+
     pub(super) fn has_diverged(&self) -> bool {
         self.diagnosis.verdict == Verdict::Diverged
     }
 
     pub(super) fn epochs_for_refit(&self, recipe: &Recipe) -> usize {
-        if recipe.stopping.watches_validation() { self.median_epochs() } else { recipe.epochs }
+        if recipe.stopping.watches_validation() { self.median_epochs() } else { recipe.epochs() }
     }
 
     /// The better of two comes first.
     fn rank(&self, other: &Self) -> std::cmp::Ordering {
-        let loss = |trial: &Self| match trial.validation.as_ref().unwrap_or(&trial.training).last()
-        {
+        let loss = |trial: &Self| match trial.scored_curve().last() {
             loss if loss.is_nan() => f64::INFINITY,
             loss => loss,
         };

@@ -3,7 +3,7 @@
 use super::plan::Recipe;
 use super::run::{Run, Trained};
 use super::study::Study;
-use crate::data::{Feature, Kind};
+use crate::data::{Categorical, Feature, Kind};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::model::{Layer, Tensors};
@@ -24,7 +24,8 @@ pub(super) fn model(
     let parts = Parts {
         columns: schema.columns.clone(),
         had_header: heading.has_header,
-        matching: schema.matching,
+        decimal: Some(heading.decimal),
+        ignores_formats: false,
         features: fold.features.clone(),
         target: schema.target.clone(),
         target_scaling: fold.target_scaling,
@@ -51,7 +52,7 @@ fn centered(layer: &Layer, features: &[Feature]) -> Layer {
     let mut rest = &mut rows[..];
     for feature in features {
         let own = rest.split_off_mut(..feature.width()).unwrap_or_default();
-        let Kind::Categorical { shares, .. } = &feature.kind else { continue };
+        let Kind::Categorical(Categorical { shares, .. }) = &feature.kind else { continue };
         for (output, bias) in bias.iter_mut().enumerate() {
             let mean: f64 = own.iter().zip(shares).map(|(row, share)| row[output] * share).sum();
             own.iter_mut().for_each(|row| row[output] -= mean);

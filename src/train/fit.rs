@@ -3,6 +3,7 @@
 use super::choice::Choice;
 use super::outcome::Fit;
 use super::plan::Plan;
+use super::review::Review;
 use super::run::{Progress, Runner};
 use super::seconds::timed;
 use super::settings::Settings;
@@ -36,20 +37,41 @@ pub fn fit_with_progress(
     rayon::scope(|_| {
         let study = Study::new(table, settings)?;
         let plan = Plan::new(settings, &study)?;
-        carry_out(&study, &plan, Progress::new(plan.rows_in_all, &progress, &settings.cancel))
+        carry_out(
+            settings,
+            &study,
+            &plan,
+            Progress::new(plan.rows_in_all, &progress, &settings.cancel),
+        )
     })
 }
 
-fn carry_out(study: &Study<'_>, plan: &Plan, progress: Progress<'_>) -> Result<Fit> {
+fn carry_out(
+    settings: &Settings,
+    study: &Study<'_>,
+    plan: &Plan,
+    progress: Progress<'_>,
+) -> Result<Fit> {
     let (recipe, classes) = (&plan.course.recipe, &study.schema.target.classes);
     let mut runner = Runner::new(study, plan, progress);
     let mut folds = runner.validate()?;
-    let choice = timed(&mut runner.seconds.evaluate, || Choice::new(&mut folds, recipe, classes));
+    let choice = timed(&mut runner.seconds.evaluate, || {
+        Choice::new(&mut folds, recipe, classes, plan.partition.unseen)
+    });
     let refit = match choice.trial() {
         trial if trial.has_diverged() => None,
         trial => runner.refit(choice.chosen, trial.epochs_for_refit(recipe))?,
     };
-    Fit::new(study, plan, choice, refit.unwrap_or_else(|| folds.swap_remove(0)), runner.seconds)
+    let review =
+        timed(&mut runner.seconds.evaluate, || Review::new(settings, study, plan, choice.trial()))?;
+    Fit::new(
+        study,
+        plan,
+        choice,
+        review,
+        refit.unwrap_or_else(|| folds.swap_remove(0)),
+        runner.seconds,
+    )
 }
 
 #[cfg(test)]
@@ -85,7 +107,8 @@ mod tests {
                 let study = Study::new(&table, &settings).unwrap();
                 let mut plan = Plan::new(&settings, &study).unwrap();
                 plan.course.windows = windows;
-                carry_out(&study, &plan, Progress::new(1, &|_| {}, &settings.cancel)).unwrap()
+                carry_out(&settings, &study, &plan, Progress::new(1, &|_| {}, &settings.cancel))
+                    .unwrap()
             });
 
             let [(a, a_weights), (b, b_weights)] = [&whole, &parts].map(|fit| {

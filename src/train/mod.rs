@@ -7,6 +7,8 @@ mod fit;
 mod history;
 mod outcome;
 mod plan;
+mod probe;
+mod review;
 mod run;
 mod seconds;
 mod settings;
@@ -17,6 +19,6 @@ pub use choice::Trial;
 pub use fit::{fit, fit_with_progress};
 pub use outcome::Fit;
 #[cfg(feature = "report")]
-pub(crate) use plan::{Guard, Recipe};
+pub(crate) use plan::{Descent, Guard, Procedure, Recipe};
 pub use seconds::Seconds;
 pub use settings::{Schedule, Settings, Split, Validation};

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::choice::{self, Choice, Trial};
 use super::plan::{Plan, Recipe};
+use super::review::Review;
 use super::run::{Exhibit, Sample, Trained};
 use super::seconds::Seconds;
 use super::study::Study;
@@ -41,6 +42,10 @@ pub struct Fit {
     pub backend: Backend,
     /// Which rows gave the scores, in words. `None` if they are the training rows.
     pub validation: Option<String>,
+    /// The column whose rows were kept together in a fold.
+    pub group: Option<String>,
+    /// The column whose latest rows were validated on.
+    pub time: Option<String>,
     /// Those of the chosen setting. If there were several, they are a little optimistic.
     pub scores: Scores,
     /// That of the chosen setting.
@@ -65,10 +70,12 @@ impl Fit {
     pub(super) fn new(
         study: &Study<'_>,
         plan: &Plan,
-        choice: Choice,
+        mut choice: Choice,
+        review: Review,
         last: Trained,
         seconds: Seconds,
     ) -> Result<Self> {
+        choice.trials[choice.chosen].diagnosis = review.diagnosis;
         let (schema, recipe, trial) = (&study.schema, &plan.course.recipe, choice.trial());
         let run = last.runs.first().unwrap_or(&trial.runs[0]);
         let late_divergence = choice::divergence(run, recipe).filter(|_| !trial.has_diverged());
@@ -86,12 +93,15 @@ impl Fit {
             columns: schema.columns.clone(),
             rows: study.labelled,
             backend: plan.backend.clone(),
-            validation: plan.validation.clone(),
+            validation: plan.partition.description.clone(),
+            group: plan.partition.group.clone(),
+            time: plan.partition.time.clone(),
             scores: trial.scores.clone(),
             diagnosis,
             chosen: choice.chosen,
             trials: choice.trials,
-            notices: [&study.notices[..], &plan.notices, &pooled, &last.notices].concat(),
+            notices: [&study.notices[..], &plan.notices, &pooled, &last.notices, &review.notices]
+                .concat(),
             seconds,
             graph,
             sample,
@@ -167,6 +177,8 @@ impl Serialize for Fit {
             "notices": self.notices,
             "columns": self.columns,
             "validated_on": self.validation,
+            "group": self.group,
+            "time": self.time,
             "validation": scores(true),
             "training": scores(false),
             "selected": self.trials.len() > 1 || self.recipe.stopping.watches_validation(),

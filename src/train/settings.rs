@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cancel::Cancel;
 use crate::backend::Backend;
-use crate::data::{ColumnOptions, MOST_FOLDS, Table};
+use crate::data::{ColumnOptions, MOST_FOLDS, Pick, Table};
 use crate::error::{Error, Result};
 use crate::message::message;
 use crate::model::{Activation, Init, Loss, Optimizer};
@@ -27,7 +27,7 @@ pub struct Settings {
     pub columns: ColumnOptions,
     /// Which rows score the model.
     pub validation: Validation,
-    /// By default, ordered where a date column runs in order.
+    /// By default, ordered where a column says when each row happened.
     pub split: Option<Split>,
     /// By default, cross-entropy for classes and squared error for numbers.
     pub loss: Option<Loss>,
@@ -35,7 +35,7 @@ pub struct Settings {
     pub hidden: Vec<usize>,
     /// That of the hidden layers. By default, ReLU.
     pub activation: Option<Activation>,
-    /// By default, SGD for one layer and Adam for more.
+    /// By default Adam for hidden layers. One layer is solved by L-BFGS, or with any setting for its steps, by SGD.
     pub optimizer: Option<Optimizer>,
     /// Starting rates. Each is tried with each penalty, and the best is kept.
     pub rates: Vec<f64>,
@@ -96,7 +96,7 @@ pub enum Validation {
 pub enum Split {
     /// Each class in proportion, with identical rows together
     Random,
-    /// The last rows, never training on rows after them
+    /// The latest rows, or else the last, never training on rows after them
     Ordered,
 }
 
@@ -128,6 +128,21 @@ impl Settings {
     pub fn effective_precision(&self) -> Precision {
         let is_exact = self.textbook && self.backend.supports(Precision::F64);
         self.precision.unwrap_or(if is_exact { Precision::F64 } else { Precision::F32 })
+    }
+
+    /// Whether it has hidden layers, or says anything of how to step.
+    pub(super) fn asks_for_descent(&self) -> bool {
+        let counts = [self.epochs, self.batch, self.patience];
+        !self.hidden.is_empty()
+            || !self.rates.is_empty()
+            || counts.iter().any(Option::is_some)
+            || self.optimizer.is_some()
+            || self.schedule.is_some()
+            || self.clip.is_some()
+            || self.init.is_some()
+            || self.until.is_some()
+            || self.textbook
+            || self.record_steps
     }
 
     /// Refuses settings that are wrong whatever the table. [`fit`](crate::fit) does this too.
@@ -180,6 +195,15 @@ impl Settings {
                     " is Rosenblatt's rule for a single layer: shrinking hidden layers to nothing",
                     " would satisfy it. Use hinge with ",
                     Setting::Hidden,
+                ],
+            ),
+            (
+                self.split == Some(Split::Random) && matches!(self.columns.time, Pick::Column(_)),
+                message![
+                    Setting::Time,
+                    " validates on the latest rows, which ",
+                    Setting::Split.to("random"),
+                    " does not"
                 ],
             ),
             (has_wild_init, message![Setting::Init, " must be finite numbers"]),

@@ -1,9 +1,10 @@
 //! The rows of a `fit`, with a role for each column and an answer for each row.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::settings::{Settings, Validation};
-use crate::data::{self, Binding, Bound, Schema, Table};
+use crate::data::{self, Binding, Bound, Groups, Schema, Table};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::message::{Notice, message};
@@ -14,7 +15,7 @@ pub(super) struct Study<'a> {
     pub(super) training: Source<'a>,
     /// Its rows are numbered after those of `training`.
     pub(super) validation: Option<Source<'a>>,
-    pub(super) schema: Schema,
+    pub(super) schema: Arc<Schema>,
     /// For the rows of both tables.
     pub(super) answers: Matrix,
     /// How many rows of the training table have an answer.
@@ -37,7 +38,7 @@ impl<'a> Study<'a> {
             validation: None,
             answers: schema.answers.clone(),
             labelled: schema.answers.iter().filter(|answer| !answer.is_nan()).count(),
-            schema,
+            schema: Arc::new(schema),
             notices,
         };
         if let Validation::Table(other) = &settings.validation {
@@ -50,8 +51,7 @@ impl<'a> Study<'a> {
         let (schema, file) = (&self.schema, table.heading.place());
         let binding =
             Binding::new(&schema.columns, self.table().heading.has_header, &table.heading)?;
-        let (answers, skipped) =
-            data::labelled_answers(table, &binding, &schema.target, schema.matching)?;
+        let (answers, skipped) = data::labelled_answers(table, &binding, &schema.target)?;
         let notices = table.notices().iter().chain(&binding.notices).chain(&skipped);
         let of_file = |notice: &Notice| {
             notice.topic.notice(message![format!("{file}: "), notice.message.clone()])
@@ -60,6 +60,33 @@ impl<'a> Study<'a> {
         self.answers = self.answers.stacked(&answers);
         self.validation = Some(Source { table, binding });
         Ok(())
+    }
+
+    /// Each table with only those of `rows` that are its own. They are in order.
+    pub(super) fn select(&self, rows: &[usize]) -> Vec<Table> {
+        let first = self.table().rows();
+        let (own, others) = rows.split_at(rows.partition_point(|&row| row < first));
+        let others: Vec<usize> = others.iter().map(|row| row - first).collect();
+        self.sources().zip([own, &others]).map(|(source, rows)| source.table.select(rows)).collect()
+    }
+
+    /// The same study of only `rows`, whose `tables` are from [`Study::select`].
+    pub(super) fn part<'b>(&self, rows: &[usize], tables: &'b [Table]) -> Study<'b> {
+        let source = |whole: &Source<'_>, table| Source { table, binding: whole.binding.clone() };
+        Study {
+            started: Instant::now(),
+            training: source(&self.training, &tables[0]),
+            validation: self.validation.as_ref().map(|whole| source(whole, &tables[1])),
+            schema: self.schema.clone(),
+            answers: Matrix::from_fn(rows.len(), 1, |row, _| self.answers.at(rows[row])),
+            labelled: tables[0].rows(),
+            notices: Vec::new(),
+        }
+    }
+
+    /// Those of its rows, if all are in the one table that the groups were found in.
+    pub(super) fn groups(&self) -> Option<&Groups> {
+        self.schema.structure.groups.as_ref().filter(|groups| groups.of_row.len() == self.rows())
     }
 
     /// The training table.

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::file;
 use super::model::Model;
-use crate::data::{Affine, Kind};
+use crate::data::{Affine, Input};
 
 /// What one input does to a model's scores.
 #[derive(Clone, Debug, Serialize)]
@@ -22,16 +22,11 @@ pub struct Effect {
 
 impl Model {
     /// Each input's name and scaling.
-    pub(crate) fn inputs(&self) -> impl Iterator<Item = (String, Affine)> {
-        self.parts.features.iter().flat_map(|feature| {
-            let affine = if let Kind::Numeric { affine, .. } = feature.kind {
-                affine
-            } else {
-                Affine::IDENTITY
-            };
-            let names = feature.input_names(&self.columns()[feature.position].name);
-            names.into_iter().map(move |name| (name, affine))
-        })
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = Input> {
+        self.parts
+            .features
+            .iter()
+            .flat_map(|feature| feature.inputs(&self.columns()[feature.position].name))
     }
 
     /// From the first layer's outputs to the user's units.
@@ -42,7 +37,7 @@ impl Model {
     /// The first layer's weights in the columns' own units, input by input.
     pub fn effects(&self) -> Vec<Effect> {
         let (all, output) = (self.layers()[0].weights.to_vec(), self.output_scaling());
-        let effect = |((input, affine), weights): ((String, Affine), &[f64])| Effect {
+        let effect = |(Input { name: input, affine }, weights): (Input, &[f64])| Effect {
             input,
             weights: weights.iter().map(|weight| weight / affine.scale * output.scale).collect(),
             strength: weights.iter().map(|weight| weight * weight).sum::<f64>().sqrt(),
@@ -54,7 +49,7 @@ impl Model {
     pub fn intercepts(&self) -> Vec<f64> {
         let mut intercepts = self.layers()[0].bias.to_vec();
         let mut weights = self.layers()[0].weights.iter();
-        for (_, affine) in self.inputs() {
+        for Input { affine, .. } in self.inputs() {
             intercepts
                 .iter_mut()
                 .zip(&mut weights)

@@ -1,15 +1,21 @@
 //! All that a model consists of, checked as a whole before it is used.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::data::{Affine, Column, Feature, Kind, Matching, Role, Target, limits};
+use crate::data::{
+    Affine, Categorical, Column, Decimal, Feature, Kind, Numeric, Role, Target, limits,
+};
 use crate::model::{Architecture, Objective, Tensors};
 
 pub(crate) struct Parts {
     /// Every column of the training table.
     pub(crate) columns: Vec<Column>,
     pub(crate) had_header: bool,
-    pub(crate) matching: Matching,
+    /// The training file's mark, where that is known.
+    pub(crate) decimal: Option<Decimal>,
+    /// Whether it learned from a workbook's percentages and padded codes as stored, not as shown.
+    pub(crate) ignores_formats: bool,
     pub(crate) features: Vec<Feature>,
     pub(crate) target: Target,
     /// From the model's score to the target's units.
@@ -21,7 +27,7 @@ pub(crate) struct Parts {
 }
 
 /// How a model was trained. It is only ever shown, so a new setting needs no new format.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Provenance {
     pub(crate) rows: usize,
     pub(crate) rate: f64,
@@ -60,7 +66,7 @@ impl Parts {
     }
 
     fn check_target(&self) -> Result<(), Flaw> {
-        let Target { classes, keys, position, name } = &self.target;
+        let Target { classes, keys, position, name, .. } = &self.target;
         require(
             classes.len() != 1 && classes.len() <= limits::CLASSES,
             "it has an impossible number of classes",
@@ -101,11 +107,17 @@ impl Parts {
 
 fn check_feature(feature: &Feature) -> Result<(), Flaw> {
     match &feature.kind {
-        Kind::Numeric { fill, affine, .. } => require(
-            fill.is_finite() && affine.is_valid(),
-            "a column's scale is not a positive number",
-        ),
-        Kind::Categorical { categories, keys, rare, .. } => require(
+        Kind::Numeric(Numeric { fill, affine, bounds, .. }) => {
+            require(
+                fill.is_finite() && affine.is_valid(),
+                "a column's scale is not a positive number",
+            )?;
+            require(
+                bounds.is_none_or(|bounds| bounds.low <= bounds.high),
+                "a column's bounds are out of order",
+            )
+        }
+        Kind::Categorical(Categorical { categories, keys, rare, .. }) => require(
             categories.len() == keys.len() && are_distinct(keys.iter().chain(rare)),
             "a column's categories and their keys do not pair off",
         ),

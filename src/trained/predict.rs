@@ -51,12 +51,18 @@ pub(super) const OVERFLOW: &str = "its values are too large for this model to gi
 
 impl Model {
     /// The scores of `rows` rows, which `encode` writes into zeros.
+    #[cfg(feature = "report")]
     pub(crate) fn scores(
         &self,
         rows: usize,
         encode: impl FnOnce(&mut [f64]) -> Result<()>,
     ) -> Result<Vec<f64>> {
-        self.scorers.scores(rows, encode)
+        let mut scores = Vec::new();
+        self.scorers.each_row(rows, encode, |_, z| {
+            scores.extend(z);
+            Ok(())
+        })?;
+        Ok(scores)
     }
 
     /// What one row's scores answer: the number of a class, or a number in the target's units.
@@ -69,34 +75,41 @@ impl Model {
         z.iter().all(|&z| self.parts.target_scaling.undo(z).is_finite())
     }
 
-    pub(super) fn block_scores(&self, encoder: &Encoder, bound: Bound<'_>) -> Result<Vec<f64>> {
+    /// Calls `visit` with the place in its block and the scores of each row.
+    pub(super) fn each_row(
+        &self,
+        encoder: &Encoder,
+        bound: Bound<'_>,
+        mut visit: impl FnMut(usize, &[f64]),
+    ) -> Result<()> {
         let Bound { heading, block, .. } = bound;
-        let z = self.scores(block.rows, |inputs| encoder.block(bound, inputs))?;
-        match z.chunks(self.parts.objective.answer.outputs()).position(|z| !self.is_finite(z)) {
-            Some(row) => Err(heading.place().line(block.line(row)).error(OVERFLOW)),
-            None => Ok(z),
-        }
+        let checked = |row, z: &[f64]| {
+            if !self.is_finite(z) {
+                return Err(heading.place().line(block.line(row)).error(OVERFLOW));
+            }
+            visit(row, z);
+            Ok(())
+        };
+        self.scorers.each_row(block.rows, |inputs| encoder.block(bound, inputs), checked)
     }
 
     pub(super) fn encoder(&self) -> Encoder {
-        Encoder::new(&self.parts.features, self.parts.matching)
+        Encoder::new(&self.parts.features)
     }
 
     pub(super) fn bind(&self, heading: &Heading) -> Result<Binding> {
         Binding::new(self.columns(), self.parts.had_header, heading)
     }
 
-    /// The model's names help to tell a header from a row of text.
-    pub(super) fn reader<'a>(
-        &self,
-        name: &str,
-        bytes: impl Read + Send + 'a,
-        options: ReadOptions,
-    ) -> Result<Reader<'a>> {
+    /// What it knows of its files. Its names, for one, help to tell a header from a row of text.
+    pub(super) fn expected(&self) -> Expected {
         let named = self.columns().iter().filter(|_| self.parts.had_header);
-        let expected =
+        let mut expected =
             Expected::new(named.map(|column| column.name.as_str()), self.columns().len());
-        Reader::new(name, bytes, options, Some(&expected))
+        expected.decimal = self.parts.decimal;
+        expected.ignores_formats = self.parts.ignores_formats;
+        expected.most_block_rows = self.scorers.most_block_rows();
+        expected
     }
 
     /// Reads a table for this model. Unlike [`Table::from_reader`], it knows which names to expect.
@@ -106,19 +119,18 @@ impl Model {
         bytes: impl Read + Send,
         options: ReadOptions,
     ) -> Result<Table> {
-        Table::collect(|| self.reader(name, bytes, options))
+        Table::collect(|| Reader::new(name, bytes, options, Some(&self.expected())))
     }
 
-    fn table_scores(
-        &self,
+    /// What `work` makes of each block of `table`, given the number of its first row.
+    fn each_block<T: Send>(
         table: &Table,
         binding: &Binding,
-        encoder: &Encoder,
-    ) -> Result<Vec<Vec<f64>>> {
-        let scores = table.blocks.par_iter().map(|block| {
-            self.block_scores(encoder, Bound { heading: &table.heading, binding, block })
-        });
-        scores.collect::<Vec<_>>().into_iter().collect()
+        work: impl Fn(usize, Bound<'_>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let blocks: Vec<_> = table.numbered_blocks().collect();
+        let work = |(first, block)| work(first, Bound { heading: &table.heading, binding, block });
+        blocks.into_par_iter().map(work).collect::<Vec<_>>().into_iter().collect()
     }
 
     pub(super) fn prediction(&self, z: &[f64]) -> Prediction<'_> {
@@ -132,27 +144,36 @@ impl Model {
 
     /// A prediction for each row. Columns are matched by name, or by position without a header.
     pub fn predict(&self, table: &Table) -> Result<Vec<Prediction<'_>>> {
-        let blocks = self.table_scores(table, &self.bind(&table.heading)?, &self.encoder())?;
-        let rows = blocks.iter().flat_map(|z| z.chunks(self.parts.objective.answer.outputs()));
-        Ok(rows.map(|z| self.prediction(z)).collect())
+        let encoder = self.encoder();
+        let blocks = Self::each_block(table, &self.bind(&table.heading)?, |_, bound| {
+            let mut predictions = Vec::with_capacity(bound.block.rows);
+            self.each_row(&encoder, bound, |_, z| predictions.push(self.prediction(z)))?;
+            Ok(predictions)
+        })?;
+        Ok(blocks.into_iter().flatten().collect())
     }
 
     /// Scores the model on a table that has its target.
     pub fn evaluate(&self, table: &Table) -> Result<Evaluation> {
         let (binding, encoder) = (self.bind(&table.heading)?, self.encoder());
-        let (answers, skipped) =
-            data::labelled_answers(table, &binding, &self.parts.target, self.parts.matching)?;
+        let (answers, skipped) = data::labelled_answers(table, &binding, &self.parts.target)?;
+        let mut blocks = Self::each_block(table, &binding, |first, bound| {
+            let mut tally = Tally::new(self.parts.objective);
+            self.each_row(&encoder, bound, |row, z| {
+                let answer = answers.at(first + row);
+                if !answer.is_nan() {
+                    tally.add(z, self.parts.target_scaling, answer);
+                }
+            })?;
+            Ok(tally)
+        })?;
         let mut tally = Tally::new(self.parts.objective);
-        let blocks = self.table_scores(table, &binding, &encoder)?;
-        let rows = blocks.iter().flat_map(|z| z.chunks(self.parts.objective.answer.outputs()));
-        for (z, answer) in rows.zip(answers.iter()).filter(|(_, answer)| !answer.is_nan()) {
-            tally.add(z, self.parts.target_scaling, answer);
-        }
+        blocks.iter_mut().for_each(|block| tally.take(block));
         let notices = [
             table.notices().to_vec(),
             binding.notices,
             Vec::from_iter(skipped),
-            encoder.unseen_notices(self.columns()),
+            encoder.notices(self.columns()),
         ];
         Ok(Evaluation { scores: tally.scores(self.classes()), notices: notices.concat() })
     }

@@ -14,6 +14,9 @@ use crate::shape::Shape;
 /// Rows are padded to whole batches, so that one compiled shape serves any number of them.
 const BATCH: usize = 64;
 
+const SCORES_AT_ONCE: usize = 1 << 16;
+const INPUTS_AT_ONCE: usize = 1 << 19;
+
 /// From encoded rows to their scores.
 pub(super) type Scorer = Function<'static, 1, Tensor<2>>;
 
@@ -36,21 +39,35 @@ impl Scorers {
         function(&self.backend, move |g, [x]| g.module(&model).forward(x))
     }
 
-    /// The scores of `rows` rows, which `encode` writes into zeros.
-    pub(super) fn scores(
+    /// Calls `visit` with the scores of each of `rows` rows, which `encode` writes into zeros.
+    pub(super) fn each_row(
         &self,
         rows: usize,
         encode: impl FnOnce(&mut [f64]) -> Result<()>,
-    ) -> Result<Vec<f64>> {
-        let width = self.parts.width();
-        let shape = Shape::new(rows.max(1).next_multiple_of(BATCH), width);
-        let x = Matrix::try_build(shape, |inputs: &mut [f64]| encode(&mut inputs[..rows * width]))?;
+        mut visit: impl FnMut(usize, &[f64]) -> Result<()>,
+    ) -> Result<()> {
+        let (width, outputs) = (self.parts.width(), self.parts.objective.answer.outputs());
+        let padded = rows.next_multiple_of(BATCH);
+        let x = Matrix::try_build(Shape::new(padded, width), |inputs: &mut [f64]| {
+            encode(&mut inputs[..rows * width])
+        })?;
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
         let mut scorer = reused.unwrap_or_else(|| self.scorer());
-        let mut z = scorer.scan([&x], Batches::of(BATCH))?.to_vec();
+        let (part, mut z) = (SCORES_AT_ONCE.div_ceil(outputs).next_multiple_of(BATCH), Vec::new());
+        for first in (0..rows).step_by(part) {
+            scorer
+                .scan([&x], Batches::of(BATCH).range(first..padded.min(first + part)))?
+                .copy_into(&mut z);
+            (first..rows).zip(z.chunks(outputs)).try_for_each(|(row, z)| visit(row, z))?;
+        }
         idle().push(scorer);
-        z.truncate(rows * self.parts.objective.answer.outputs());
-        Ok(z)
+        Ok(())
+    }
+
+    /// How many rows a block may have, for its inputs and its scores to stay small.
+    pub(super) fn most_block_rows(&self) -> usize {
+        let by_scores = SCORES_AT_ONCE / self.parts.objective.answer.outputs();
+        (by_scores.min(INPUTS_AT_ONCE / self.parts.width()) / BATCH).max(1) * BATCH - 1
     }
 }

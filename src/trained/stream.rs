@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{Read, Write};
 
 use super::model::Model;
-use crate::data::{Block, Bound, ReadOptions};
+use crate::data::{Block, Bound, Encoder, ReadOptions, Reader};
 use crate::error::{Error, Result};
 use crate::message::Notice;
 use crate::model::Answer;
@@ -39,7 +39,7 @@ fn cell(text: &str, escape_controls: bool) -> Cow<'_, str> {
 }
 
 impl Model {
-    /// Reads rows from `input`, which errors call `name`, and writes a CSV row for each: the copied
+    /// Reads rows from `input`, which errors call `name`, and writes a CSV row for each record, even a blank one: the copied
     /// columns, `prediction`, and `p_LABEL` for each class. Returns the notices.
     ///
     /// ```
@@ -58,7 +58,9 @@ impl Model {
         options: &PredictOptions,
         mut output: impl Write,
     ) -> Result<Vec<Notice>> {
-        let reader = self.reader(name, input, options.read)?;
+        let mut expected = self.expected();
+        expected.keeps_every_record = true;
+        let reader = Reader::new(name, input, options.read.clone(), Some(&expected))?;
         let heading = reader.heading.clone();
         let (binding, encoder) = (self.bind(&heading)?, self.encoder());
         let copied: Vec<usize> =
@@ -77,30 +79,29 @@ impl Model {
 
         let format = |block: Block| {
             let bound = Bound { heading: &heading, binding: &binding, block: &block };
-            let z = self.block_scores(&encoder, bound)?;
-            Ok(self.rows_as_csv(&block, &z, &labels, options.escape_controls))
+            self.rows_as_csv(&encoder, bound, &labels, options.escape_controls)
         };
         let notices = reader.each_block(&copied, format, |text| {
             output
                 .write_all(header.take().unwrap_or_default().as_bytes())
                 .and_then(|()| output.write_all(text.as_bytes()))
+                .and_then(|()| output.flush())
                 .map_err(Error::io("the output"))
         })?;
-        output.flush().map_err(Error::io("the output"))?;
-        Ok([notices, binding.notices, encoder.unseen_notices(self.columns())].concat())
+        Ok([notices, binding.notices, encoder.notices(self.columns())].concat())
     }
 
     fn rows_as_csv(
         &self,
-        block: &Block,
-        z: &[f64],
+        encoder: &Encoder,
+        bound: Bound<'_>,
         labels: &[Cow<'_, str>],
         escape_controls: bool,
-    ) -> String {
+    ) -> Result<String> {
         let (mut text, mut probabilities, mut digits) =
             (String::new(), Vec::new(), zmij::Buffer::new());
-        for (row, z) in z.chunks(self.parts.objective.answer.outputs()).enumerate() {
-            for column in &block.copied {
+        self.each_row(encoder, bound, |row, z| {
+            for column in &bound.block.copied {
                 text += &cell(&column[row], escape_controls);
                 text.push(',');
             }
@@ -114,7 +115,7 @@ impl Model {
                 text += digits.format(probability as f32);
             }
             text.push('\n');
-        }
-        text
+        })?;
+        Ok(text)
     }
 }

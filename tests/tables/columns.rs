@@ -117,8 +117,8 @@ fn a_stray_word_is_never_silently_a_category_or_a_zero() {
         )
     };
     assert_names(
-        fit(&read(weights("heavy")).unwrap(), &briefly()),
-        &["t.csv, line 8, column \"weight\"", "\"heavy\"", "`numeric`"],
+        fit(&read(weights("1O.5")).unwrap(), &briefly()),
+        &["t.csv, line 8, column \"weight\"", "\"1O.5\"", "`numeric`"],
     );
 
     let lenient = train(
@@ -126,7 +126,7 @@ fn a_stray_word_is_never_silently_a_category_or_a_zero() {
         &with(ColumnOptions { numeric: vec!["WEIGHT".into()], ..Default::default() }),
     );
     assert_notice(&lenient.notices, &["1 word", "\"heavy\"", "line 8"]);
-    for missing in ["", "NA", "?", "n/a", "-", "None"] {
+    for missing in ["", "NA", "?", "n/a", "-", "None", "heavy", "-999"] {
         let fit = train(&weights(missing), &briefly());
         assert_eq!(fit.model().unwrap().layers(), lenient.model().unwrap().layers(), "{missing}");
     }
@@ -189,8 +189,8 @@ fn the_task_and_the_positive_class_are_inferred_and_can_be_overruled() {
         fit(&read(&grades).unwrap(), &Settings::target("z")),
         &["no column \"z\"", "\"x\", \"y\""],
     );
-    let stray = target(|row| if row == 3 { "n/k".into() } else { format!("{row}.5") });
-    assert_names(fit(&read(stray).unwrap(), &briefly()), &["line 5", "\"n/k\""]);
+    let stray = target(|row| if row == 3 { "3.S".into() } else { format!("{row}.5") });
+    assert_names(fit(&read(stray).unwrap(), &briefly()), &["line 5", "\"3.S\""]);
 }
 
 #[test]

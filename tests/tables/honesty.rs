@@ -58,7 +58,7 @@ fn unrelated_random_walks_with_dates_get_no_credit() {
     );
     assert_notice(
         &train(&walks(0), &Settings::default()).notices,
-        &["\"day\"", "last rows", "`split: random`"],
+        &["\"day\"", "latest rows", "`time: none`"],
     );
 }
 
@@ -226,4 +226,21 @@ fn scores_match_a_count_by_hand() {
     assert_near(scores.accuracy_interval[0], 0.2307, 1e-4);
     assert_near(scores.accuracy_interval[1], 0.8824, 1e-4);
     assert_notice(&evaluation.notices, &["1 row with no label"]);
+}
+
+/// Neighbouring columns are nearly the same, and the target is in their small differences.
+#[test]
+fn the_single_layer_reaches_least_squares_on_correlated_columns() {
+    let mut random = Random::new(1);
+    let row = |_| {
+        let common = normal(&mut random);
+        let x: Vec<f64> = (0..8).map(|_| common + 0.01 * normal(&mut random)).collect();
+        [&x[..], &[100.0 * (x[2] - x[5]) + 0.1 * normal(&mut random)]].concat()
+    };
+    let rows: Vec<Vec<f64>> = (0..500).map(row).collect();
+    let fit =
+        fit(&numbers(rows.clone()), &Settings { l2: vec![0.0], ..Settings::default() }).unwrap();
+    for (effect, exact) in fit.model().unwrap().effects().iter().zip(least_squares(&rows)) {
+        assert_near(effect.weights[0], exact, 0.1);
+    }
 }

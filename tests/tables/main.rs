@@ -2,13 +2,17 @@
 
 mod columns;
 mod family;
+mod folds;
+mod formats;
 mod honesty;
 mod model_file;
 mod prediction;
 mod reading;
 #[path = "../support/mod.rs"]
 mod support;
+mod values;
 mod verdicts;
+mod workbooks;
 
 use rosenblatt::{Fit, Notice, Random, ReadOptions, Result, Settings, Table, Validation, fit};
 use support::assert_names;
@@ -21,6 +25,11 @@ fn read(text: impl AsRef<[u8]>) -> Result<Table> {
 
 fn train(text: &str, settings: &Settings) -> Fit {
     fit(&read(text).unwrap(), settings).unwrap()
+}
+
+/// The single layer, with its default settings.
+fn linear() -> Settings {
+    Settings::default()
 }
 
 /// For tests of what is read rather than what is learned.

@@ -33,13 +33,23 @@ fn version_1_files_open_whole_and_predict_as_worked_out_by_hand() {
     let hidden = load(VERSION_1_HIDDEN).unwrap();
     let answers = ["2", "0", "oops"].map(|x| hidden.predictor().predict(&[x]).unwrap());
     assert_eq!(answers, [125.0, 145.0, 105.0].map(Prediction::Number));
+}
 
-    for (model, text) in [(model.clone(), VERSION_1), (hidden.clone(), VERSION_1_HIDDEN)] {
-        let mut written = Vec::new();
-        model.write(&mut written).unwrap();
-        let [written, original] = [&written[..], text.as_bytes()]
+#[test]
+fn version_1_is_saved_as_version_2_and_loses_nothing() {
+    let rows = ["weight,colour\n14,GREEN\n,red\n8,\n-999,new\n", "x\n2\n0\noops\n"];
+    for (text, rows) in [VERSION_1, VERSION_1_HIDDEN].into_iter().zip(rows) {
+        let (old, mut written) = (load(text).unwrap(), Vec::new());
+        old.write(&mut written).unwrap();
+        let (new, table) = (load(&written).unwrap(), read(rows).unwrap());
+        assert_eq!(new.predict(&table).unwrap(), old.predict(&table).unwrap());
+        let [before, after] = [text.as_bytes(), &written]
             .map(|bytes| serde_json::from_slice::<serde_json::Value>(bytes).unwrap());
-        assert_eq!(written, original);
+        assert_eq!(after["version"], 2);
+        assert_eq!(after["columns"], before["columns"]);
+        for key in ["settings", "rate", "l2", "rows"] {
+            assert_eq!(after["training"][key], before[key], "{key}");
+        }
     }
 }
 
@@ -79,8 +89,8 @@ fn damaged_inconsistent_and_newer_files_are_told_apart() {
     assert_names(load("{\"a\": 1}"), &["not a rosenblatt model"]);
     assert_names(load(&VERSION_1[..500]), &["m.json", "cut short", "line"]);
     assert_names(
-        load(r#"{"format": "rosenblatt-model", "version": 2, "other": []}"#),
-        &["version 2", "newer"],
+        load(r#"{"format": "rosenblatt-model", "version": 3, "other": []}"#),
+        &["version 3", "newer"],
     );
     for (from, to, words) in [
         ("[0.125]", "[null]", "damaged"),

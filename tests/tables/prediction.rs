@@ -4,7 +4,7 @@ use rosenblatt::{
     Backend, ColumnOptions, Model, Notice, PredictOptions, Prediction, Result, Settings, Task,
 };
 
-use crate::{IRIS, assert_names, assert_near, assert_notice, briefly, csv, read, train};
+use crate::{IRIS, assert_names, assert_near, assert_notice, briefly, csv, linear, read, train};
 
 /// The output and the notices.
 fn predict(model: &Model, text: &str, with: &[&str]) -> Result<(String, Vec<Notice>)> {
@@ -183,4 +183,22 @@ fn what_the_model_expects_settles_how_a_small_file_is_read() {
     let (output, _) =
         predict(fit.model().unwrap(), "shade\npale blue\npale blue\ndark red\n", &[]).unwrap();
     assert_eq!(output.lines().skip(1).map(|line| &line[..1]).collect::<String>(), "bba");
+}
+
+#[test]
+fn every_record_gets_a_row_even_if_blank_or_called_total() {
+    let (output, _) = predict(&fruit(), "colour,weight\nred,9\n,\nTotal,4\n", &["weight"]).unwrap();
+    let weights: Vec<_> = output.lines().filter_map(|line| line.split(',').next()).collect();
+    assert_eq!(weights, ["weight", "9", "", "4"]);
+}
+
+#[test]
+fn a_model_remembers_its_decimal_mark_and_names_odd_columns() {
+    let fit = train(&csv("a;b;y", 50, |row| format!("{row}00,5;{};{row},25", row % 3)), &linear());
+    let model = fit.model().unwrap();
+    let (output, _) = predict(model, "a;b\n4.500;1\n", &[]).unwrap();
+    assert_near(output.lines().nth(1).unwrap().parse().unwrap(), 45.25, 1.0);
+    let (_, notices) = predict(model, "a;b\n9000000,5;\n8000000,5;\n", &[]).unwrap();
+    assert_notice(&notices, &["\"a\"", "far out of its range"]);
+    assert_notice(&notices, &["\"b\"", "missing in every row"]);
 }

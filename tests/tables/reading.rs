@@ -1,16 +1,16 @@
 //! A file as people save it gives the clean file's cells, or an error that names the cause.
 
-use std::io::{Cursor, Read, Write};
+use std::io::{Read, Write};
 
 use flate2::{Compression, write::GzEncoder};
 use rosenblatt::{Cell, Decimal, Random, ReadOptions, Role, Table, Values, fit};
 
 use crate::{assert_names, assert_notice, briefly, csv, read};
 
-const CLEAN: &str = "size,count,colour,kind\n1.5,1200,dark red,a\n-0.25,7,blue,b\n3,NA,blue,a\n10.125,40,dark red,b\n";
+pub(crate) const CLEAN: &str = "size,count,colour,kind\n1.5,1200,dark red,a\n-0.25,7,blue,b\n3,NA,blue,a\n10.125,40,dark red,b\n";
 
 /// Column by column.
-fn cells(table: &Table) -> Vec<Vec<String>> {
+pub(crate) fn cells(table: &Table) -> Vec<Vec<String>> {
     let column = |index| {
         let mut cells = Vec::new();
         table.each_cell(index, |cell| {
@@ -25,7 +25,7 @@ fn cells(table: &Table) -> Vec<Vec<String>> {
     (0..table.columns().len()).map(column).collect()
 }
 
-fn clean_cells() -> [[&'static str; 4]; 4] {
+pub(crate) fn clean_cells() -> [[&'static str; 4]; 4] {
     [
         ["1.5", "-0.25", "3", "10.125"],
         ["1200", "7", "missing", "40"],
@@ -129,79 +129,11 @@ fn a_large_file_keeps_its_order_and_its_line_numbers() {
         assert_eq!(table.rows(), 40_000);
         let line = format!("line {}", 2 + 39_000 * lines_per_row);
         assert_names(
-            fit(&read(text.replace("39000.5", "oops")).unwrap(), &briefly()),
-            &[&line, "\"n\"", "\"oops\""],
+            fit(&read(text.replace("39000.5", "3oops")).unwrap(), &briefly()),
+            &[&line, "\"n\"", "\"3oops\""],
         );
         assert_names(read(text.replace("39000.5,", "")), &[&line, "2 cells"]);
     }
-}
-
-fn workbook(rows: &str) -> Vec<u8> {
-    let relation = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
-    let parts = [
-        (
-            "_rels/.rels",
-            format!(
-                r#"<Relationships><Relationship Id="r" Type="{relation}/officeDocument" Target="xl/workbook.xml"/></Relationships>"#
-            ),
-        ),
-        (
-            "xl/workbook.xml",
-            format!(
-                r#"<workbook xmlns:r="{relation}"><sheets><sheet name="first" sheetId="1" r:id="s"/></sheets></workbook>"#
-            ),
-        ),
-        (
-            "xl/_rels/workbook.xml.rels",
-            format!(
-                r#"<Relationships><Relationship Id="s" Type="{relation}/worksheet" Target="worksheets/sheet1.xml"/></Relationships>"#
-            ),
-        ),
-        (
-            "xl/worksheets/sheet1.xml",
-            format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
-        ),
-    ];
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, text) in parts {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(text.as_bytes()).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
-}
-
-#[test]
-fn a_workbooks_first_sheet_gives_the_same_cells() {
-    let row = |(number, line): (usize, &str)| {
-        let cell = |(column, text): (char, &str)| match text.parse::<f64>() {
-            Ok(_) => format!(r#"<c r="{column}{number}"><v>{text}</v></c>"#),
-            Err(_) if text == "NA" => String::new(),
-            Err(_) => {
-                format!(r#"<c r="{column}{number}" t="inlineStr"><is><t>{text}</t></is></c>"#)
-            }
-        };
-        format!(
-            r#"<row r="{number}">{}</row>"#,
-            ('A'..).zip(line.split(',')).map(cell).collect::<String>()
-        )
-    };
-    let sheet = |text: &str| {
-        workbook(
-            &[(1, "A title")]
-                .into_iter()
-                .chain((3..).zip(text.lines()))
-                .map(row)
-                .collect::<String>(),
-        )
-    };
-    assert_eq!(cells(&read(sheet(CLEAN)).unwrap()), clean_cells());
-    assert_names(
-        fit(&read(sheet(&CLEAN.replace("-0.25", "oops"))).unwrap(), &briefly()),
-        &["line 5", "\"oops\""],
-    );
-    let commas = ReadOptions { decimal: Some(Decimal::Comma), ..ReadOptions::default() };
-    assert_eq!(cells(&Table::from_reader("t", &sheet(CLEAN)[..], commas).unwrap()), clean_cells());
-    assert_names(read(&sheet(CLEAN)[..300]), &["t.csv", ".xlsx"]);
 }
 
 #[test]

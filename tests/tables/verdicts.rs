@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use rosenblatt::{
-    ColumnOptions, Curve, Diagnosis, Init, Loss, Random, Schedule, Settings, Table, Validation,
-    Verdict, fit,
+    ColumnOptions, Curve, Diagnosis, Init, Loss, Random, Schedule, Scores, Settings, Table,
+    Validation, Verdict, fit,
 };
 
-use crate::{IRIS, assert_names, normal, numbers, read, train};
+use crate::{
+    IRIS, assert_names, assert_near, assert_notice, csv, linear, normal, numbers, read, train,
+};
 
 /// Checks `verdict` on a table for each of a few seeds, and returns the lowest score.
 #[track_caller]
@@ -126,4 +128,84 @@ fn the_classic_iris_runs_never_overfit_and_the_fast_one_stalls() {
         [None, Some((1, 11))]
     );
     assert_eq!(train(&training, &settings(vec![0.8], 6)).diagnosis.verdict, Verdict::Stalled);
+}
+
+/// 400 rows of two normal features, and the target that `y` makes of them and of some noise.
+fn table_of(random: &mut Random, y: fn([f64; 3]) -> f64) -> Table {
+    numbers((0..400).map(|_| {
+        let [a, b, noise] = [0; 3].map(|_| normal(random));
+        vec![a, b, y([a, b, noise])]
+    }))
+}
+
+#[test]
+fn a_line_through_a_parabola_underfits_and_the_advice_works() {
+    let parabola =
+        |random: &mut Random| table_of(random, |[a, _, noise]| (a + 2.0).powi(2) + 0.1 * noise);
+    let line = assert_verdict(Verdict::Underfitting, &linear(), parabola);
+    let hidden = assert_verdict(
+        Verdict::GoodFit,
+        &Settings { hidden: vec![16], ..Settings::default() },
+        parabola,
+    );
+    assert!(line > 0.8 && hidden > 0.98, "{line} {hidden}");
+}
+
+#[test]
+fn a_rate_that_is_too_high_is_named_with_one_that_works() {
+    let table = table_of(&mut Random::new(1), |[a, b, _]| f64::from(a * b > 0.0));
+    let at = |rate| {
+        fit(&table, &Settings { hidden: vec![16], rates: vec![rate], ..Settings::default() })
+            .unwrap()
+    };
+    let diagnosis = at(10.0).diagnosis;
+    assert!(diagnosis.explanation.contains("too high"), "{diagnosis}");
+    let advised =
+        diagnosis.advice.mentions().find_map(|mention| mention.value.as_ref()?.parse().ok());
+    assert!(at(advised.unwrap()).scores.headline() > 0.9);
+}
+
+#[test]
+fn a_rule_that_changes_with_time_is_drift() {
+    let mut random = Random::new(1);
+    let text = csv("date,x,y", 300, |day| {
+        let (x, slope) = (normal(&mut random), if day < 240 { 2.0 } else { -2.0 });
+        format!("{},{x},{}", 44_000 + day, slope * x + normal(&mut random))
+    });
+    assert_eq!(train(&text, &linear()).diagnosis.verdict, Verdict::Drift);
+}
+
+#[test]
+fn a_rare_class_that_is_seldom_caught_gets_advice_that_catches_it() {
+    let table = table_of(&mut Random::new(1), |[a, _, noise]| f64::from(a + 1.2 * noise > 2.4));
+    let [plain, balanced] =
+        [false, true].map(|balance| fit(&table, &Settings { balance, ..linear() }).unwrap());
+    assert!(plain.diagnosis.explanation.contains("catches few"), "{}", plain.diagnosis);
+    assert!(plain.diagnosis.advice.contains("`balance`"));
+    let Scores::Classes(scores) = balanced.scores else { panic!() };
+    assert!(scores.per_class[1].recall.unwrap() > 0.6);
+}
+
+#[test]
+fn columns_that_give_the_target_away_are_named() {
+    let notices = |y| fit(&table_of(&mut Random::new(1), y), &linear()).unwrap().notices;
+    assert_notice(
+        &notices(|[a, b, _]| a - 3.0 * b),
+        &["sum of \"x0\", \"x1\" gives the target away"],
+    );
+    assert_notice(&notices(|[_, b, _]| f64::from(b > 0.3)), &["\"x1\" alone"]);
+    assert_notice(&notices(|[a, _, _]| a.exp()), &["\"x0\" alone"]);
+    assert!(
+        !notices(|[a, b, noise]| a + b + 0.05 * noise).iter().any(|notice| notice.contains("away"))
+    );
+}
+
+#[test]
+fn a_regressions_errors_are_in_the_targets_units() {
+    let fit =
+        fit(&table_of(&mut Random::new(1), |[a, _, noise]| 1e3 * (3.0 * a + noise)), &linear())
+            .unwrap();
+    let words = fit.diagnosis.explanation.split(' ');
+    let figures: Vec<f64> = words.filter_map(|word| word.parse().ok()).collect();
+    assert_near(figures[1], 1000.0, 100.0);
 }

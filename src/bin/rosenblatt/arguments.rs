@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use rosenblatt::{
-    Activation, Backend, Decimal, Init, Loss, Optimizer, Precision, ReadOptions, Schedule,
+    Activation, Backend, Decimal, Init, Loss, Optimizer, Pick, Precision, ReadOptions, Schedule,
     Separator, Split, Task,
 };
 
@@ -15,7 +15,7 @@ Examples:
   rosenblatt evaluate iris.json test.csv
   rosenblatt inspect iris.json
 
-A FILE is delimited text, gzip or .xlsx, and may be - for standard input. A column is a name in any \
+A FILE is delimited text, ARFF, gzip or .xlsx, and may be - for standard input. A column is a name in any \
 letter case, or a position from 1.";
 
 const TRAIN_EXAMPLES: &str = "\
@@ -112,6 +112,12 @@ pub struct Reading {
     /// The decimal mark [default: inferred]
     #[arg(long, help_heading = "Reading")]
     decimal: Option<Decimal>,
+    /// That of the text, such as windows-1252 [default: UTF-8]
+    #[arg(long, value_name = "NAME", help_heading = "Reading")]
+    encoding: Option<String>,
+    /// A workbook's sheet [default: the first visible one]
+    #[arg(long, value_name = "NAME", help_heading = "Reading")]
+    sheet: Option<String>,
 }
 
 impl Reading {
@@ -122,6 +128,8 @@ impl Reading {
             skip: self.skip,
             separator: self.separator,
             decimal: self.decimal,
+            encoding: self.encoding.clone(),
+            sheet: self.sheet.clone(),
             precision,
         }
     }
@@ -156,7 +164,7 @@ pub struct Train {
     #[arg(long)]
     pub json: bool,
 
-    /// [default: classes for text, or for at most 20 distinct whole numbers]
+    /// [default: classes for text, and for a few whole numbers that look like labels]
     #[arg(long, help_heading = "Columns")]
     pub task: Option<Task>,
     /// The class that is 1, of two [default: the later in sorted order]
@@ -165,7 +173,7 @@ pub struct Train {
     /// Leave these out
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Columns")]
     pub ignore: Vec<String>,
-    /// Use these, though they look like ids, free text or the target, and pool none of their values
+    /// Use these, though they look like ids, free text or the target, and neither pool nor cap their values
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Columns")]
     pub keep: Vec<String>,
     /// Use these as categories
@@ -174,6 +182,15 @@ pub struct Train {
     /// Use these as numbers, with any words as missing values
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Columns")]
     pub numeric: Vec<String>,
+    /// The cells that mean "missing", beside blank ones [default: NA and the like, and codes such as -999]
+    #[arg(
+        long,
+        value_name = "CODES|none",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        help_heading = "Columns"
+    )]
+    pub missing: Option<Vec<String>>,
     /// Tell apart labels and categories that differ in letter case, spacing or a final full stop
     #[arg(long, help_heading = "Columns")]
     pub exact_text: bool,
@@ -184,7 +201,13 @@ pub struct Train {
     /// Cross-validate with this many folds
     #[arg(long, value_name = "K", conflicts_with = "validation", help_heading = "Validation")]
     pub folds: Option<usize>,
-    /// [default: ordered where a date column runs in order]
+    /// Rows that share a value share a fold, and the column is not a feature [default: a repeating id]
+    #[arg(long, value_name = "COLUMN|none", value_parser = pick, help_heading = "Validation")]
+    pub group: Option<Pick>,
+    /// Validate on the latest values of this column [default: a date]
+    #[arg(long, value_name = "COLUMN|none", value_parser = pick, help_heading = "Validation")]
+    pub time: Option<Pick>,
+    /// [default: ordered where a column says when each row happened]
     #[arg(long, help_heading = "Validation")]
     pub split: Option<Split>,
 
@@ -264,6 +287,10 @@ fn validation(text: &str) -> Result<ValidationSource, std::convert::Infallible> 
     Ok(text
         .parse()
         .map_or_else(|_| ValidationSource::File(text.into()), ValidationSource::Fraction))
+}
+
+fn pick(text: &str) -> Result<Pick, std::convert::Infallible> {
+    Ok(if text == "none" { Pick::None } else { Pick::Column(text.into()) })
 }
 
 fn batch(text: &str) -> Result<usize, &'static str> {

@@ -1,10 +1,10 @@
 //! The files of a command: opening its inputs, and keeping its outputs off them.
 
 use std::fs::File;
-use std::io::{IsTerminal, Read};
+use std::io::{ErrorKind, IsTerminal, Read};
 use std::path::Path;
 
-use rosenblatt::{Error, OutputFile, Result};
+use rosenblatt::{Arriving, Error, OutputFile, Result};
 use same_file::Handle;
 
 pub fn is_dash(path: &Path) -> bool {
@@ -26,6 +26,12 @@ pub fn open(path: &Path) -> Result<(String, Box<dyn Read + Send>)> {
     }
 }
 
+/// [`open`], for rows that are answered as they arrive if they come from anything but a file.
+pub fn open_as_it_arrives(path: &Path) -> Result<(String, Box<dyn Read + Send>)> {
+    let (name, bytes) = open(path)?;
+    Ok((name, if identity(path).is_some() { bytes } else { Box::new(Arriving::new(bytes)) }))
+}
+
 /// What tells one regular file from another, whatever links lead to it.
 fn identity(path: &Path) -> Option<Handle> {
     let handle = if is_dash(path) {
@@ -38,10 +44,32 @@ fn identity(path: &Path) -> Option<Handle> {
     handle.ok().filter(|handle| handle.as_file().metadata().is_ok_and(|about| about.is_file()))
 }
 
-/// Where a file that may not exist yet would be.
+/// Where a file that does not exist yet would be.
 fn destination(path: &Path) -> Option<std::path::PathBuf> {
-    let path = std::path::absolute(path).ok().filter(|path| !path.exists())?;
-    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    OutputFile::destination(path).filter(|path| !path.exists())
+}
+
+/// Whether `path` is another name for standard output.
+pub fn is_stdout(path: &Path) -> bool {
+    // Opening a named pipe to compare it would wait for a writer.
+    #[cfg(unix)]
+    let same = {
+        use std::os::unix::fs::MetadataExt;
+        let place = |about: std::fs::Metadata| (about.dev(), about.ino());
+        let own = Handle::stdout().and_then(|handle| handle.as_file().metadata()).map(place);
+        own.is_ok_and(|own| path.metadata().is_ok_and(|about| place(about) == own))
+    };
+    #[cfg(not(unix))]
+    let same = identity(path).is_some_and(|handle| Handle::stdout().is_ok_and(|own| own == handle));
+    same && path != Path::new("/dev/null")
+}
+
+/// A reader that closes its pipe has all that it wants, as in `predict … | head`.
+pub fn unless_pipe_closed(outcome: Result<()>) -> Result<()> {
+    match outcome {
+        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
 }
 
 /// Before any work, refuses `outputs` that cannot be written or would overwrite another file of the

@@ -5,7 +5,7 @@ mod files;
 mod flags;
 mod train;
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -16,11 +16,15 @@ use rosenblatt::{Error, Model, Notice, OutputFile, Precision, PredictOptions, Re
 use arguments::{Applied, Arguments, Command};
 use flags::flag;
 
+/// The status that shells give a command that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
 fn main() -> ExitCode {
-    match run(Arguments::parse().command).map_err(|error| error.spelled(flag)) {
+    // This fails only where the signal is being ignored, as under `nohup`.
+    let _ = ctrlc::try_set_handler(|| OutputFile::abandon_all_and_exit(INTERRUPTED));
+    let outcome = files::unless_pipe_closed(run(Arguments::parse().command));
+    match outcome.map_err(|error| error.spelled(flag)) {
         Ok(()) => ExitCode::SUCCESS,
-        // The reader has all that it wants, as in `predict … | head`.
-        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             let _ = writeln!(std::io::stderr(), "error: {}", report::notice(&error.to_string()));
             ExitCode::from(if matches!(error, Error::Settings(_)) { 2 } else { 1 })
@@ -62,7 +66,8 @@ fn run(command: Command) -> Result<()> {
 
 fn predict(applied: &Applied, output: Option<&Path>, with: Vec<String>) -> Result<()> {
     files::check(&[&applied.model, &applied.file], &[("--output", output)])?;
-    let (model, (name, bytes)) = (model_on_backend(applied)?, files::open(&applied.file)?);
+    let model = model_on_backend(applied)?;
+    let (name, bytes) = files::open_as_it_arrives(&applied.file)?;
     let escape_controls = output.is_none_or(|path| path.exists() && !path.is_file());
     let options =
         PredictOptions { read: applied.reading.options(Precision::F64), with, escape_controls };

@@ -14,7 +14,7 @@ use rosenblatt::{
 
 use crate::arguments::{Train, ValidationSource};
 use crate::flags::flag;
-use crate::{files, print, print_json, print_notices};
+use crate::{files, print, print_notices, stdout_error};
 
 /// A run shorter than this shows no progress bar.
 const QUIET: Duration = Duration::from_millis(400);
@@ -45,8 +45,8 @@ pub fn run(arguments: &Train) -> Result<()> {
 
     // Files come first, so that a closed pipe loses nothing.
     let saved = save(&fit, arguments);
-    let printed = if arguments.json {
-        print_json(&fit)
+    let summary = if arguments.json {
+        report::json(&fit).map_err(stdout_error)?
     } else {
         let ending = match output {
             _ if fit.model().is_err() || saved.is_err() => String::new(),
@@ -55,7 +55,12 @@ pub fn run(arguments: &Train) -> Result<()> {
             }
             None => "\nThe model was not saved. To keep it, add -o model.json".to_owned(),
         };
-        print(&(report::summary(&fit, Colour::for_stdout()) + &ending))
+        report::summary(&fit, Colour::for_stdout()) + &ending
+    };
+    let printed = if outputs.iter().filter_map(|(_, path)| path.as_deref()).any(files::is_stdout) {
+        writeln!(anstream::stderr(), "{summary}").map_err(stdout_error)
+    } else {
+        print(&summary)
     };
     saved.and(fit.model().map(drop)).and(printed)
 }
@@ -76,22 +81,23 @@ fn train(table: &Table, settings: &Settings) -> Result<Fit> {
     fit
 }
 
-/// A diverged run has no model to save, but its history and report show what went wrong.
+/// A diverged run has no model to save, but its history and report show what went wrong. One file
+/// that fails costs no other.
 fn save(fit: &Fit, arguments: &Train) -> Result<()> {
-    if let (Some(path), Ok(model)) = (&arguments.output, fit.model()) {
-        model.save(path)?;
-    }
-    if let Some(path) = &arguments.history {
-        OutputFile::write(path, |file| fit.write_history(file))?;
-    }
-    if let Some(path) = &arguments.steps {
-        OutputFile::write(path, |file| fit.write_steps(file))?;
-    }
-    if let Some(path) = &arguments.report {
+    let write_report = |path| {
         let page = report::html(fit, Some(&command()))?;
-        OutputFile::write(path, |file| file.write_all(page.as_bytes()))?;
-    }
-    Ok(())
+        OutputFile::write(path, |file| file.write_all(page.as_bytes()))
+    };
+    let outcomes = [
+        arguments.output.as_ref().zip(fit.model().ok()).map(|(path, model)| model.save(path)),
+        arguments
+            .history
+            .as_ref()
+            .map(|path| OutputFile::write(path, |file| fit.write_history(file))),
+        arguments.steps.as_ref().map(|path| OutputFile::write(path, |file| fit.write_steps(file))),
+        arguments.report.as_ref().map(write_report),
+    ];
+    outcomes.into_iter().flatten().try_for_each(files::unless_pipe_closed)
 }
 
 /// This command, quoted for a POSIX shell.
@@ -115,6 +121,12 @@ fn settings(arguments: &Train) -> Settings {
             keep: arguments.keep.clone(),
             categorical: arguments.categorical.clone(),
             numeric: arguments.numeric.clone(),
+            missing: arguments
+                .missing
+                .clone()
+                .map(|cells| if cells == ["none"] { Vec::new() } else { cells }),
+            group: arguments.group.clone().unwrap_or_default(),
+            time: arguments.time.clone().unwrap_or_default(),
             matching: if arguments.exact_text { Matching::Exact } else { Matching::Loose },
         },
         validation: match (&arguments.validation, arguments.folds) {

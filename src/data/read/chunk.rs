@@ -1,73 +1,93 @@
 //! Cuts text into chunks of whole rows, which threads split into cells independently.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
-use memchr::{memchr, memchr_iter, memchr2, memrchr2};
+use encoding_rs::{Encoding, UTF_8};
+use memchr::{memchr, memchr2_iter, memmem, memrchr2};
 
+use super::options::Separator;
+use super::quotes::{Scan, is_line_end, line_ends, quote_literal_cells, scan};
 use super::source::Bytes;
+use super::{arff, totals};
 use crate::data::limits;
 use crate::error::{Error, Place, Result};
-use crate::message::message;
+use crate::message::{Message, message};
 use crate::setting::Setting;
-
-/// What stands between cells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[non_exhaustive]
-pub enum Separator {
-    /// A tab.
-    Tab,
-    /// `;`
-    Semicolon,
-    /// `|`
-    Pipe,
-    /// `,`
-    Comma,
-    /// Any run of spaces and tabs.
-    Space,
-}
-
-impl Separator {
-    pub(super) fn byte(self) -> u8 {
-        match self {
-            Self::Tab => b'\t',
-            Self::Semicolon => b';',
-            Self::Pipe => b'|',
-            Self::Comma => b',',
-            Self::Space => b' ',
-        }
-    }
-}
 
 pub(super) struct Chunks<'a> {
     file: String,
     reader: Bytes<'a>,
+    encoding: &'static Encoding,
     /// Read, but not yet handed out.
     pending: Vec<u8>,
     line: usize,
-    ended: bool,
+    state: State,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Flowing,
+    /// The source has nothing more for now.
+    Paused,
+    Ended,
 }
 
 /// Whole rows.
 pub(super) struct Chunk {
     bytes: Vec<u8>,
+    encoding: &'static Encoding,
     pub(super) first_line: usize,
     pub(super) is_last: bool,
+    /// Whether it is all that has arrived, so that to ask for more would be to wait.
+    pub(super) is_before_a_pause: bool,
+}
+
+/// How the rows are written, as far as that decides where they end.
+#[derive(Clone, Copy)]
+pub(super) struct Cutting {
+    pub(super) separator: Separator,
+    pub(super) width: usize,
+    pub(super) is_arff: bool,
+    /// About how large a chunk is.
+    pub(super) bytes: usize,
+    pub(super) most_rows: usize,
 }
 
 impl<'a> Chunks<'a> {
-    pub(super) fn new(file: &str, reader: Bytes<'a>) -> Self {
-        Self { file: file.to_owned(), reader, pending: Vec::new(), line: 1, ended: false }
+    pub(super) fn new(file: &str, reader: Bytes<'a>, encoding: &'static Encoding) -> Self {
+        Self {
+            file: file.to_owned(),
+            reader,
+            encoding,
+            pending: Vec::new(),
+            line: 1,
+            state: State::Flowing,
+        }
     }
 
+    /// Reads until `size` bytes are pending, or the source pauses or ends.
     fn fill(&mut self, size: usize) -> Result<()> {
         let wanted = size.saturating_sub(self.pending.len());
-        if !self.ended && wanted > 0 {
+        if self.state == State::Flowing && wanted > 0 {
             self.pending.reserve(wanted);
-            let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.pending);
-            self.ended = read.map_err(Error::io(&self.file))? < wanted;
+            self.state =
+                match self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.pending) {
+                    Ok(count) if count < wanted => State::Ended,
+                    Ok(_) => State::Flowing,
+                    Err(cause) if cause.kind() == ErrorKind::WouldBlock => State::Paused,
+                    Err(cause) => return Err(Error::io(&self.file)(cause)),
+                };
         }
         Ok(())
+    }
+
+    /// Lets the next read wait for more, if the source has paused. Returns whether it had.
+    pub(super) fn resume(&mut self) -> bool {
+        let is_paused = self.state == State::Paused;
+        if is_paused {
+            self.state = State::Flowing;
+        }
+        is_paused
     }
 
     fn too_long(&self, advice: &str) -> Error {
@@ -76,196 +96,218 @@ impl<'a> Chunks<'a> {
         Place::file(&self.file).line(self.line).error(problem)
     }
 
+    fn chunk(&self, bytes: Vec<u8>) -> Chunk {
+        Chunk {
+            bytes,
+            encoding: self.encoding,
+            first_line: self.line,
+            is_last: false,
+            is_before_a_pause: false,
+        }
+    }
+
     /// Drops `count` lines, whatever they hold.
     pub(super) fn skip_lines(&mut self, count: usize) -> Result<()> {
-        if count == 0 {
-            return Ok(());
-        }
-        self.fill(limits::ROW_BYTES)?;
-        let is_last_of_its_end = |&at: &usize| !self.pending[at..].starts_with(b"\r\n");
-        let end = memchr::memchr2_iter(b'\n', b'\r', &self.pending)
-            .filter(is_last_of_its_end)
-            .nth(count - 1);
-        let end = end.ok_or_else(|| {
-            Place::file(&self.file).error(message![Setting::Skip.to(count), " leaves no table"])
-        })?;
+        let Some(last) = count.checked_sub(1) else { return Ok(()) };
+        let end = loop {
+            self.fill(limits::ROW_BYTES)?;
+            let is_last_of_its_end = |&at: &usize| !self.pending[at..].starts_with(b"\r\n");
+            match memchr2_iter(b'\n', b'\r', &self.pending).filter(is_last_of_its_end).nth(last) {
+                Some(end) => break end,
+                None if self.resume() => {}
+                None => {
+                    let problem = message![Setting::Skip.to(count), " leaves no table"];
+                    return Err(Place::file(&self.file).error(problem));
+                }
+            }
+        };
         self.pending.drain(..=end);
         self.line += count;
         Ok(())
     }
 
-    /// The first `lines` lines or so, without consuming them.
+    /// The first `lines` lines or so, or as many as have arrived, without consuming them.
     pub(super) fn peek(&mut self, lines: usize) -> Result<Chunk> {
         let mut size = 64 << 10;
         loop {
             self.fill(size)?;
-            let ends = memchr::memchr2_iter(b'\n', b'\r', &self.pending);
+            let ends = memchr2_iter(b'\n', b'\r', &self.pending);
             let mut ends = ends.filter(|&at| at > 0 && !is_line_end(self.pending[at - 1]));
-            let end = match ends.nth(lines) {
-                None if self.ended => Some(self.pending.len()),
-                None if size > 2 << 20 => memrchr2(b'\n', b'\r', &self.pending),
+            let (end, is_paused) = (ends.nth(lines), self.state == State::Paused);
+            let is_before_a_pause = end.is_none() && is_paused;
+            let end = match end {
+                None if self.state == State::Ended => Some(self.pending.len()),
+                None if size > 2 << 20 || is_paused => memrchr2(b'\n', b'\r', &self.pending),
                 end => end,
             };
-            let sample = |end: usize| Chunk {
-                bytes: self.pending[..end].to_vec(),
-                first_line: self.line,
-                is_last: false,
-            };
             match end {
-                Some(end) => return Ok(sample(end)),
-                None if self.pending.contains(&0) => return Ok(sample(size)),
+                Some(end) => {
+                    return Ok(Chunk {
+                        is_before_a_pause,
+                        ..self.chunk(self.pending[..end].to_vec())
+                    });
+                }
+                None if self.pending.contains(&0) => return Ok(self.chunk(self.pending.clone())),
+                None if self.resume() => {}
                 None if size >= limits::ROW_BYTES => return Err(self.too_long("")),
                 None => size *= 4,
             }
         }
     }
 
-    /// About `size` bytes, or `None` at the end.
-    pub(super) fn next(&mut self, separator: Separator, mut size: usize) -> Result<Option<Chunk>> {
+    /// The next rows, or `None` at the end.
+    pub(super) fn next(&mut self, cutting: Cutting) -> Result<Option<Chunk>> {
+        let mut reach = self.reach(cutting)?;
         loop {
-            self.fill(size)?;
-            if self.pending.is_empty() {
+            self.fill(reach)?;
+            if self.pending.is_empty() && self.state == State::Ended {
                 return Ok(None);
             }
-            let scan = scan(&mut self.pending, separator, self.ended);
-            let end = match scan {
-                Scan { unclosed: Some(at), .. } => {
-                    let line = self.line + line_ends(&self.pending[..at]);
-                    let problem = "a quote opens here and does not close. Is the file cut short?";
-                    return Err(Place::file(&self.file).line(line).error(problem));
-                }
-                _ if self.ended => self.pending.len(),
-                Scan { end: Some(end), .. } => end,
-                _ if size >= limits::ROW_BYTES => {
-                    return Err(self.too_long(". Is a quote left open?"));
-                }
-                _ => {
-                    size *= 2;
-                    continue;
-                }
-            };
-            let rest = self.pending.split_off(end);
-            let bytes = std::mem::replace(&mut self.pending, rest);
-            let first_line = self.line;
-            self.line += line_ends(&bytes);
-            return Ok(Some(Chunk { bytes, first_line, is_last: self.ended }));
-        }
-    }
-}
-
-pub(super) fn is_line_end(byte: u8) -> bool {
-    byte == b'\n' || byte == b'\r'
-}
-
-/// Counts LF, CRLF and CR alike.
-pub(super) fn line_ends(bytes: &[u8]) -> usize {
-    let lone_returns = memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n'));
-    memchr_iter(b'\n', bytes).count() + lone_returns.count()
-}
-
-#[derive(Default)]
-struct Scan {
-    /// Just past the last line end that is outside quotes.
-    end: Option<usize>,
-    /// An opening quote with no proper closing one, which would swallow the rows after it.
-    unclosed: Option<usize>,
-}
-
-/// Follows the quotes of `bytes`. It also moves each opening quote in front of its padding, where
-/// the `csv` crate looks for it.
-fn scan(bytes: &mut [u8], separator: Separator, ended: bool) -> Scan {
-    let is_blank = |byte: u8| byte == b' ' || byte == b'\t';
-    let ends_cell = |byte: u8| {
-        byte == separator.byte()
-            || is_line_end(byte)
-            || separator == Separator::Space && is_blank(byte)
-    };
-    let is_padding = |byte: &&u8| is_blank(**byte) && !ends_cell(**byte);
-    // The last byte may be half of a CRLF or of a doubled quote.
-    let known = bytes.len() - usize::from(!ended);
-    let (mut scan, mut at) = (Scan::default(), 0);
-    while at < known {
-        let quote = memchr(b'"', &bytes[at..known]).map_or(known, |found| at + found);
-        if let Some(found) = memrchr2(b'\n', b'\r', &bytes[at..quote]) {
-            let is_crlf = bytes[at + found..].starts_with(b"\r\n");
-            scan.end = Some(at + found + 1 + usize::from(is_crlf));
-        }
-        let start = quote - bytes[at..quote].iter().rev().take_while(is_padding).count();
-        at = quote + 1;
-        if quote == known || start > 0 && !ends_cell(bytes[start - 1]) {
-            continue;
-        }
-        bytes.swap(start, quote);
-        loop {
-            let Some(found) = memchr(b'"', &bytes[at.min(known)..known]) else {
-                return Scan { unclosed: ended.then_some(start), ..scan };
-            };
-            at += found + 1;
-            if bytes.get(at) != Some(&b'"') {
-                break;
+            let has_all = reach >= self.pending.len();
+            let (is_last, is_paused) =
+                (has_all && self.state == State::Ended, has_all && self.state == State::Paused);
+            if let Some(end) = self.rows_end(cutting, reach, is_last, is_paused)? {
+                let rest = self.pending.split_off(end);
+                let bytes = std::mem::replace(&mut self.pending, rest);
+                let chunk = Chunk {
+                    is_last,
+                    is_before_a_pause: is_paused && self.resume(),
+                    ..self.chunk(bytes)
+                };
+                self.line += line_ends(&chunk.bytes);
+                return Ok(Some(chunk));
             }
-            at += 1;
-        }
-        let after = bytes[at..].iter().find(|byte| !is_padding(byte));
-        if after.is_some_and(|&byte| !ends_cell(byte))
-            && memchr2(b'\n', b'\r', &bytes[start..at]).is_some()
-        {
-            return Scan { unclosed: Some(start), ..scan };
+            if is_paused {
+                // Whoever waits for the rows before this pause must not wait for the next ones too.
+                self.resume();
+                return Ok(Some(Chunk { is_before_a_pause: true, ..self.chunk(Vec::new()) }));
+            }
+            if reach >= limits::ROW_BYTES {
+                return Err(self.too_long(". Is a quote left open?"));
+            }
+            reach = (2 * reach).min(limits::ROW_BYTES);
         }
     }
-    scan
+
+    /// How many bytes to look for the end of a chunk in.
+    fn reach(&mut self, cutting: Cutting) -> Result<usize> {
+        self.fill(cutting.bytes)?;
+        if cutting.most_rows >= self.pending.len() / cutting.width {
+            return Ok(cutting.bytes);
+        }
+        let end = memchr2_iter(b'\n', b'\r', &self.pending).nth(cutting.most_rows);
+        Ok(end.map_or(cutting.bytes, |at| at + 2))
+    }
+
+    /// Just past the last whole row within `reach`.
+    fn rows_end(
+        &mut self,
+        cutting: Cutting,
+        reach: usize,
+        is_last: bool,
+        is_paused: bool,
+    ) -> Result<Option<usize>> {
+        let reach = reach.min(self.pending.len());
+        // What follows could make a last CR a CRLF.
+        let known = reach - usize::from(!is_last && self.pending[..reach].ends_with(b"\r"));
+        let mut end = match memrchr2(b'\n', b'\r', &self.pending[..known]) {
+            _ if is_last => reach,
+            Some(at) => at + 1,
+            None => return Ok(None),
+        };
+        if cutting.is_arff {
+            return Ok(Some(end));
+        }
+        if cutting.separator == Separator::Tab && memchr(b'"', &self.pending[..end]).is_some() {
+            // A line's quotes are judged by the line after it, so the last line waits for that.
+            if !is_last && !is_paused {
+                let Some(at) = memrchr2(b'\n', b'\r', self.pending[..end].trim_ascii_end()) else {
+                    return Ok(None);
+                };
+                end = at + 1;
+            }
+            let quoted = quote_literal_cells(&self.pending[..end], cutting.width);
+            let judged = std::mem::replace(&mut end, quoted.len());
+            self.pending.splice(..judged, quoted);
+        }
+        let end = match scan(&mut self.pending[..end], cutting.separator, is_last) {
+            Scan { unclosed: Some(at), .. } => {
+                let line = self.line + line_ends(&self.pending[..at]);
+                let problem = "a quote opens here and does not close. Is the file cut short?";
+                return Err(Place::file(&self.file).line(line).error(problem));
+            }
+            _ if is_last => return Ok(Some(end)),
+            Scan { end, .. } => end.unwrap_or(0),
+        };
+        // A row of totals waits, in case it is the file's last.
+        let totals =
+            totals::last_row(&self.pending[..end], cutting.separator).filter(|_| !is_paused);
+        Ok(Some(totals.unwrap_or(end)).filter(|&end| end > 0))
+    }
 }
 
 impl Chunk {
     pub(super) fn text(&self, file: &str) -> Result<&str> {
-        let (at, problem) = match (memchr(0, &self.bytes), std::str::from_utf8(&self.bytes)) {
-            (None, Ok(text)) => return Ok(text),
+        let bytes = &self.bytes[..];
+        // A decoder marks what it could not decode.
+        let undecoded = || memmem::find(bytes, "\u{fffd}".as_bytes());
+        let (at, problem): (usize, Message) = match (memchr(0, bytes), std::str::from_utf8(bytes)) {
             (Some(at), _) => {
-                (at, "this is binary data, not UTF-8 text. Save the table as CSV in UTF-8")
+                (at, "this is binary data, not UTF-8 text. Save the table as CSV in UTF-8".into())
             }
-            (_, Err(error)) => {
-                (error.valid_up_to(), "this is not UTF-8 text. Save the file as UTF-8")
+            (_, Err(error)) => (
+                error.valid_up_to(),
+                message![
+                    "this is not UTF-8 text. Save the file as UTF-8, or name its encoding, as in ",
+                    Setting::Encoding.to("windows-1252"),
+                ],
+            ),
+            _ if self.encoding != UTF_8
+                && let Some(at) = undecoded() =>
+            {
+                (
+                    at,
+                    format!(
+                        "this is not valid {} text. Is the file cut short?",
+                        self.encoding.name()
+                    )
+                    .into(),
+                )
             }
+            (_, Ok(text)) => return Ok(text),
         };
-        Err(Place::file(file).line(self.first_line + line_ends(&self.bytes[..at])).error(problem))
+        Err(Place::file(file).line(self.first_line + line_ends(&bytes[..at])).error(problem))
+    }
+
+    fn with_bytes(&self, bytes: Vec<u8>) -> Self {
+        Self { bytes, ..*self }
+    }
+
+    /// These rows of an ARFF file, as CSV.
+    pub(super) fn arff_as_csv(&self, file: &str) -> Result<Self> {
+        Ok(self.with_bytes(arff::as_csv(self.text(file)?).into_bytes()))
+    }
+
+    /// Takes out a last row that is headed "Total", if the file ends here.
+    pub(super) fn split_off_totals(&mut self, separator: Separator) -> Option<Self> {
+        let start = totals::last_row(&self.bytes, separator).filter(|_| self.is_last)?;
+        let first_line = self.first_line + line_ends(&self.bytes[..start]);
+        Some(Self { bytes: self.bytes.split_off(start), first_line, ..*self })
     }
 
     /// This sample as `separator` would read it, without a last row that it cuts short.
     pub(super) fn read_with(&self, separator: Separator) -> Self {
         let mut bytes = self.bytes.clone();
+        if separator == Separator::Tab {
+            let lines = bytes.split(|&byte| is_line_end(byte)).filter(|line| !line.is_empty());
+            let mut widths: Vec<usize> =
+                lines.map(|line| line.split(|&byte| byte == b'\t').count()).collect();
+            widths.sort_unstable();
+            bytes = quote_literal_cells(&bytes, widths.get(widths.len() / 2).copied().unwrap_or(0));
+        }
         if let Scan { unclosed: Some(_), end } = scan(&mut bytes, separator, true) {
             bytes.truncate(end.unwrap_or(bytes.len()));
         }
-        Self { bytes, ..*self }
+        self.with_bytes(bytes)
     }
-}
-
-/// The general parser. Calls `visit` with the first line and the cells of each row of `text`, which starts on `line`.
-pub(super) fn each_row(
-    text: &str,
-    mut line: usize,
-    separator: Separator,
-    mut visit: impl FnMut(usize, &[&str]) -> Result<()>,
-) -> Result<()> {
-    let spaced;
-    let bytes = if separator == Separator::Space && text.contains('\t') {
-        spaced = text.replace('\t', " ");
-        spaced.as_bytes()
-    } else {
-        text.as_bytes()
-    };
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(separator.byte());
-    let (mut reader, mut record) = (builder.from_reader(bytes), csv::StringRecord::new());
-    let mut counted = 0;
-    // Text in memory has no read errors, and ragged rows are allowed here.
-    while let Ok(true) = reader.read_record(&mut record) {
-        let from = record.position().map_or(0, |position| position.byte() as usize);
-        let start = from + bytes[from..].iter().take_while(|&&byte| is_line_end(byte)).count();
-        line += line_ends(&bytes[counted..start]);
-        counted = start;
-        let cells = record.iter().filter(|cell| separator != Separator::Space || !cell.is_empty());
-        visit(line, &cells.take(4 * limits::COLUMNS).collect::<smallvec::SmallVec<[_; 64]>>())?;
-    }
-    Ok(())
 }

@@ -1,46 +1,39 @@
 //! Reads a file as people save it into blocks of columns, on all cores.
 
+mod arff;
+mod arriving;
 mod chunk;
 mod dialect;
+mod gzip;
+mod options;
 mod parse;
+mod quotes;
+mod records;
 mod source;
+mod totals;
+mod workbook;
 
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
 use super::block::Block;
-use super::cell::Decimal;
 use super::heading::Heading;
+use super::limits;
 use super::numbers::Keep;
 use super::skipped::Skipped;
 use crate::error::Result;
 use crate::message::Notice;
 use crate::precision::Precision;
-use chunk::Chunks;
+use chunk::{Chunk, Chunks, Cutting};
 use dialect::Dialect;
 use parse::Parser;
-use source::Source;
+use totals::Above;
 
-pub use chunk::Separator;
-pub(crate) use dialect::Expected;
-
-/// Overrules what would be inferred about how a file is written.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ReadOptions {
-    /// Whether the first row names the columns.
-    pub header: Option<bool>,
-    /// How many lines stand above the table, such as titles.
-    pub skip: Option<usize>,
-    /// What stands between cells.
-    pub separator: Option<Separator>,
-    /// The decimal mark.
-    pub decimal: Option<Decimal>,
-    /// With `F32`, a table of over a million cells keeps only 7 digits of long fractions, which
-    /// halves its memory. Smaller tables, and numbers of up to 9 digits, are always exact.
-    pub precision: Precision,
-}
+pub use arriving::Arriving;
+pub(crate) use options::Expected;
+pub use options::{ReadOptions, Separator};
 
 /// How many lines the dialect is worked out from.
 const SAMPLE_LINES: usize = 200;
@@ -57,9 +50,30 @@ const EXACT_CELLS: usize = 1 << 20;
 pub(crate) struct Reader<'a> {
     pub(crate) heading: Heading,
     notices: Vec<Notice>,
-    chunks: Chunks<'a>,
+    chunks: Mutex<Wave<'a>>,
+    cutting: Cutting,
     dialect: Dialect,
     precision: Precision,
+    keeps_every_record: bool,
+}
+
+/// Chunks are handed to the threads a wave at a time, so that only a few are alive.
+struct Wave<'a> {
+    chunks: Chunks<'a>,
+    /// How many have been handed out.
+    count: usize,
+    /// Whether the source has paused or failed, so that this wave must end.
+    is_cut_short: bool,
+}
+
+/// What a thread made of one chunk.
+struct Parsed<T> {
+    above: Above,
+    skipped: Skipped,
+    /// `None` if it had no rows.
+    outcome: Option<T>,
+    /// The file's last row, if that is headed "Total".
+    totals: Option<Chunk>,
 }
 
 impl<'a> Reader<'a> {
@@ -70,79 +84,141 @@ impl<'a> Reader<'a> {
         mut options: ReadOptions,
         expected: Option<&Expected>,
     ) -> Result<Self> {
-        let decimal = options.decimal.unwrap_or_default();
-        let text = match source::open(file, Box::new(bytes), decimal)? {
-            Source::Text(text) => text,
-            Source::Sheet(text) => {
-                (options.separator, options.decimal) = (Some(Separator::Comma), Some(decimal));
-                Box::new(Cursor::new(text))
-            }
-        };
-        let mut chunks = Chunks::new(file, text);
+        let mut notices = Vec::new();
+        let source = source::open(file, Box::new(bytes), &options, expected, &mut notices)?;
+        if let Some(decimal) = source.sheet_decimal {
+            (options.separator, options.decimal) = (Some(Separator::Comma), Some(decimal));
+        }
+        let mut chunks = Chunks::new(file, source.text, source.encoding);
         chunks.skip_lines(options.skip.unwrap_or(0))?;
-        let mut dialect = Dialect::sniff(file, &chunks.peek(SAMPLE_LINES)?, &options, expected)?;
+        let mut dialect = dialect(file, &mut chunks, &options, expected)?;
+        notices.append(&mut dialect.notices);
+        let cutting = Cutting {
+            separator: dialect.separator,
+            width: dialect.width,
+            is_arff: dialect.is_arff,
+            bytes: CHUNK_BYTES.max(CHUNK_BYTES_PER_COLUMN * dialect.width).min(limits::ROW_BYTES),
+            most_rows: expected.map_or(usize::MAX, |model| model.most_block_rows),
+        };
         Ok(Self {
             heading: Heading::new(file, dialect.header.as_deref(), dialect.width, dialect.decimal),
-            notices: std::mem::take(&mut dialect.notices),
-            chunks,
+            notices,
+            chunks: Mutex::new(Wave { chunks, count: 0, is_cut_short: false }),
+            cutting,
             dialect,
             precision: options.precision,
+            keeps_every_record: expected.is_some_and(|model| model.keeps_every_record),
         })
     }
 
     /// Runs `work` on each block in parallel, and hands the results to `sink` in the file's order.
-    /// Only a few blocks are alive at a time. Blocks keep the text of their `copied` columns.
-    /// Returns what was guessed and skipped.
+    /// Blocks keep the text of their `copied` columns. Returns what was guessed and skipped.
     pub(crate) fn each_block<T: Send>(
         self,
         copied: &[usize],
         work: impl Fn(Block) -> Result<T> + Sync,
         mut sink: impl FnMut(T) -> Result<()>,
     ) -> Result<Vec<Notice>> {
-        let Self { heading, chunks, dialect, precision, mut notices } = self;
-        let (mut rows, mut skipped) = (0, Skipped::default());
-        let size =
-            CHUNK_BYTES.max(CHUNK_BYTES_PER_COLUMN * dialect.width).min(super::limits::ROW_BYTES);
-        let source = Mutex::new((chunks, 0));
+        let (mut above, mut skipped, mut totals) = (Above::default(), Skipped::default(), None);
+        while let Some(wave) = self.wave(copied, &work) {
+            for parsed in wave {
+                let parsed = parsed?;
+                above.add(parsed.above);
+                skipped.add(parsed.skipped);
+                totals = parsed.totals;
+                parsed.outcome.map_or(Ok(()), &mut sink)?;
+            }
+        }
+        // One that cannot even be read as a row is surely totals.
+        match totals.map(|chunk| self.parse(&chunk, copied)) {
+            Some(Ok(last)) if last.rows == 0 => {}
+            Some(Ok(last)) if !above.is_totalled_by(&last) => {
+                above.rows += last.rows;
+                sink(work(last)?)?;
+            }
+            Some(_) => skipped.totals += 1,
+            None => {}
+        }
+        if above.rows == 0 {
+            return Err(self.heading.place().error("there is a header, but no row of data"));
+        }
+        Ok(self.notices.into_iter().chain(skipped.notices()).collect())
+    }
+
+    /// The next few chunks, in order, or `None` at the end.
+    fn wave<T: Send>(
+        &self,
+        copied: &[usize],
+        work: &(impl Fn(Block) -> Result<T> + Sync),
+    ) -> Option<impl Iterator<Item = Result<Parsed<T>>>> {
+        let source = || self.chunks.lock().unwrap_or_else(PoisonError::into_inner);
+        source().is_cut_short = false;
         let next = |_| {
-            let (index, chunk) = {
-                let (chunks, count) = &mut *source.lock().unwrap_or_else(PoisonError::into_inner);
-                *count += 1;
-                (*count, chunks.next(dialect.separator, size).transpose()?)
-            };
-            let block = chunk.and_then(|chunk| {
-                let is_large = chunk.first_line * dialect.width > EXACT_CELLS;
-                let keep = if is_large && precision == Precision::F32 {
-                    Keep::Single
-                } else {
-                    Keep::Exact
-                };
-                Parser { file: &heading.file, dialect: &dialect, copied, keep }.parse(&chunk)
-            });
-            Some((index, block.and_then(|block| Ok((block.rows, block.skipped, work(block)?)))))
+            let mut wave = Some(source()).filter(|wave| !wave.is_cut_short)?;
+            let chunk = wave.chunks.next(self.cutting).transpose()?;
+            wave.is_cut_short = !chunk.as_ref().is_ok_and(|chunk| !chunk.is_before_a_pause);
+            wave.count += 1;
+            let index = wave.count;
+            drop(wave);
+            Some((index, chunk.and_then(|chunk| self.process(chunk, copied, work))))
         };
-        let wave = rayon::current_num_threads() * (16 * CHUNK_BYTES / size).max(1);
-        loop {
-            let mut results: Vec<_> =
-                (0..wave).into_par_iter().with_max_len(1).filter_map(next).collect();
-            results.sort_by_key(|&(index, _)| index);
-            let is_last = results.len() < wave;
-            for (_, result) in results {
-                let (own_rows, own_skipped, outcome) = result?;
-                rows += own_rows;
-                skipped.add(own_skipped);
-                if own_rows > 0 {
-                    sink(outcome)?;
-                }
-            }
-            if is_last {
-                break;
-            }
+        let size = rayon::current_num_threads() * (16 * CHUNK_BYTES / self.cutting.bytes).max(1);
+        let mut results: Vec<_> =
+            (0..size).into_par_iter().with_max_len(1).filter_map(next).collect();
+        results.sort_by_key(|&(index, _)| index);
+        (!results.is_empty()).then(|| results.into_iter().map(|(_, parsed)| parsed))
+    }
+
+    fn process<T>(
+        &self,
+        mut chunk: Chunk,
+        copied: &[usize],
+        work: impl Fn(Block) -> Result<T>,
+    ) -> Result<Parsed<T>> {
+        if self.dialect.is_arff {
+            chunk = chunk.arff_as_csv(&self.heading.file)?;
         }
-        if rows == 0 {
-            return Err(heading.place().error("there is a header, but no row of data"));
+        let totals = chunk.split_off_totals(self.dialect.separator);
+        let block = self.parse(&chunk, copied)?;
+        let (above, skipped) = (Above::of(&block, self.keeps_every_record), block.skipped);
+        Ok(Parsed {
+            above,
+            skipped,
+            totals,
+            outcome: (block.rows > 0).then(|| work(block)).transpose()?,
+        })
+    }
+
+    fn parse(&self, chunk: &Chunk, copied: &[usize]) -> Result<Block> {
+        let is_large = chunk.first_line * self.dialect.width > EXACT_CELLS;
+        let keep =
+            if is_large && self.precision == Precision::F32 { Keep::Single } else { Keep::Exact };
+        let (file, dialect, keeps_blanks) =
+            (&self.heading.file, &self.dialect, self.keeps_every_record);
+        Parser { file, dialect, copied, keep, keeps_blanks }.parse(chunk)
+    }
+}
+
+/// Works out how the file is written. From a source that pauses, a few rows will do if they are
+/// what the model expects.
+fn dialect(
+    file: &str,
+    chunks: &mut Chunks<'_>,
+    options: &ReadOptions,
+    expected: Option<&Expected>,
+) -> Result<Dialect> {
+    loop {
+        let sample = chunks.peek(SAMPLE_LINES)?;
+        let dialect = match arff::is_arff(sample.text(file)?) {
+            true => arff::declarations(file, chunks.peek(2 * limits::COLUMNS)?.text(file)?)
+                .and_then(|found| {
+                    chunks.skip_lines(found.lines).map(|()| Dialect::of_arff(found.names))
+                }),
+            false => Dialect::sniff(file, &sample, options, expected),
+        };
+        if !sample.is_before_a_pause || dialect.as_ref().is_ok_and(|dialect| dialect.is_settled) {
+            return dialect;
         }
-        notices.extend(skipped.notices());
-        Ok(notices)
+        chunks.resume();
     }
 }

@@ -2,8 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::chunk::{Chunk, Separator, each_row, is_line_end, line_ends};
+use super::chunk::Chunk;
 use super::dialect::Dialect;
+use super::options::Separator;
+use super::quotes::{is_line_end, line_ends};
+use super::records::each_row;
 use crate::data::block::{Block, Cells, Words};
 use crate::data::cell::{Cell, leading_number, trimmed};
 use crate::data::limits;
@@ -21,6 +24,8 @@ pub(super) struct Parser<'a> {
     /// Columns to keep as they are written too.
     pub(super) copied: &'a [usize],
     pub(super) keep: Keep,
+    /// Whether a record with only blank cells is a row.
+    pub(super) keeps_blanks: bool,
 }
 
 struct Builder<'a> {
@@ -36,8 +41,6 @@ struct Builder<'a> {
 impl Parser<'_> {
     pub(super) fn parse(&self, chunk: &Chunk) -> Result<Block> {
         let (text, Dialect { separator, width, .. }) = (chunk.text(self.file)?, self.dialect);
-        let total = total_row(text, *separator).filter(|_| chunk.is_last);
-        let text = &text[..total.unwrap_or(text.len())];
         // A row has a separator or a line end for each cell. An odd capacity spreads the columns
         // over the cache.
         let capacity = (line_ends(text.as_bytes()).min(text.len() / width) + 2) | 9;
@@ -58,25 +61,23 @@ impl Parser<'_> {
         }
         let mut block = builder.finish();
         block.lacks_line_end = !text.ends_with(['\n', '\r']);
-        block.skipped.totals = usize::from(total.is_some());
+        self.check_lengths(&block)?;
         Ok(block)
     }
-}
 
-/// Where the last row of `text` starts, if it alone is headed "Total": as data it would be an outlier.
-fn total_row(text: &str, separator: Separator) -> Option<usize> {
-    let is_between = |c: char| c == char::from(separator.byte()) || matches!(c, '"' | ':' | '\t');
-    let is_total = |line: &str| {
-        let first =
-            line.split(is_between).map(trimmed).find(|cell| !cell.is_empty()).unwrap_or_default();
-        ["total", "totals", "grand total"].iter().any(|word| first.eq_ignore_ascii_case(word))
-    };
-    let rows = text.trim_end_matches(|c: char| is_between(c) || c.is_whitespace());
-    let (above, last) = rows.rsplit_once(['\n', '\r'])?;
-    // An odd number of quotes above would put this line inside a cell.
-    let is_alone =
-        || above.matches('"').count().is_multiple_of(2) && !above.split(['\n', '\r']).any(is_total);
-    (is_total(last) && is_alone()).then_some(above.len() + 1)
+    fn check_lengths(&self, block: &Block) -> Result<()> {
+        let words = (0..block.columns.len()).flat_map(|column| block.words(column));
+        let Some((word, row)) = words.into_iter().find(|(word, _)| word.len() > limits::CELL_BYTES)
+        else {
+            return Ok(());
+        };
+        let problem = format!(
+            "{} is past the limit of {} MiB for a cell",
+            quoted(word),
+            limits::CELL_BYTES >> 20
+        );
+        Err(Place::file(self.file).line(block.line(row)).error(problem))
+    }
 }
 
 /// What splitting one line found.
@@ -169,9 +170,16 @@ impl Builder<'_> {
     }
 
     fn row(&mut self, line: usize, cells: &[&str]) -> Result<()> {
-        let Parser { file, dialect, copied, .. } = self.parser;
+        let Parser { file, dialect, .. } = self.parser;
         let is_empty = |cells: &[&str]| cells.iter().all(|cell| trimmed(cell).is_empty());
-        if line < dialect.first_line || is_empty(cells) {
+        if line < dialect.first_line {
+            return Ok(());
+        }
+        if is_empty(cells) {
+            // An empty line is a record only where records have no separator to show for themselves.
+            if self.parser.keeps_blanks && cells.len().max(1) >= dialect.width {
+                self.add(line, &vec![""; dialect.width]);
+            }
             return Ok(());
         }
         if cells.len() < dialect.width || !is_empty(&cells[dialect.width..]) {
@@ -199,7 +207,12 @@ impl Builder<'_> {
             return Ok(());
         }
 
-        let row = self.block.rows;
+        self.add(line, cells);
+        Ok(())
+    }
+
+    fn add(&mut self, line: usize, cells: &[&str]) {
+        let (Parser { dialect, copied, .. }, row) = (self.parser, self.block.rows);
         for (column, &text) in cells[..dialect.width].iter().enumerate() {
             self.numbers[column * self.capacity + row] = self.cell(column, text);
         }
@@ -207,7 +220,6 @@ impl Builder<'_> {
             kept.push(trimmed(cells[column]).into());
         }
         self.count_row(line);
-        Ok(())
     }
 
     /// The cell's number, or NaN after noting its word.

@@ -1,184 +1,88 @@
-//! From bytes to UTF-8 text: gzip, workbooks and byte-order marks.
+//! From bytes to delimited UTF-8 text, whatever holds it.
 
-use std::io::{self, Cursor, Read};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::io::{Cursor, Read};
 
-use calamine::{DataRef, Reader, Xlsx};
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
+use super::arriving::read_through;
+use super::gzip::Inflating;
+use super::options::{Expected, ReadOptions};
+use super::workbook;
 use crate::data::cell::Decimal;
-use crate::data::limits;
 use crate::error::{Error, Place, Result};
+use crate::message::{Notice, message};
+use crate::setting::Setting;
+use crate::text::quoted;
 
 pub(super) type Bytes<'a> = Box<dyn Read + Send + 'a>;
 
-pub(super) enum Source<'a> {
-    Text(Bytes<'a>),
-    /// A sheet, written out as CSV.
-    Sheet(Vec<u8>),
+pub(super) struct Source<'a> {
+    pub(super) text: Bytes<'a>,
+    /// What the text was decoded from.
+    pub(super) encoding: &'static Encoding,
+    /// For a sheet, which has been written out as CSV, the mark in its numbers.
+    pub(super) sheet_decimal: Option<Decimal>,
 }
 
-/// A sheet's numbers are written with the `decimal` mark, to agree with any that are typed as text.
-pub(super) fn open<'a>(file: &str, mut bytes: Bytes<'a>, decimal: Decimal) -> Result<Source<'a>> {
-    let mut magic = Vec::new();
-    bytes.by_ref().take(4).read_to_end(&mut magic).map_err(Error::io(file))?;
-    let refuse = |kind: &str| {
-        Err(Place::file(file).error(format!("this is {kind}. Save it as CSV or .xlsx")))
-    };
-    let whole: Bytes<'a> = Box::new(Cursor::new(magic.clone()).chain(bytes));
-    let text: Bytes<'a> = match magic[..] {
-        [0x1f, 0x8b, ..] => Box::new(Inflating::new(whole)),
-        [b'P', b'K', 3, 4] => return first_sheet(file, whole, decimal).map(Source::Sheet),
-        [0xd0, 0xcf, 0x11, 0xe0] => return refuse("an old or password-protected Excel file"),
-        _ => whole,
-    };
+/// Formats that are known by their first bytes, but not read.
+const REFUSED: [(&[u8], &str); 6] = [
+    (b"PAR1", "a Parquet file"),
+    (b"\xd0\xcf\x11\xe0", "an .xls or password-protected Excel file"),
+    (b"ARROW1", "an Arrow or Feather file"),
+    (b"\xfd7zXZ", "compressed with xz"),
+    (b"\x28\xb5\x2f\xfd", "compressed with Zstandard"),
+    (b"SQLite", "an SQLite database"),
+];
+
+pub(super) fn open<'a>(
+    file: &str,
+    bytes: Bytes<'a>,
+    options: &ReadOptions,
+    expected: Option<&Expected>,
+    notices: &mut Vec<Notice>,
+) -> Result<Source<'a>> {
+    let given = options.encoding.as_deref().map(encoding).transpose()?;
+    let (mut start, mut bytes) = peek(file, bytes)?;
+    if start.starts_with(b"\x1f\x8b") {
+        (start, bytes) = peek(file, Box::new(Inflating::new(bytes)))?;
+    }
+    if start.starts_with(b"PK\x03\x04") {
+        let decimal =
+            options.decimal.or(expected.and_then(|model| model.decimal)).unwrap_or_default();
+        let shows_formats = !expected.is_some_and(|model| model.ignores_formats);
+        let wanted = workbook::Wanted { sheet: options.sheet.as_deref(), decimal, shows_formats };
+        let text = Box::new(Cursor::new(workbook::as_csv(file, bytes, wanted, notices)?));
+        return Ok(Source { text, encoding: UTF_8, sheet_decimal: Some(decimal) });
+    }
+    if let Some((_, kind)) = REFUSED.iter().find(|(magic, _)| start.starts_with(magic)) {
+        return Err(Place::file(file).error(format!("this is {kind}. Save it as CSV or .xlsx")));
+    }
+    // UTF-8 passes through untouched, so that a fault in it can be given its line.
+    let encoding = Encoding::for_bom(&start).map(|(marked, _)| marked).or(given).unwrap_or(UTF_8);
     let mut decoder = DecodeReaderBytesBuilder::new();
-    Ok(Source::Text(Box::new(decoder.utf8_passthru(true).strip_bom(true).build(text))))
+    decoder.encoding(Some(encoding).filter(|&encoding| encoding != UTF_8));
+    let text = Box::new(decoder.utf8_passthru(true).strip_bom(true).build(bytes));
+    Ok(Source { text, encoding, sheet_decimal: None })
 }
 
-/// Decompresses gzip, and stops at a bomb.
-struct Inflating<'a> {
-    decoder: MultiGzDecoder<Counting<'a>>,
-    consumed: Arc<AtomicU64>,
-    produced: u64,
+fn encoding(name: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
+        let examples = " is unknown. Some are windows-1252, latin1, shift_jis, gbk and utf-16le";
+        Error::Settings(message![Setting::Encoding.to(quoted(name)), examples])
+    })
 }
 
-struct Counting<'a>(Bytes<'a>, Arc<AtomicU64>);
-
-impl Read for Counting<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(buffer)?;
-        self.1.fetch_add(count as u64, Ordering::Relaxed);
-        Ok(count)
-    }
-}
-
-impl<'a> Inflating<'a> {
-    fn new(bytes: Bytes<'a>) -> Self {
-        let consumed = Arc::new(AtomicU64::new(0));
-        Self {
-            decoder: MultiGzDecoder::new(Counting(bytes, consumed.clone())),
-            consumed,
-            produced: 0,
+/// The first few of `bytes`, and then all of them again.
+fn peek<'a>(file: &str, mut bytes: Bytes<'a>) -> Result<(Vec<u8>, Bytes<'a>)> {
+    let mut start = Vec::new();
+    // A short first line may be all that has arrived on a pipe, and is no other format.
+    while start.len() < 6 && !start.ends_with(b"\n") {
+        let known = start.len();
+        read_through(&mut bytes, 1, &mut start).map_err(Error::io(file))?;
+        if start.len() == known {
+            break;
         }
     }
-}
-
-impl Read for Inflating<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let damaged =
-            |cause| io::Error::other(format!("the gzip data is damaged or cut short ({cause})"));
-        let count = self.decoder.read(buffer).map_err(damaged)?;
-        self.produced += count as u64;
-        if self.produced > allowed(self.consumed.load(Ordering::Relaxed)) {
-            return Err(io::Error::other(too_compressed()));
-        }
-        Ok(count)
-    }
-}
-
-fn allowed(compressed: u64) -> u64 {
-    limits::EXPANSION_ALLOWANCE + limits::EXPANSION * compressed
-}
-
-fn too_compressed() -> String {
-    format!(
-        "it grows past the limit for compressed input, {} MiB plus {} times its own size. If that \
-         is meant, decompress it or save it as CSV first",
-        limits::EXPANSION_ALLOWANCE >> 20,
-        limits::EXPANSION
-    )
-}
-
-fn first_sheet(file: &str, bytes: Bytes<'_>, decimal: Decimal) -> Result<Vec<u8>> {
-    let mut archive = Vec::new();
-    bytes.take(limits::WORKBOOK_BYTES).read_to_end(&mut archive).map_err(Error::io(file))?;
-    let limit = allowed(archive.len() as u64).min(limits::WORKBOOK_BYTES);
-    let sheet = || -> Result<Option<Vec<u8>>, Box<dyn std::error::Error>> {
-        // The sizes that an archive declares need not be true.
-        let mut members = zip::ZipArchive::new(Cursor::new(&archive))?;
-        let mut room = limit;
-        for index in 0..members.len() {
-            room -= io::copy(&mut members.by_index(index)?.take(room), &mut io::sink())?;
-        }
-        if room == 0 { Ok(None) } else { as_csv(Xlsx::new(Cursor::new(&archive))?, limit, decimal) }
-    };
-    let place = Place::file(file);
-    match sheet() {
-        Ok(Some(text)) => Ok(text),
-        Ok(None) if limit < limits::WORKBOOK_BYTES => Err(place.error(too_compressed())),
-        Ok(None) => Err(place.error("the workbook is past the limit of 1 GiB. Save it as CSV")),
-        Err(cause) => {
-            let cause = crate::text::shown(&cause.to_string(), 200);
-            Err(place
-                .error(format!("this is a zip archive, but not a whole .xlsx workbook ({cause})")))
-        }
-    }
-}
-
-/// Line numbers match the sheet's rows. `None` if the text would be longer than `limit`.
-fn as_csv(
-    mut workbook: Xlsx<Cursor<&Vec<u8>>>,
-    limit: u64,
-    decimal: Decimal,
-) -> Result<Option<Vec<u8>>, Box<dyn std::error::Error>> {
-    let name = workbook.sheet_names().into_iter().next().ok_or("it has no sheet")?;
-    let mut cells = workbook.worksheet_cells_reader(&name)?;
-    let mut rows: Vec<(u32, Vec<String>)> = Vec::new();
-    let (mut width, mut size) = (0, 0);
-    while let Some(cell) = cells.next_cell()? {
-        let ((row, column), text) = (cell.get_position(), spelled(cell.get_value(), decimal));
-        if text.is_empty() {
-            continue;
-        }
-        if rows.last().is_none_or(|&(last, _)| last != row) {
-            rows.push((row, Vec::new()));
-        }
-        (width, size) = (width.max(column as usize + 1), size + text.len());
-        if (size + rows.len() * width * size_of::<String>()) as u64 > 4 * limit
-            || size as u64 > limit
-        {
-            return Ok(None);
-        }
-        let last = rows.len() - 1;
-        let fields = &mut rows[last].1;
-        fields.resize(fields.len().max(column as usize + 1), String::new());
-        fields[column as usize] = text;
-    }
-    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-    let mut next = 0;
-    for (row, mut fields) in rows {
-        (next..row.min(1 << 20)).try_for_each(|_| writer.write_record([""]))?;
-        fields.resize(width, String::new());
-        writer.write_record(&fields)?;
-        next = row.saturating_add(1);
-    }
-    Ok(Some(writer.into_inner().map_err(|error| error.into_error())?))
-}
-
-fn spelled(value: &DataRef<'_>, decimal: Decimal) -> String {
-    let with_mark =
-        |number: f64| number.to_string().replace('.', &char::from(decimal.mark()).to_string());
-    match value {
-        DataRef::Int(number) => number.to_string(),
-        DataRef::Float(number) => with_mark(*number),
-        DataRef::Bool(truth) => truth.to_string().to_uppercase(),
-        DataRef::SharedString(text) => (*text).to_owned(),
-        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-            text.clone()
-        }
-        DataRef::DateTime(time) if time.is_duration() || !(0.0..3e6).contains(&time.as_f64()) => {
-            with_mark(time.as_f64())
-        }
-        DataRef::DateTime(time) => match time.to_ymd_hms_milli() {
-            (year, month, day, 0, 0, 0, _) => format!("{year}-{month:02}-{day:02}"),
-            (year, month, day, hour, minute, second, _) => {
-                format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
-            }
-        },
-        DataRef::Error(error) => error.to_string(),
-        DataRef::Empty => String::new(),
-    }
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
 }

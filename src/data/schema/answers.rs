@@ -4,7 +4,6 @@ use rayon::prelude::*;
 
 use super::target::Target;
 use crate::data::binding::Binding;
-use crate::data::cell::Matching;
 use crate::data::column::Task;
 use crate::data::table::Table;
 use crate::error::Result;
@@ -15,12 +14,7 @@ use crate::shape::Shape;
 use crate::text::{counted, quoted};
 
 /// Each row's answer, from the column at `position` of `table`. Class numbers fit in `f32`.
-pub(super) fn answers(
-    table: &Table,
-    target: &Target,
-    position: usize,
-    matching: Matching,
-) -> Result<Matrix> {
+pub(super) fn answers(table: &Table, target: &Target, position: usize) -> Result<Matrix> {
     fn collect<T: Real>(
         table: &Table,
         answers: impl Fn(usize) -> Result<Vec<f64>> + Sync,
@@ -36,8 +30,7 @@ pub(super) fn answers(
             outcomes.collect::<Vec<_>>().into_iter().collect()
         })
     }
-    let of_block =
-        |index: usize| target.answers(&table.heading, &table.blocks[index], position, matching);
+    let of_block = |index: usize| target.answers(&table.heading, &table.blocks[index], position);
     match target.task() {
         Task::Classification => collect::<f32>(table, of_block),
         Task::Regression => collect::<f64>(table, of_block),
@@ -55,13 +48,12 @@ pub(crate) fn labelled_answers(
     table: &Table,
     binding: &Binding,
     target: &Target,
-    matching: Matching,
 ) -> Result<(Matrix, Option<Notice>)> {
     let (place, name) = (table.heading.place(), quoted(&target.name));
     let Some(position) = binding.find(target.position) else {
         return Err(place.error(format!("scoring needs the target, {name}, which this file lacks")));
     };
-    let answers = answers(table, target, position, matching)?;
+    let answers = answers(table, target, position)?;
     if answers.iter().all(f64::is_nan) {
         return Err(place.error(format!("no row has a value of the target, {name}")));
     }

@@ -3,7 +3,9 @@
 use foldhash::HashMap;
 
 use super::profile::Profile;
-use crate::data::cell::{Cell, Matching};
+use crate::data::cell::Cell;
+use crate::data::convention::Convention;
+use crate::data::dates::DateFormat;
 use crate::data::table::Table;
 use crate::matrix::Matrix;
 
@@ -14,12 +16,20 @@ pub(super) struct Evidence<'a> {
     pub(super) answers: &'a Matrix,
     /// 0 for regression.
     pub(super) classes: usize,
-    pub(super) matching: Matching,
+    pub(super) convention: &'a Convention,
+    /// If it holds dates or times.
+    pub(super) date_format: Option<DateFormat>,
 }
 
 impl Evidence<'_> {
     pub(super) fn name(&self) -> &str {
         &self.table.heading.names[self.index]
+    }
+
+    /// Whether it is the first of a file without names, and holds numbers as long as ids.
+    pub(super) fn leads_with_long_numbers(&self) -> bool {
+        let is_first = !self.table.heading.has_header && self.index == 0;
+        is_first && self.profile.low >= 1000.0 && self.profile.high >= 1e5
     }
 
     /// Whether a count such as x = 1…100 is a real feature: it follows a numeric target that the
@@ -57,7 +67,7 @@ impl Evidence<'_> {
                     .table
                     .blocks
                     .iter()
-                    .flat_map(|block| block.numbers(self.index))
+                    .flat_map(|block| block.values(self.index, self.convention))
                     .all(is_same);
         }
         let mut class_of: HashMap<String, usize> = HashMap::default();
@@ -65,12 +75,14 @@ impl Evidence<'_> {
             let levels = block.levels(self.index);
             let mut seen = vec![f64::NAN; levels.cells.len()];
             for (&code, answer) in levels.codes.iter().zip(&mut answers) {
-                let cell = levels.cells[code as usize].0;
+                let cell = self.convention.cell(levels.cells[code as usize].0);
                 if cell == Cell::Missing || answer.is_nan() || seen[code as usize] == answer {
                     continue;
                 }
                 seen[code as usize] = answer;
-                if *class_of.entry(self.matching.key(cell).into_owned()).or_insert(answer as usize)
+                if *class_of
+                    .entry(self.convention.key(cell).into_owned())
+                    .or_insert(answer as usize)
                     != answer as usize
                 {
                     return false;

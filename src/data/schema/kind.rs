@@ -6,7 +6,7 @@ use crate::data::column::Role;
 use crate::error::{Error, Result};
 use crate::message::{Notice, Topic, message};
 use crate::setting::Setting;
-use crate::text::quoted;
+use crate::text::{counted, quoted};
 
 /// No more values than this may be levels, such as grades.
 const FEW: usize = 10;
@@ -38,13 +38,27 @@ pub(super) fn infer(column: &Evidence<'_>) -> Result<Inferred> {
         Some(stray) if has_the_other_decimal_mark(profile) => {
             Err(other_decimal_mark(column, stray))
         }
-        Some(_) if is_text(profile) => Ok(Role::Categorical.into()),
+        Some(_) if is_text(profile) || column.convention.is_truth => Ok(Role::Categorical.into()),
         Some(Stray { place, word }) if is_levels(profile) || is_codes(profile) => {
             let (word, line) = (quoted(word), place.line.unwrap_or(1));
             guess(&format!("it has words among its numbers, such as {word} on line {line}"))
         }
-        Some(stray) => Err(stray_word(column, stray)),
+        Some(stray) if !column.convention.forgives(&stray.word) => Err(stray_word(column, stray)),
+        Some(_) if let Some(typo) = &profile.first_typo => Err(stray_word(column, typo)),
+        Some(_) => Ok(numbers_with_gaps(column)),
     }
+}
+
+/// Numbers, with any words among them as missing values.
+pub(super) fn numbers_with_gaps(column: &Evidence<'_>) -> Inferred {
+    Inferred { role: Role::Numeric, notice: words_as_missing(column.profile) }
+}
+
+pub(super) fn words_as_missing(profile: &Profile) -> Option<Notice> {
+    let Stray { place, word } = profile.first_stray.as_ref()?;
+    let (words, first) = (counted(profile.strays, "word"), quoted(word));
+    let took = format!("Took {words} among numbers as missing, the first being {first} at {place}");
+    Some(Topic::Values.notice(took))
 }
 
 /// One value or else a blank, or only marks such as a dash.

@@ -1,20 +1,25 @@
 //! Gives each column of a table its role, and says what was guessed.
 
 mod answers;
-mod dates;
 mod evidence;
+mod facts;
+mod groups;
 mod kind;
+mod labels;
 mod name;
 mod profile;
 mod roles;
+mod structure;
+mod survey;
 mod target;
+mod time;
+mod wild;
 mod wishes;
 
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::cell::Matching;
 use super::column::{Column, ColumnOptions, Role};
 use super::heading::Heading;
 use super::limits;
@@ -23,40 +28,62 @@ use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::message::{Notice, Topic, message};
 use crate::setting::Setting;
-use crate::text::{listed, quoted};
+use crate::text::{counted, listed, quoted};
 use evidence::Evidence;
-use profile::Profile;
 use roles::{Decision, Reason};
-use wishes::Wish;
+use survey::{Subject, Survey};
 
 pub(crate) use answers::labelled_answers;
-pub(crate) use dates::Timeline;
+pub(crate) use facts::Facts;
+pub(crate) use groups::Groups;
 pub(crate) use roles::TINY;
+pub(crate) use structure::Structure;
 pub(crate) use target::Target;
 
 pub(crate) struct Schema {
     pub(crate) columns: Vec<Column>,
+    /// For each of `columns`.
+    pub(crate) facts: Vec<Facts>,
     pub(crate) target: Target,
-    pub(crate) matching: Matching,
-    /// Columns whose words are missing values, because the user says that they are numbers.
-    pub(crate) lenient: Vec<usize>,
-    /// Columns whose rare values the user wants apart.
-    pub(crate) unpooled: Vec<usize>,
     /// Each row's class number or value, or NaN where it has no label.
     pub(crate) answers: Matrix,
-    /// About how many values each feature has.
-    pub(crate) cardinalities: Vec<usize>,
-    pub(crate) timeline: Option<Timeline>,
+    pub(crate) structure: Structure,
 }
 
 impl Schema {
+    /// The columns that are features, with their positions.
+    pub(crate) fn features(&self) -> impl Iterator<Item = (usize, &Column, &Facts)> {
+        let all = self.columns.iter().zip(&self.facts).enumerate();
+        all.filter(|(_, (column, _))| column.is_feature())
+            .map(|(index, (column, facts))| (index, column, facts))
+    }
+
     /// About how many inputs its features make.
     pub(crate) fn estimated_width(&self) -> usize {
-        let features = self.columns.iter().filter(|column| column.is_feature());
-        let width = |(column, &values): (&Column, &usize)| {
-            if column.role == Role::Numeric { 1 } else { values.min(limits::CATEGORIES) }
+        let width = |(_, column, facts): (usize, &Column, &Facts)| match column.role {
+            Role::Categorical => facts.distinct.min(limits::CATEGORIES),
+            _ => 1,
         };
-        features.zip(&self.cardinalities).map(width).sum()
+        self.features().map(width).sum()
+    }
+
+    /// Names the wild cells of the first few columns that have any, the target before all.
+    pub(crate) fn wild_notices(&self) -> Vec<Notice> {
+        const NAMED: usize = 3;
+        let features = self.features().map(|(_, _, facts)| facts);
+        let all = [&self.facts[self.target.position]].into_iter().chain(features);
+        let wild: Vec<_> = all.filter_map(|facts| facts.wild.as_ref()).collect();
+        let named = wild.iter().take(NAMED).map(|wild| {
+            Topic::Values
+                .guess(format!("{}, so its effect was capped", wild.description()), Setting::Keep)
+        });
+        let others = (wild.len() > NAMED).then(|| {
+            Topic::Values.notice(format!(
+                "Capped wild cells in {} too",
+                counted(wild.len() - NAMED, "other column")
+            ))
+        });
+        named.chain(others).collect()
     }
 
     pub(crate) fn infer(
@@ -64,54 +91,50 @@ impl Schema {
         options: &ColumnOptions,
         notices: &mut Vec<Notice>,
     ) -> Result<Self> {
-        let (heading, matching) = (&table.heading, options.matching);
-        let width = heading.names.len();
+        let heading = &table.heading;
         let position = target_position(heading, options, notices)?;
         let wishes = wishes::wishes(heading, options, position)?;
-        let profile = Profile::new(table, position, matching, None);
-        let target = Target::infer(table, position, &profile, options, notices)?;
-        let answers = answers::answers(table, &target, position, matching)?;
+        let subject = Subject { table, index: position, answers: None };
+        let mut own_survey = Survey::new(subject, options);
+        let target = Target::infer(subject, &mut own_survey, options, notices)?;
+        let answers = answers::answers(table, &target, position)?;
         target.check_last_label(table, &answers)?;
         notices.extend(answers::unlabelled_notice(&answers));
 
-        let profile = |index| Profile::new(table, index, matching, Some(&answers));
-        let profiles: Vec<Profile> = (0..width).into_par_iter().map(profile).collect();
-        let others: Vec<usize> = (0..width).filter(|&index| index != position).collect();
-        let decide = |&index: &usize| {
-            let (profile, classes) = (&profiles[index], target.classes.len());
-            let column = Evidence { table, index, profile, answers: &answers, classes, matching };
-            roles::decide(&column, wishes[index])
+        let others: Vec<usize> =
+            (0..heading.names.len()).filter(|&index| index != position).collect();
+        let survey = |&index: &usize| {
+            Survey::new(Subject { table, index, answers: Some(&answers) }, options)
         };
-        let decisions: Vec<Result<Decision>> = others.par_iter().map(decide).collect();
+        let mut surveys: Vec<Survey> = others.par_iter().map(survey).collect();
+        surveys.insert(position, own_survey);
+        let evidence = |&index: &usize| {
+            let (Survey { profile, convention, .. }, classes) =
+                (&surveys[index], target.classes.len());
+            let column = Evidence {
+                table,
+                index,
+                profile,
+                convention,
+                answers: &answers,
+                classes,
+                date_format: None,
+            };
+            Evidence { date_format: time::date_format(&column), ..column }
+        };
+        let evidence: Vec<Evidence<'_>> = others.par_iter().map(evidence).collect();
+        let decide = |column: &Evidence<'_>| roles::decide(column, wishes[column.index]);
+        let decisions: Vec<Result<Decision>> = evidence.par_iter().map(decide).collect();
         let mut decisions: Vec<Decision> = decisions.into_iter().collect::<Result<_>>()?;
         roles::keep_one(&mut decisions);
+        let structure = Structure::new(&evidence, &mut decisions, &wishes, options)?;
         let columns = columns(heading, others.iter().copied().zip(decisions), notices)?;
 
-        let is_time = |&&index: &&usize| {
-            let profile = &profiles[index];
-            dates::is_dates(table, index, profile)
-                || profile.strays == 0 && dates::is_numeric_time(&heading.names[index], profile)
-        };
-        let used = (0..width).filter(|&index| columns[index].is_feature());
-        Ok(Self {
-            cardinalities: used.map(|index| profiles[index].distinct()).collect(),
-            timeline: others
-                .iter()
-                .filter(is_time)
-                .find_map(|&index| dates::timeline(table, index)),
-            unpooled: options
-                .keep
-                .iter()
-                .map(|column| heading.find(column))
-                .collect::<Result<_>>()?,
-            lenient: (0..width)
-                .filter(|&index| wishes[index] == Some(Wish::Use(Role::Numeric)))
-                .collect(),
-            columns,
-            target,
-            matching,
-            answers,
-        })
+        notices.extend(facts::notices(&columns, &surveys));
+        let kept: Vec<usize> =
+            options.keep.iter().map(|column| heading.find(column)).collect::<Result<_>>()?;
+        let facts = facts::gather(table, &columns, surveys, target.task(), &wishes, &kept);
+        Ok(Self { columns, facts, target, answers, structure })
     }
 }
 

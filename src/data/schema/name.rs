@@ -1,6 +1,7 @@
 //! What a column's name says about it.
 
 /// The lower-case words of a name such as `PassengerId` or `order_date`.
+#[derive(PartialEq)]
 pub(super) struct Name(Vec<String>);
 
 impl Name {
@@ -15,6 +16,30 @@ impl Name {
 
     pub(super) fn is_blank(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
+    /// Whether it is one of these words, and nothing more.
+    pub(super) fn is(&self, any: &[&str]) -> bool {
+        self.0.len() == 1 && self.has(any)
+    }
+
+    /// This name with each of `new` in place of its word among `old`. None without such a word.
+    pub(super) fn replacing(&self, old: &[&str], new: &[&str]) -> Vec<Self> {
+        let Some(place) = self.words().position(|word| old.contains(&word)) else {
+            return Vec::new();
+        };
+        let with = |new: &&str| {
+            Self::new(&format!(
+                "{} {new} {}",
+                self.0[..place].join(" "),
+                self.0[place + 1..].join(" ")
+            ))
+        };
+        new.iter().map(with).collect()
     }
 
     pub(super) fn has(&self, any: &[&str]) -> bool {

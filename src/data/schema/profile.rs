@@ -2,8 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::data::cell::{Cell, Matching, among_numbers, is_padded_code, number};
-
+use crate::data::cell::{Cell, among_numbers, is_padded_code, number};
+use crate::data::convention::{Convention, has_digit};
+use crate::data::feature::Range;
+use crate::data::numbers::{Keep, Numbers};
 use crate::data::table::Table;
 use crate::error::Place;
 use crate::matrix::Matrix;
@@ -13,6 +15,9 @@ const SAMPLE: usize = 2_000;
 
 /// Distinct words are counted up to here, or on while most words are repeats.
 const WORDS: usize = 20_000;
+
+/// Spellings are kept up to this many.
+const SPELLINGS: usize = 500;
 
 /// A word that is neither a number nor a spelling of "missing".
 pub(super) struct Stray {
@@ -32,6 +37,10 @@ pub(super) struct Profile {
     /// Strays that would be numbers with the other decimal mark.
     pub(super) foreign_numbers: usize,
     pub(super) first_stray: Option<Stray>,
+    /// The first that has a digit, and so may be a mistyped number.
+    pub(super) first_typo: Option<Stray>,
+    /// How many rows have each word, as written, unless there are many words.
+    pub(super) spellings: Option<HashMap<String, usize>>,
     pub(super) rarest_stray: usize,
     pub(super) distinct_words: usize,
     /// Among the first numbers, of which `sampled` were looked at.
@@ -50,7 +59,7 @@ impl Profile {
     pub(super) fn new(
         table: &Table,
         column: usize,
-        matching: Matching,
+        convention: &Convention,
         answers: Option<&Matrix>,
     ) -> Self {
         let mut profile = Self {
@@ -58,17 +67,22 @@ impl Profile {
             high: f64::NEG_INFINITY,
             is_whole: true,
             is_rising: true,
+            spellings: Some(HashMap::default()),
             ..Self::default()
         };
-        profile.count_numbers(table, column);
-        profile.count_words(table, column, matching, answers);
+        profile.count_numbers(table, column, convention);
+        profile.count_words(table, column, convention, answers);
         profile
     }
 
-    fn count_numbers(&mut self, table: &Table, column: usize) {
+    fn count_numbers(&mut self, table: &Table, column: usize, convention: &Convention) {
         let (mut distinct, mut last) = (HashSet::default(), f64::NEG_INFINITY);
         for block in &table.blocks {
-            let summary = &block.columns[column].numbers;
+            let written = &block.columns[column].numbers;
+            let has_codes = convention.missing_numbers.iter().any(|&code| written.spans(code));
+            let without_codes =
+                has_codes.then(|| Numbers::pack(&block.values(column, convention), Keep::Exact));
+            let summary = without_codes.as_ref().unwrap_or(written);
             (self.low, self.high) = (self.low.min(summary.low), self.high.max(summary.high));
             self.rows += block.rows;
             self.numbers += summary.count;
@@ -76,7 +90,8 @@ impl Profile {
             if !self.is_rising && (self.sampled == SAMPLE || summary.count == 0) {
                 continue;
             }
-            let numbers = block.numbers(column);
+            let mut numbers = vec![0.0; block.rows];
+            summary.unpack(0, &mut numbers);
             self.is_rising = self.is_rising
                 && self.is_whole
                 && numbers.iter().all(|&value| value > std::mem::replace(&mut last, value));
@@ -93,7 +108,7 @@ impl Profile {
         &mut self,
         table: &Table,
         column: usize,
-        matching: Matching,
+        convention: &Convention,
         answers: Option<&Matrix>,
     ) {
         let decimal = table.heading.decimal;
@@ -103,16 +118,24 @@ impl Profile {
         for (first, block) in table.numbered_blocks() {
             let cells = &block.columns[column];
             // How many rows have each word, and the first of them.
-            let mut counts = vec![(0, 0); cells.spellings.len() + 1];
-            for (row, &code) in cells.codes.iter().enumerate().rev() {
-                if answers.is_none_or(|answers| !answers.at(first + row).is_nan()) {
-                    counts[code as usize] = (counts[code as usize].0 + 1, row);
+            let mut counts = vec![(0, 0); cells.spellings.len()];
+            for row in (0..block.rows).rev().take_while(|_| !cells.spellings.is_empty()) {
+                if let Some(word) = cells.codes.get(row)
+                    && answers.is_none_or(|answers| !answers.at(first + row).is_nan())
+                {
+                    counts[word] = (counts[word].0 + 1, row);
                 }
             }
-            for (spelling, &(count, row)) in
-                cells.spellings.iter().zip(&counts[1..]).filter(|(_, seen)| seen.0 > 0)
+            for ((word, _), (count, row)) in
+                block.words(column).zip(counts).filter(|(_, seen)| seen.0 > 0)
             {
-                let word = &*spelling.text;
+                self.spellings.take_if(|spellings| spellings.len() > SPELLINGS);
+                if let Some(spellings) = &mut self.spellings {
+                    *spellings.entry(word.to_owned()).or_default() += count;
+                }
+                if convention.cell(Cell::Word(word)) == Cell::Missing {
+                    continue;
+                }
                 let is_stray = among_numbers(word).is_none();
                 self.words += count;
                 self.codes += if is_padded_code(word) { count } else { 0 };
@@ -124,11 +147,14 @@ impl Profile {
                         word: word.to_owned(),
                     };
                     self.first_stray.get_or_insert_with(place);
+                    if has_digit(word) {
+                        self.first_typo.get_or_insert_with(place);
+                    }
                 }
                 if distinct.len() > WORDS && 2 * distinct.len() > self.words {
                     self.distinct_words += 1;
                 } else {
-                    let key = matching.key(Cell::Word(word)).into_owned();
+                    let key = convention.key(Cell::Word(word)).into_owned();
                     distinct.entry(key).or_insert((0, is_stray)).0 += count;
                 }
             }
@@ -136,6 +162,11 @@ impl Profile {
         self.distinct_words += distinct.len();
         let strays = distinct.values().filter(|(_, is_stray)| *is_stray);
         self.rarest_stray = strays.map(|&(count, _)| count).min().unwrap_or(0);
+    }
+
+    /// Of its numbers.
+    pub(super) fn range(&self) -> Range {
+        Range { low: self.low, high: self.high }
     }
 
     pub(super) fn filled(&self) -> usize {

@@ -1,16 +1,14 @@
 //! Decides whether a column is used, and as what.
 
-use super::dates;
 use super::evidence::Evidence;
+use super::groups;
 use super::kind::{self, Inferred};
 use super::name::Name;
-use super::profile::Stray;
 use super::wishes::Wish;
 use crate::data::column::Role;
 use crate::data::heading::Heading;
 use crate::error::Result;
-use crate::message::{Notice, Topic};
-use crate::text::{counted, quoted};
+use crate::message::Notice;
 
 /// Below this many rows, a table is too small to judge columns by or to validate on.
 pub(crate) const TINY: usize = 20;
@@ -51,6 +49,12 @@ pub(super) struct Decision {
     pub(super) notice: Option<Notice>,
 }
 
+impl Decision {
+    pub(super) fn to_use_as(kind: Role) -> Self {
+        Self { kind, left_out: None, notice: None }
+    }
+}
+
 pub(super) fn decide(column: &Evidence<'_>, wish: Option<Wish>) -> Result<Decision> {
     // A column that is left out whatever its cells are may hold stray words, and stops nothing.
     let left_out = |reason| {
@@ -60,14 +64,14 @@ pub(super) fn decide(column: &Evidence<'_>, wish: Option<Wish>) -> Result<Decisi
     let used = |Inferred { role, notice }| Ok(Decision { kind: role, left_out: None, notice });
     match wish {
         Some(Wish::Ignore) => left_out(Reason::Asked),
+        Some(Wish::Keep) if names_things(column) => used(Role::Categorical.into()),
         Some(Wish::Keep) => used(kind::infer(column)?),
-        Some(Wish::Use(Role::Numeric)) => {
-            used(Inferred { role: Role::Numeric, notice: words_as_missing(column) })
-        }
+        Some(Wish::Use(Role::Numeric)) => used(kind::numbers_with_gaps(column)),
         Some(Wish::Use(role)) => used(role.into()),
         None if let Some(reason) = useless(column) => left_out(reason),
         None => {
-            let inferred = kind::infer(column)?;
+            let inferred =
+                if names_things(column) { Role::Categorical.into() } else { kind::infer(column)? };
             misleading(column, inferred.role).map_or_else(|| used(inferred), left_out)
         }
     }
@@ -89,15 +93,6 @@ pub(super) fn keep_one(decisions: &mut [Decision]) {
     {
         best.left_out = None;
     }
-}
-
-fn words_as_missing(column: &Evidence<'_>) -> Option<Notice> {
-    let Stray { place, word } = column.profile.first_stray.as_ref()?;
-    let (words, first) = (counted(column.profile.strays, "word"), quoted(word));
-    Some(
-        Topic::Values
-            .notice(format!("Took {words} as missing values, the first being {first} at {place}")),
-    )
 }
 
 fn useless(column: &Evidence<'_>) -> Option<Reason> {
@@ -131,6 +126,15 @@ fn misleading(column: &Evidence<'_>, kind: Role) -> Option<Reason> {
     }
 }
 
+/// Whether it holds ids that repeat. Even as numbers, those are categories.
+fn names_things(column: &Evidence<'_>) -> bool {
+    let profile = column.profile;
+    groups::is_named_as_id(column)
+        && profile.is_whole
+        && profile.distinct() > 2
+        && !profile.is_mostly_distinct()
+}
+
 fn is_tiny(column: &Evidence<'_>) -> bool {
     column.profile.rows < TINY
 }
@@ -158,12 +162,10 @@ fn is_id(column: &Evidence<'_>) -> bool {
         return false;
     }
     let is_unique = profile.distinct_share() > 0.9;
-    let is_named_id =
-        Name::new(column.name()).says_id() && (is_unique || profile.distinct() > TINY);
+    let is_named_id = Name::new(column.name()).says_id()
+        && (is_unique || profile.distinct() > TINY && profile.is_mostly_distinct());
     let is_serial_number = is_named_as_row_number(column) && profile.distinct_share() > 0.99;
-    let is_first_without_header = !column.table.heading.has_header && column.index == 0;
-    let is_long_code =
-        is_first_without_header && is_unique && profile.low >= 1000.0 && profile.high >= 1e5;
+    let is_long_code = is_unique && column.leads_with_long_numbers();
     is_named_id || !is_tiny(column) && (is_serial_number || is_long_code)
 }
 
@@ -171,5 +173,6 @@ fn is_id(column: &Evidence<'_>) -> bool {
 fn is_dates(column: &Evidence<'_>) -> bool {
     !is_tiny(column)
         && column.profile.distinct() > 4
-        && dates::is_dates(column.table, column.index, column.profile)
+        && column.profile.numbers < column.profile.words
+        && column.date_format.is_some()
 }

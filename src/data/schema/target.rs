@@ -1,11 +1,16 @@
 //! The column to predict: its classes or its numbers, and each row's answer.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
+use super::kind::words_as_missing;
+use super::labels;
 use super::profile::{Profile, Stray};
+use super::survey::{Subject, Survey};
 use crate::data::block::Block;
-use crate::data::cell::{Cell, Matching};
+use crate::data::cell::{Cell, among_numbers};
 use crate::data::column::{ColumnOptions, Task};
+use crate::data::convention::{Convention, has_digit};
 use crate::data::heading::Heading;
 use crate::data::limits;
 use crate::data::table::Table;
@@ -13,21 +18,78 @@ use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::message::{Notice, Topic, message};
 use crate::setting::Setting;
-use crate::text::{listed, quoted};
+use crate::text::{listed, quoted, shown};
 
-/// Whole numbers are classes if there are no more of them than this.
-const MOST_NUMBERED_CLASSES: usize = 20;
-
-/// The column to predict.
-#[derive(Clone, Debug)]
+/// The column to predict. Part of the model file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Target {
     pub(crate) name: String,
     /// In the training file, from 0.
     pub(crate) position: usize,
+    pub(crate) cells: Convention,
     /// As first spelled. Empty for regression. Of two, the second is the positive one.
     pub(crate) classes: Vec<String>,
     /// What each class's cells have in common, whatever their spelling.
     pub(crate) keys: Vec<String>,
+}
+
+fn is_numbers(profile: &Profile) -> bool {
+    profile.numbers > profile.strays && profile.codes == 0
+}
+
+/// Makes the words among a target's numbers missing values, unless they are common enough to be
+/// classes. One that may be a mistyped number, or an infinity, is an error.
+fn settle_strays(
+    subject: Subject<'_>,
+    survey: &mut Survey,
+    task: Option<Task>,
+    notices: &mut Vec<Notice>,
+) -> Result<()> {
+    let profile = &survey.profile;
+    let are_rare = profile.rarest_stray < 5 && 20 * profile.strays < profile.numbers;
+    let are_gaps = match task {
+        Some(task) => task == Task::Regression,
+        None => {
+            is_numbers(profile)
+                && !survey.convention.is_truth
+                && (are_rare || !labels::may_be(profile))
+        }
+    };
+    if !are_gaps || profile.strays == 0 {
+        return Ok(());
+    }
+    let (table, column) = (subject.table, subject.index);
+    let mut convention = survey.convention.clone();
+    for block in &table.blocks {
+        for (word, row) in block.words(column) {
+            if among_numbers(word).is_some() || convention.cell(Cell::Word(word)) == Cell::Missing {
+                continue;
+            }
+            if has_digit(word)
+                || !convention.forgives(word)
+                || word.parse::<f64>().is_ok()
+                || profile.numbers == 0
+            {
+                return Err(not_a_number(&Stray {
+                    place: table.heading.at(block, row, column),
+                    word: word.into(),
+                }));
+            }
+            convention = convention.with_missing(Cell::Word(word));
+        }
+    }
+    notices.extend(words_as_missing(profile));
+    (survey.profile, survey.convention) = (subject.profile(&convention), convention);
+    Ok(())
+}
+
+fn not_a_number(Stray { place, word }: &Stray) -> Error {
+    let is_plain = word.chars().all(|c| c.is_alphanumeric() || ".-+_".contains(c));
+    place.clone().error(message![
+        quoted(word),
+        " is not a number that can be predicted. Mend the cell, or skip its row with ",
+        Setting::Missing.to(if is_plain { shown(word, 60) } else { quoted(word) }),
+    ])
 }
 
 impl Target {
@@ -36,95 +98,84 @@ impl Target {
     }
 
     pub(super) fn infer(
-        table: &Table,
-        position: usize,
-        profile: &Profile,
+        subject: Subject<'_>,
+        survey: &mut Survey,
         options: &ColumnOptions,
         notices: &mut Vec<Notice>,
     ) -> Result<Self> {
+        settle_strays(subject, survey, options.task, notices)?;
+        let (Subject { table, index: position, .. }, profile) = (subject, &survey.profile);
         let name = table.heading.names[position].clone();
-        let place = || table.heading.place().column(&name);
+        let refuse = |problem| table.heading.place().column(&name).error(problem);
         if profile.filled() == 0 {
-            return Err(place().error(message![
+            return Err(refuse(message![
                 "the target is missing in every row. Choose another with ",
                 Setting::Target
             ]));
         }
-        let mut target =
-            Self { name: name.clone(), position, classes: Vec::new(), keys: Vec::new() };
-        let is_numbers = profile.numbers > profile.strays && profile.codes == 0;
-        let has_few = profile.is_whole && profile.distinct_numbers <= MOST_NUMBERED_CLASSES;
-        // Two values are two classes, even 0.5 and 1.5.
-        let may_be_classes =
-            !is_numbers || has_few || profile.distinct_numbers <= 2 && profile.numbers > 4;
-        if options.task.map_or(may_be_classes, |task| task == Task::Classification) {
-            let most = if options.task.is_none() && is_numbers {
-                MOST_NUMBERED_CLASSES
-            } else {
-                limits::CLASSES
-            };
-            match find_classes(table, position, options.matching, most) {
-                Some(classes) => target.take_classes(classes, options, notices)?,
-                None if most == MOST_NUMBERED_CLASSES => {}
-                None => {
-                    return Err(place().error(message![
-                        format!("the target has more than the limit of {most} classes"),
-                        ". Is it the right column (",
-                        Setting::Target,
-                        ")?"
-                    ]));
-                }
+        let (cells, classes, keys) = (survey.convention.clone(), Vec::new(), Vec::new());
+        let mut target = Self { name: name.clone(), position, cells, classes, keys };
+        let classes = |most| find_classes(table, position, &target.cells, most);
+        let classes = match options.task {
+            Some(Task::Regression) => None,
+            None if is_numbers(profile) => {
+                labels::may_be(profile).then(|| classes(labels::MOST)).flatten().filter(|classes| {
+                    labels::are(
+                        &name,
+                        &classes.iter().map(|class| (class.number, class.rows)).collect::<Vec<_>>(),
+                    )
+                })
             }
-        }
-
-        let is_rare = profile.rarest_stray < 5 && 20 * profile.strays < profile.numbers;
-        if let Some(Stray { place, word }) = &profile.first_stray
-            && (target.classes.is_empty() || is_numbers && is_rare && options.task.is_none())
-        {
-            return Err(place.clone().error(message![
-                quoted(word),
-                " is not a number, though the target's other values are",
-                ". Mend the cell or, if the values are labels, use ",
-                Setting::Task.to("classification")
-            ]));
-        }
-        match &target.classes[..] {
-            [only] => {
-                return Err(place().error(format!(
-                    "every row has the same class, {}, so there is nothing to learn",
-                    quoted(only)
-                )));
+            _ => Some(classes(limits::CLASSES).ok_or_else(|| {
+                refuse(message![
+                    format!("the target has more than the limit of {} classes", limits::CLASSES),
+                    ". Is it the right column (",
+                    Setting::Target,
+                    ")?"
+                ])
+            })?),
+        };
+        match classes {
+            Some(classes) if classes.len() == 1 => {
+                let only = quoted(&classes[0].spellings[0]);
+                return Err(refuse(
+                    format!("every row has the same class, {only}, so there is nothing to learn")
+                        .into(),
+                ));
             }
-            [] if profile.low == profile.high => {
-                return Err(place().error(format!(
-                    "the target is {} in every row, so there is nothing to learn",
-                    profile.low
-                )));
+            Some(classes) => target.take_classes(classes, options, notices)?,
+            None if profile.low == profile.high => {
+                return Err(refuse(
+                    format!(
+                        "the target is {} in every row, so there is nothing to learn",
+                        profile.low
+                    )
+                    .into(),
+                ));
             }
-            [] if options.positive.is_some() => {
+            None if options.positive.is_some() => {
                 return Err(Error::Settings(message![
                     Setting::Positive,
                     " needs two classes, but the target is a number"
                 ]));
             }
-            _ => {}
+            None => {}
         }
-        if options.task.is_none() {
-            let (name, classes) = (quoted(&name), target.classes.len());
-            notices.push(match (classes, is_numbers) {
-                (0, _) => Topic::Target.guess(
-                    format!("Predicting {name} as a number"),
-                    Setting::Task.to("classification"),
-                ),
-                (_, true) => Topic::Target.guess(
-                    format!("Predicting {name} as {classes} classes"),
-                    Setting::Task.to("regression"),
-                ),
-                (_, false) => Topic::Target
-                    .notice(format!("Predicting {name} as {classes} classes, since it is text")),
-            });
-        }
+        notices.extend(options.task.is_none().then(|| target.notice(profile)));
         Ok(target)
+    }
+
+    fn notice(&self, profile: &Profile) -> Notice {
+        let predicting = format!("Predicting {} as", quoted(&self.name));
+        match self.classes.len() {
+            0 => Topic::Target
+                .guess(format!("{predicting} a number"), Setting::Task.to("classification")),
+            count if is_numbers(profile) => Topic::Target
+                .guess(format!("{predicting} {count} classes"), Setting::Task.to("regression")),
+            count => {
+                Topic::Target.notice(format!("{predicting} {count} classes, since it is text"))
+            }
+        }
     }
 
     fn take_classes(
@@ -133,13 +184,14 @@ impl Target {
         options: &ColumnOptions,
         notices: &mut Vec<Notice>,
     ) -> Result<()> {
-        classes.sort_by(|a, b| a.number.total_cmp(&b.number).then_with(|| a.key.cmp(&b.key)));
+        let number = |class: &Class| if self.cells.is_truth { 0.0 } else { class.number };
+        classes.sort_by(|a, b| number(a).total_cmp(&number(b)).then_with(|| a.key.cmp(&b.key)));
         for class in classes.iter().filter(|class| class.spellings.len() > 1).take(10) {
             let took = format!("Took {} as one class", listed(&class.spellings));
             notices.push(Topic::Target.guess(took, Setting::Matching.to("exact")));
         }
         if let Some(positive) = &options.positive {
-            let key = options.matching.key(Cell::from(positive.as_str()));
+            let key = self.cells.key(Cell::from(positive.as_str()));
             let labels = listed(classes.iter().map(|class| &class.spellings[0]));
             match classes.iter().position(|class| class.key == key) {
                 _ if classes.len() > 2 => {
@@ -200,24 +252,23 @@ impl Target {
         heading: &Heading,
         block: &Block,
         column: usize,
-        matching: Matching,
     ) -> Result<Vec<f64>> {
         if self.classes.is_empty() {
-            if let Some((word, row)) = block.stray_word(column) {
+            let is_refused =
+                |word| self.cells.known_number(word).is_none() && !self.cells.forgives(word);
+            if let Some((word, row)) = block.words(column).find(|&(word, _)| is_refused(word)) {
                 return Err(heading
                     .at(block, row, column)
                     .error(format!("{} is not a number", quoted(word))));
             }
-            let mut values = vec![0.0; block.rows];
-            block.read_numbers(column, 0, &mut values);
-            return Ok(values);
+            return Ok(block.values(column, &self.cells));
         }
         let levels = block.levels(column);
         let class = |&(cell, row): &(Cell<'_>, usize)| {
-            let key = matching.key(cell);
+            let key = self.cells.key(cell);
             match self.keys.iter().position(|known| *known == key) {
                 Some(class) => Ok(class as f64),
-                None if cell == Cell::Missing => Ok(f64::NAN),
+                None if key.is_empty() => Ok(f64::NAN),
                 None => {
                     let label = if let Cell::Word(word) = cell { word } else { &key };
                     let problem = format!(
@@ -239,26 +290,33 @@ struct Class {
     /// Numbers sort by value, and before words.
     number: f64,
     spellings: Vec<String>,
+    rows: usize,
 }
 
 /// `None` if there are more than `most`.
 fn find_classes(
     table: &Table,
     column: usize,
-    matching: Matching,
+    convention: &Convention,
     most: usize,
 ) -> Option<Vec<Class>> {
     let mut classes: HashMap<String, Class> = HashMap::default();
     for block in &table.blocks {
-        for (cell, _) in block.levels(column).cells {
-            let (number, spelling) = match cell {
+        let levels = block.levels(column);
+        for (&(cell, _), rows) in levels.cells.iter().zip(levels.counts()) {
+            let (number, spelling) = match convention.cell(cell) {
                 Cell::Missing => continue,
                 Cell::Number(number) => (number, block.columns[column].numeral(number)),
                 Cell::Word(word) => (f64::INFINITY, word.to_owned()),
             };
-            let class = classes.entry(matching.key(cell).into_owned()).or_insert_with_key(|key| {
-                Class { key: key.clone(), number, spellings: Vec::new() }
-            });
+            let class =
+                classes.entry(convention.key(cell).into_owned()).or_insert_with_key(|key| Class {
+                    key: key.clone(),
+                    number,
+                    spellings: Vec::new(),
+                    rows: 0,
+                });
+            class.rows += rows;
             let is_new = number.is_infinite()
                 && class.spellings.len() < 20
                 && !class.spellings.contains(&spelling);

@@ -9,7 +9,6 @@ use super::chart::LearningChart;
 use super::svg::{self, Plot};
 use super::tables::{self, Grid};
 use super::words;
-use crate::data::Scaling;
 use crate::error::Result;
 use crate::score::{Scores, Verdict};
 use crate::text::{escaped, figure, is_active, quoted, shown};
@@ -40,7 +39,7 @@ pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
                 p.note { (words::method(&fit.recipe, trial.rate, trial.l2)) "; on " (fit.backend) }
                 (cards(fit))
                 h2 { "What it learned" }
-                .pair { (curves(fit, trial, "Learning curves")) @if let Some(boundary) = boundary { (boundary) } }
+                .pair { (curves(trial, "Learning curves")) @if let Some(boundary) = boundary { (boundary) } }
                 @if fit.trials.len() > 1 { (settings(fit)) }
                 @if let Some(model) = model {
                     h2 { "Where it is right and wrong" }
@@ -97,15 +96,11 @@ fn chart(heading: &str, svg: String, below: Markup) -> Markup {
     html! { figure { h3 { (heading) } (PreEscaped(svg)) figcaption { (below) } } }
 }
 
-fn curves(fit: &Fit, trial: &Trial, heading: &str) -> Markup {
-    let measure = fit.recipe.objective.curve_name();
-    let units = if fit.classes.is_empty() && fit.recipe.scaling == Scaling::Standard {
-        ", on the standardised target"
-    } else {
-        ""
-    };
-    let caption = html! { "The mean " (measure) " of a row after each epoch" (units) ". Guessing gives " (figure(trial.training.baseline)) "." };
-    chart(heading, LearningChart::of(trial, measure).to_svg(), caption)
+fn curves(trial: &Trial, heading: &str) -> Markup {
+    let measure = trial.measure;
+    let units = if measure.is_of_numbers() { ", in the target's units" } else { "" };
+    let caption = html! { "The " (measure.name()) " after each epoch" (units) ". Guessing gives " (measure.figure(trial.training.baseline)) "." };
+    chart(heading, LearningChart::of(trial).to_svg(), caption)
 }
 
 fn settings(fit: &Fit) -> Markup {
@@ -113,7 +108,7 @@ fn settings(fit: &Fit) -> Markup {
         h2 { "Every setting" }
         (table(&tables::trials(fit)))
         .pair { @for trial in fit.trials.iter().take(MOST_CHARTS) {
-            (curves(fit, trial, &format!("Rate {}, L2 {}: {}", figure(trial.rate), figure(trial.l2), trial.diagnosis.verdict)))
+            (curves(trial, &format!("Rate {}, L2 {}: {}", figure(trial.rate), figure(trial.l2), trial.diagnosis.verdict)))
         } }
     }
 }

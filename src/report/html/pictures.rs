@@ -72,6 +72,7 @@ pub(super) fn weight_images(model: &Model) -> Option<Markup> {
     if side < 8
         || side * side != pixels().count()
         || side > 64
+        || model.inputs().count() != model.features().count()
         || pixels().any(|column| column.role == Role::Categorical)
     {
         return None;

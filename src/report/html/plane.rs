@@ -1,6 +1,7 @@
 //! The decision boundary over the data, on a plane through the model's inputs.
 
 use super::super::svg::{self, Plot, Point};
+use crate::data::Input;
 use crate::error::Result;
 use crate::model::Answer;
 use crate::train::Fit;
@@ -88,9 +89,9 @@ fn projected(model: &Model, mut rows: Points) -> (Vec<f64>, [Direction; 2]) {
 /// The inputs themselves, in their own units. A single one is spread out by row.
 fn direct(model: &Model, rows: &Points) -> (Vec<f64>, [Direction; 2]) {
     let inputs: Vec<_> = model.inputs().collect();
-    let origin = inputs.iter().map(|(_, affine)| affine.apply(0.0)).collect();
+    let origin = inputs.iter().map(|input| input.affine.apply(0.0)).collect();
     let directions = [0, 1].map(|axis| match inputs.get(axis) {
-        Some((name, affine)) => Direction {
+        Some(Input { name, affine }) => Direction {
             label: name.clone(),
             places: rows.iter().map(|row| affine.undo(row[axis])).collect(),
             step: (0..inputs.len()).map(|input| f64::from(input == axis) / affine.scale).collect(),

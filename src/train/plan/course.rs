@@ -36,8 +36,11 @@ impl Course {
     pub(super) fn new(settings: &Settings, recipe: Recipe, study: &Study<'_>) -> Self {
         let candidates = Candidate::all(settings);
         let is_one_column = recipe.outputs() == 1 && recipe.architecture.is_single_layer();
-        let lanes = if is_one_column && !recipe.records_steps { LANES } else { 1 };
-        let visits_rows_freely = recipe.shuffles && recipe.batch <= study.labelled / FEWEST_BATCHES;
+        let shares_steps = recipe.descent().is_some_and(|descent| !descent.records_steps);
+        let lanes = if is_one_column && shares_steps { LANES } else { 1 };
+        let visits_rows_freely = recipe.descent().is_none_or(|descent| {
+            descent.shuffles && descent.batch <= study.labelled / FEWEST_BATCHES
+        });
         // A device gets its data once, and runs side by side share one matrix.
         let is_alone = !settings.backend.is_device() && candidates.len() <= lanes;
         let needs_windows =

@@ -20,7 +20,7 @@ fn require(fits: bool, problem: impl FnOnce() -> Message) -> Result<()> {
 /// For `runs` runs on about `width` inputs.
 pub(super) fn check_history(recipe: &Recipe, runs: usize, width: usize) -> Result<()> {
     let weights = if recipe.records_weights { width * recipe.outputs() } else { 0 };
-    require((runs * recipe.epochs).saturating_mul(16 + weights) <= MOST_HISTORY_CELLS, || {
+    require((runs * recipe.epochs()).saturating_mul(16 + weights) <= MOST_HISTORY_CELLS, || {
         message![
             format!("the learning curves would be past the limit of {MOST_HISTORY_CELLS} numbers"),
             ". Use fewer ",
@@ -40,7 +40,9 @@ pub(in crate::train) fn check_model(
 ) -> Result<()> {
     let sizes = recipe.architecture.sizes(width, recipe.outputs());
     let parameters = recipe.architecture.size(width, recipe.outputs());
-    let per_batch = recipe.batch.saturating_mul(sizes[1..].iter().copied().max().unwrap_or(1));
+    let (batch, records_steps) =
+        recipe.descent().map_or((1, false), |descent| (descent.batch, descent.records_steps));
+    let per_batch = batch.saturating_mul(sizes[1..].iter().copied().max().unwrap_or(1));
     require(parameters <= MOST_PARAMETERS && per_batch <= 4 * MOST_PARAMETERS, || {
         message![
             format!("layers of sizes {sizes:?} are past the limit of {MOST_PARAMETERS} weights"),
@@ -52,7 +54,7 @@ pub(in crate::train) fn check_model(
         ]
     })?;
     let cells = rows_in_all.saturating_mul(2 * parameters + 10);
-    require(!recipe.records_steps || cells <= MOST_STEP_CELLS, || {
+    require(!records_steps || cells <= MOST_STEP_CELLS, || {
         message![
             Setting::RecordSteps,
             format!(" would be past the limit of {MOST_STEP_CELLS} numbers. Use fewer "),

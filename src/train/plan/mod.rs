@@ -1,7 +1,9 @@
 //! The plan: a plain value that says all that a `fit` will run.
 
 mod course;
+mod descent;
 pub(super) mod limits;
+mod method;
 mod partition;
 mod recipe;
 mod stopping;
@@ -10,7 +12,7 @@ mod style;
 use super::settings::Settings;
 use super::study::Study;
 use crate::backend::Backend;
-use crate::data::{Folds, Use};
+use crate::data::{Folds, Scaling, TINY, Use};
 use crate::error::{Error, Result};
 use crate::message::{Notice, message};
 use crate::setting::Setting;
@@ -20,8 +22,9 @@ use style::Style;
 pub(super) use course::Course;
 #[cfg(test)]
 pub(super) use course::WINDOWS;
+pub(crate) use descent::{Descent, Guard};
 pub(super) use recipe::Candidate;
-pub(crate) use recipe::{Guard, Recipe};
+pub(crate) use recipe::{Procedure, Recipe};
 pub(super) use stopping::Standing;
 
 /// Folds of a table with more cells than this take turns, so that one matrix is alive at a time.
@@ -29,11 +32,11 @@ const MOST_CELLS_IN_PARALLEL: usize = 1 << 24;
 
 pub(super) struct Plan {
     pub(super) course: Course,
-    pub(super) folds: Folds,
-    /// Which rows are validated on, in words, if any are.
-    pub(super) validation: Option<String>,
+    pub(super) partition: Partition,
     pub(super) refit: Refit,
     pub(super) folds_take_turns: bool,
+    /// Whether the verdict may try other settings, and look for leaks.
+    pub(super) probes: bool,
     /// How many rows it trains on, over all epochs of all runs.
     pub(super) rows_in_all: usize,
     pub(super) backend: Backend,
@@ -53,10 +56,35 @@ impl Plan {
     pub(super) fn new(settings: &Settings, study: &Study<'_>) -> Result<Self> {
         let mut notices = Vec::new();
         let style = Style::new(settings, &mut notices);
-        let Partition { folds, description } =
-            Partition::new(settings, style, study, &mut notices)?;
-        let recipe = Recipe::new(settings, style, study.answer(), study.labelled)?;
-        if recipe.stopping.watches_validation() && description.is_none() {
+        let partition = Partition::new(settings, style, study, &mut notices)?;
+        Self::on(partition, settings, style, study, notices)
+    }
+
+    /// A plan that only validates, on `folds` that are decided already.
+    pub(super) fn of_a_probe(settings: &Settings, study: &Study<'_>, folds: Folds) -> Result<Self> {
+        Self::on(
+            Partition::plain(folds),
+            settings,
+            Style::new(settings, &mut Vec::new()),
+            study,
+            Vec::new(),
+        )
+        .map(|plan| Self { refit: Refit::Never, ..plan })
+    }
+
+    fn on(
+        partition: Partition,
+        settings: &Settings,
+        style: Style,
+        study: &Study<'_>,
+        mut notices: Vec<Notice>,
+    ) -> Result<Self> {
+        let folds = &partition.folds;
+        let recipe = Recipe::new(settings, style, study)?;
+        if recipe.scaling == Scaling::Standard {
+            notices.extend(study.schema.wild_notices());
+        }
+        if recipe.stopping.watches_validation() && folds.count == 0 {
             return Err(Error::Settings(message![
                 Setting::Patience,
                 " watches the validation loss, so it needs ",
@@ -81,12 +109,12 @@ impl Plan {
         let judged: usize = folds.judged().into_iter().map(rows).sum();
         let refitted = if refit == Refit::Never { 0 } else { study.labelled };
         Ok(Self {
-            rows_in_all: course.recipe.epochs * (judged * course.passes() + refitted),
+            rows_in_all: course.recipe.epochs() * (judged * course.passes() + refitted),
             backend: settings.backend.clone().with_precision(style.precision),
             folds_take_turns: study.table().rows() * width > MOST_CELLS_IN_PARALLEL,
+            probes: style.validates_unasked && study.labelled >= TINY,
             course,
-            folds,
-            validation: description,
+            partition,
             refit,
             notices,
         })

@@ -1,11 +1,13 @@
 //! Decides which rows score a model, and says so.
 
-use super::super::settings::{Settings, Split, Validation};
+use super::super::settings::{Settings, Validation};
 use super::super::study::Study;
+use super::method::Method;
 use super::style::Style;
-use crate::data::{Folds, Share, TINY, Use};
+use crate::data::{Folds, Pick, Share, TINY, Use};
 use crate::error::{Error, Result};
 use crate::message::{Notice, Topic, message};
+use crate::score::Unseen;
 use crate::setting::Setting;
 use crate::text::{counted, quoted};
 
@@ -19,6 +21,10 @@ pub(in crate::train) struct Partition {
     pub(in crate::train) folds: Folds,
     /// Which rows are validated on, in words, if any are.
     pub(in crate::train) description: Option<String>,
+    /// The columns that decided the folds.
+    pub(in crate::train) group: Option<String>,
+    pub(in crate::train) time: Option<String>,
+    pub(in crate::train) unseen: Unseen,
 }
 
 impl Partition {
@@ -28,45 +34,71 @@ impl Partition {
         study: &Study<'_>,
         notices: &mut Vec<Notice>,
     ) -> Result<Self> {
-        let (schema, timeline) = (&study.schema, study.schema.timeline.as_ref());
-        let is_ordered = settings.split.map_or(timeline.is_some(), |split| split == Split::Ordered);
-        let Some(share) = share(settings, style, study.labelled, is_ordered, notices) else {
+        let (schema, structure) = (&study.schema, &study.schema.structure);
+        let method = Method::new(settings, structure);
+        let share = share(settings, style, study.labelled, &method, notices);
+        let name = |column: usize| schema.columns[column].name.clone();
+        let Some(share) = share else {
+            notices.extend(structure.groups.as_ref().map(|groups| {
+                let left_out =
+                    format!("Left out {}: it is an id that repeats", quoted(&name(groups.column)));
+                Topic::Columns.guess(left_out, Setting::Group.to("none"))
+            }));
             return Ok(Self::of_whole_tables(study));
         };
-        let newest_first = timeline.is_some_and(|timeline| timeline.newest_first);
-        let folds = match is_ordered {
-            true => Folds::ordered(schema, share, newest_first),
-            false => Folds::stratified(study.table(), schema, share, settings.seed, notices),
+        let folds = match &method {
+            Method::Random => {
+                Folds::stratified(study.table(), schema, share, settings.seed, notices)
+            }
+            Method::Grouped(groups) => Folds::grouped(schema, groups, share, settings.seed),
+            Method::Ordered { moments, .. } => Folds::ordered(schema, share, moments.as_deref()),
         };
         let held = folds.rows(Some(0), Use::Validation).count();
         if folds.count == 0 || held == 0 || folds.rows(Some(0), Use::Training).next().is_none() {
             return Self::without_enough_rows(settings, study, notices);
         }
-        let end = if newest_first { "first" } else { "last" };
-        if let Some(timeline) = timeline.filter(|_| settings.split.is_none()) {
-            let column = quoted(&timeline.column);
-            let guess =
-                format!("{column} runs in time order, so validated on the {end} rows, the latest");
-            notices.push(Topic::Validation.guess(guess, Setting::Split.to("random")));
-        }
-        let description = match (share, is_ordered) {
-            (Share::Folds(_), false) => format!("{}-fold cross-validation", folds.count),
-            (Share::Folds(_), true) => {
+        let group = structure.groups.as_ref().map(|groups| name(groups.column));
+        let time = method.time(structure).map(name);
+        notices.extend(method.notice(settings, study));
+        let rows = counted(held, "row");
+        let mut description = match (share, &method, &time) {
+            (Share::Folds(_), Method::Ordered { .. }, _) => {
                 format!("{} folds in order, each after its training rows", folds.count)
             }
-            (Share::HoldOut(_), false) => format!("{} held out", counted(held, "row")),
-            (Share::HoldOut(_), true) => format!("the {end} {}", counted(held, "row")),
+            (Share::Folds(_), ..) => format!("{}-fold cross-validation", folds.count),
+            (Share::HoldOut(_), _, Some(time)) => format!("the latest {rows}, by {}", quoted(time)),
+            (Share::HoldOut(_), Method::Ordered { .. }, _) => format!("the last {rows}"),
+            (Share::HoldOut(_), ..) => format!("{rows} held out"),
         };
-        Ok(Self { folds, description: Some(description) })
+        if let Some(group) = &group {
+            description += &format!(", on values of {} that training never saw", quoted(group));
+        }
+        let unseen = match method {
+            Method::Random => Unseen::Alike,
+            Method::Grouped(_) => Unseen::OtherGroups,
+            Method::Ordered { .. } => Unseen::Later,
+        };
+        Ok(Self { folds, description: Some(description), group, time, unseen })
+    }
+
+    /// `folds` that need no words.
+    pub(super) fn plain(folds: Folds) -> Self {
+        Self { folds, description: None, group: None, time: None, unseen: Unseen::Alike }
     }
 
     /// Trains on all of the training table, and validates on all of the other, if there is one.
     fn of_whole_tables(study: &Study<'_>) -> Self {
         let folds = Folds::none(study.schema.answers.iter());
-        let Some(other) = &study.validation else { return Self { folds, description: None } };
+        let Some(other) = &study.validation else {
+            return Self::plain(folds);
+        };
         let folds = folds.with_validation(study.answers.iter().skip(study.table().rows()));
         let held = counted(folds.rows(Some(0), Use::Validation).count(), "row");
-        Self { folds, description: Some(format!("{held} of {}", other.table.heading.place())) }
+        Self {
+            description: Some(format!("{held} of {}", other.table.heading.place())),
+            unseen: Unseen::OtherTable,
+            ..Self::plain(folds)
+        }
     }
 
     fn without_enough_rows(
@@ -76,13 +108,13 @@ impl Partition {
     ) -> Result<Self> {
         if let Validation::Auto = settings.validation {
             notices.push(Topic::Validation.notice(
-                "No class has enough distinct rows to validate on, so trained on all without validation",
+                "There are too few distinct rows to validate on, so trained on all without validation",
             ));
             return Ok(Self::of_whole_tables(study));
         }
         Err(Error::Settings(message![
             study.table().heading.place().to_string(),
-            ": there are too few rows in each class for that validation. Use fewer ",
+            ": there are too few rows, in each class or group, for that validation. Use fewer ",
             Setting::Folds,
             ", or ",
             Setting::Validation.to(0),
@@ -95,10 +127,14 @@ fn share(
     settings: &Settings,
     style: Style,
     rows: usize,
-    is_ordered: bool,
+    method: &Method<'_>,
     notices: &mut Vec<Notice>,
 ) -> Option<Share> {
-    let is_asked = settings.split.is_some();
+    let is_picked = |pick| matches!(pick, &Pick::Column(_));
+    let is_asked = settings.split.is_some()
+        || is_picked(&settings.columns.group)
+        || is_picked(&settings.columns.time);
+    let is_ordered = matches!(method, Method::Ordered { .. });
     match settings.validation {
         Validation::None | Validation::Table(_) => None,
         Validation::Fraction(fraction) => Some(Share::HoldOut(fraction)),

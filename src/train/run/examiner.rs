@@ -3,7 +3,7 @@
 use burn::tensor::{Tensor, s};
 
 use super::fold::Fold;
-use super::record::Sides;
+use super::sides::Sides;
 use crate::backend::Backend;
 use crate::data::Use;
 use crate::error::Result;
@@ -67,11 +67,13 @@ impl<'a> Examiner<'a> {
     pub(super) fn tallies(&mut self) -> Result<Vec<Tally>> {
         let (fold, recipe) = (self.fold, self.fold.recipe);
         let wanted = if fold.number.is_some() { Use::Validation } else { Use::Training };
+        let groups = fold.study.groups();
         let mut tallies = vec![Tally::new(recipe.objective); self.lanes];
         self.each_row(Output::Scores, |row, scores| {
             if fold.use_of(row) == wanted {
                 for (tally, z) in tallies.iter_mut().zip(scores.chunks_exact(recipe.outputs())) {
                     tally.add(z, fold.targets.scaling, fold.study.answers.at(row));
+                    tally.groups.extend(groups.and_then(|groups| groups.of_row.get(row)));
                 }
             }
         })?;

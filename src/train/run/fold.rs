@@ -1,6 +1,6 @@
 //! One fold's rows, encoded with the statistics of its own training rows.
 
-use super::super::plan::{Course, Guard, Plan, Recipe, limits};
+use super::super::plan::{Course, Descent, Guard, Plan, Procedure, Recipe, limits};
 use super::super::study::Study;
 use super::norms::{Norms, squared_norm};
 use super::targets::Targets;
@@ -28,8 +28,16 @@ pub(super) struct Fold<'a> {
     encoder: Encoder,
     /// The only window, where there is only one.
     whole: Option<Encoded>,
-    /// Whether targets have a weight beside them.
-    is_weighed: bool,
+    weighing: Option<Weighing<'a>>,
+}
+
+/// What the weight beside each target says.
+#[derive(Clone, Copy)]
+enum Weighing<'a> {
+    Class,
+    Leverage(&'a Descent),
+    /// That of its class in training, minus that in validation, and otherwise 0.
+    Side,
 }
 
 /// A window, ready for a step.
@@ -53,16 +61,15 @@ impl<'a> Fold<'a> {
         course: &'a Course,
         number: Option<usize>,
     ) -> Result<Self> {
-        let (recipe, folds, schema) = (&course.recipe, &plan.folds, &study.schema);
+        let (recipe, folds, schema) = (&course.recipe, &plan.partition.folds, &study.schema);
         let is_training = |row: usize| folds.use_of(row, number) == Use::Training;
         let features = data::learn(study.table(), schema, recipe.scaling, &is_training);
-        let encoder = Encoder::new(&features, schema.matching);
+        let encoder = Encoder::new(&features);
         limits::check_model(recipe, encoder.width, plan.rows_in_all)?;
         encoder.check_size(&study.table().heading, study.rows())?;
 
         let windows = Windows { study, count: course.windows };
-        let needs_norms = recipe.guard == Guard::Leverage
-            || course.candidates.iter().any(|candidate| candidate.rate.is_none());
+        let needs_norms = recipe.descent().is_some();
         let (mut norms, mut whole) = (Norms::default(), None);
         for index in 0..windows.count {
             let window = windows.encode(index, &encoder, recipe.precision)?;
@@ -73,8 +80,13 @@ impl<'a> Fold<'a> {
         }
         let training_rows = folds.rows(number, Use::Training).count();
         let reach = 1.0 + norms.sum / training_rows as f64;
-        let has_leverage =
-            recipe.guard == Guard::Leverage && recipe.leverage_weight(norms.largest, reach) < 1.0;
+        let weighing = match &recipe.procedure {
+            Procedure::Solver { .. } => Some(Weighing::Side),
+            _ if recipe.balances => Some(Weighing::Class),
+            Procedure::Descent(descent) => (descent.guard == Guard::Leverage
+                && descent.leverage_weight(norms.largest, reach) < 1.0)
+                .then_some(Weighing::Leverage(descent)),
+        };
         let mut fold = Self {
             study,
             recipe,
@@ -83,17 +95,12 @@ impl<'a> Fold<'a> {
             targets: Targets::new(study, folds, number, recipe),
             training_rows,
             reach,
-            // Only another table's unseen categories are news.
-            notices: study
-                .validation
-                .iter()
-                .flat_map(|_| encoder.unseen_notices(&schema.columns))
-                .collect(),
+            notices: encoder.notices(&schema.columns),
             folds,
             windows,
             encoder,
             whole: None,
-            is_weighed: recipe.balances || has_leverage,
+            weighing,
         };
         fold.whole = whole.map(|window| fold.with_targets(window));
         Ok(fold)
@@ -123,7 +130,8 @@ impl<'a> Fold<'a> {
 
     /// Of the inputs and the targets of a batch.
     pub(super) fn shapes(&self, rows: usize) -> [Shape; 2] {
-        [self.width(), 1 + usize::from(self.is_weighed)].map(|columns| Shape::new(rows, columns))
+        [self.width(), 1 + usize::from(self.weighing.is_some())]
+            .map(|columns| Shape::new(rows, columns))
     }
 
     /// Each window in turn. Where there are several, each is encoded as it is reached.
@@ -142,13 +150,15 @@ impl<'a> Fold<'a> {
         let (Study { answers, schema, .. }, recipe) = (self.study, self.recipe);
         let entry = |row: usize, column: usize| {
             let number = window.number(row);
-            match column {
-                0 => self.targets.scaling.apply(answers.at(number)).clamp(-1e15, 1e15),
-                _ if recipe.balances => self.targets.weight(answers.at(number)),
-                _ if self.use_of(number) == Use::Training => {
-                    recipe.leverage_weight(squared_norm(&window.x, row), self.reach)
+            let (answer, side) = (answers.at(number), self.use_of(number));
+            match (self.weighing.filter(|_| column == 1), side) {
+                (_, Use::Neither) => 0.0,
+                (None, _) => self.targets.scaled(answer).clamp(-1e15, 1e15),
+                (Some(Weighing::Side), Use::Validation) => -self.targets.weight(answer),
+                (Some(Weighing::Leverage(descent)), Use::Training) => {
+                    descent.leverage_weight(squared_norm(&window.x, row), self.reach)
                 }
-                _ => 1.0,
+                (Some(_), _) => self.targets.weight(answer),
             }
         };
         let [_, shape] = self.shapes(window.x.shape().rows);

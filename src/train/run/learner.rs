@@ -2,7 +2,7 @@
 
 use burn::tensor::{Tensor, s};
 
-use super::super::plan::{Guard, Recipe};
+use super::super::plan::{Descent, Guard, Recipe};
 use super::super::settings::Schedule;
 use super::average::Average;
 use super::lanes;
@@ -11,12 +11,13 @@ use crate::backend::Backend;
 use crate::error::Result;
 use crate::function::{Function, Shared, SharedModule, Tracer, function};
 use crate::matrix::Matrix;
-use crate::model::{ParameterKind, Perceptron, Tensors, Updates};
+use crate::model::{Objective, ParameterKind, Perceptron, Tensors, Updates};
 
 /// The state of training, with a rate and a penalty for each of its [lanes].
 #[derive(Clone)]
 pub(super) struct Learner {
-    recipe: Recipe,
+    objective: Objective,
+    descent: Descent,
     model: SharedModule<Perceptron>,
     updates: Updates,
     lanes: usize,
@@ -38,7 +39,13 @@ struct Penalty {
 
 impl Learner {
     /// Each lane starts from `start`, a model of `width` inputs.
-    pub(super) fn new(recipe: &Recipe, width: usize, start: &Tensors, lanes: &[Lane]) -> Self {
+    pub(super) fn new(
+        recipe: &Recipe,
+        descent: Descent,
+        width: usize,
+        start: &Tensors,
+        lanes: &[Lane],
+    ) -> Self {
         let model =
             recipe.architecture.module(&lanes::joined(&vec![start; lanes.len()]), recipe.precision);
         let row =
@@ -49,8 +56,8 @@ impl Learner {
                 model.parameters().iter().position(|p| p.name() == Some(&weights.name))
             });
         Self {
-            recipe: recipe.clone(),
-            updates: Updates::new(recipe.optimizer, model.parameters()),
+            objective: recipe.objective,
+            updates: Updates::new(descent.optimizer, model.parameters()),
             lanes: lanes.len(),
             rates: Shared::named("rate", row(|lane| lane.rate)),
             penalty: lanes.iter().any(|lane| lane.l2 > 0.0).then(|| Penalty {
@@ -59,7 +66,8 @@ impl Learner {
             }),
             remaining: Shared::named("remaining", 1.0),
             per_step: Shared::named("per_step", 0.0),
-            average: recipe.averages.then(|| Average::new(model.parameters())),
+            average: descent.averages.then(|| Average::new(model.parameters())),
+            descent,
             model,
         }
     }
@@ -74,17 +82,16 @@ impl Learner {
     fn step(&self, g: &Tracer, x: Tensor<2>, targets: Tensor<2>) -> Tensor<2> {
         let parameters = self.model.parameters();
         let z = g.module(&self.model).forward(x);
-        let mut losses =
-            self.recipe.objective.per_row(z.clone(), targets.clone().slice(s![.., 0..1]));
+        let mut losses = self.objective.per_row(z.clone(), targets.clone().slice(s![.., 0..1]));
         if targets.dims()[1] > 1 {
             losses = losses * targets.slice(s![.., 1..2]);
         }
         let sum = losses.sum_dim(0);
         // Lanes share no weights, so the gradient of their total is each one's own.
-        let cost = self.recipe.objective.cost(sum.clone(), self.recipe.batch).sum();
+        let cost = self.objective.cost(sum.clone(), self.descent.batch).sum();
         let mut gradients = g.grads(&cost, parameters);
 
-        if let Guard::Clip(limit) = self.recipe.guard {
+        if let Guard::Clip(limit) = self.descent.guard {
             gradients = self.clipped(gradients, limit);
         }
         // The penalty is a cost of its own, so that clipping does not weaken it.
@@ -99,13 +106,13 @@ impl Learner {
             average.accumulate(g);
         }
         let mut rate = g.get(&self.rates);
-        if self.recipe.schedule == Schedule::Linear {
+        if self.descent.schedule == Schedule::Linear {
             rate = rate * g.get(&self.remaining);
             g.update(&self.remaining, g.get(&self.remaining) - g.get(&self.per_step));
         }
         let updated = self.updates.apply(g, gradients.clone(), rate);
 
-        if !self.recipe.records_steps {
+        if !self.descent.records_steps {
             return sum;
         }
         let details = [sum, z].into_iter().chain(gradients).chain(updated);
@@ -125,7 +132,7 @@ impl Learner {
 
     /// Reads the details that one step returned.
     pub(super) fn recorded_step(&self, epoch: usize, target: f64, details: &[f64]) -> Step {
-        let (scores, parameters) = details[1..].split_at(self.recipe.outputs());
+        let (scores, parameters) = details[1..].split_at(self.objective.answer.outputs());
         let (gradients, weights) = parameters.split_at(parameters.len() / 2);
         let [scores, gradients, weights] = [scores, gradients, weights].map(<[f64]>::to_vec);
         Step { epoch, target, loss: details[0], scores, gradients, weights }
@@ -137,7 +144,7 @@ impl Learner {
 
     /// Sets the schedule afresh, so that rounding cannot build up over millions of steps.
     pub(super) fn seek(&self, step: usize, steps: usize) -> Result<()> {
-        if self.recipe.schedule == Schedule::Linear {
+        if self.descent.schedule == Schedule::Linear {
             self.remaining.set(1.0 - step as f64 / steps as f64)?;
             self.per_step.set(1.0 / steps as f64)?;
         }

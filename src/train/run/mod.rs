@@ -9,6 +9,8 @@ mod norms;
 mod progress;
 mod record;
 mod sample;
+mod sides;
+mod solver;
 mod targets;
 mod trainer;
 mod windows;
@@ -17,7 +19,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::plan::{Candidate, Plan, Refit};
+use super::plan::{Candidate, Plan, Procedure, Refit};
 use super::seconds::{Seconds, timed};
 use super::study::Study;
 use crate::data::{Affine, Feature};
@@ -25,7 +27,9 @@ use crate::error::Result;
 use crate::graph::Graph;
 use crate::message::Notice;
 use fold::Fold;
-use trainer::{Purpose, Trainer};
+use record::Purpose;
+use solver::Solver;
+use trainer::Trainer;
 
 pub(super) use progress::Progress;
 pub(super) use record::{Lane, Run};
@@ -74,12 +78,12 @@ impl<'a> Runner<'a> {
 
     /// Trains every candidate on every fold, and returns what is left of each fold.
     pub(super) fn validate(&mut self) -> Result<Vec<Trained>> {
-        let (course, folds) = (&self.plan.course, self.plan.folds.judged());
+        let (course, folds) = (&self.plan.course, self.plan.partition.folds.judged());
         let assign = |fold, purpose| Assignment { fold, candidates: &course.candidates, purpose };
         let mut assignments: Vec<_> =
             folds.iter().map(|&fold| assign(fold, Purpose::Judge)).collect();
         if self.plan.refit == Refit::AtOnce {
-            assignments.push(assign(None, Purpose::Refit { epochs: course.recipe.epochs }));
+            assignments.push(assign(None, Purpose::Refit { epochs: course.recipe.epochs() }));
         }
         let mut trained = self.run_all(&assignments)?;
         self.early_refit = trained.split_off(folds.len()).pop();
@@ -116,13 +120,27 @@ impl<'a> Runner<'a> {
         let fold =
             timed(&mut prepare, || Fold::new(self.study, self.plan, course, assignment.fold))?;
         let may_be_shown = assignment.fold.unwrap_or(0) == 0;
-        let train = |(index, candidates): (usize, &[Candidate])| {
-            let mut trainer = Trainer::new(&fold, candidates, &self.plan.backend, &self.progress)?;
-            let graph = (index == 0 && may_be_shown).then(|| trainer.graph()).transpose()?;
-            Ok((trainer.run(assignment.purpose)?, graph, trainer.seconds))
-        };
+        let (backend, purpose) = (&self.plan.backend, assignment.purpose);
         let groups = assignment.candidates.par_chunks(course.lanes).enumerate().with_max_len(1);
-        let groups: Vec<Result<_>> = groups.map(train).collect();
+        let groups: Vec<Result<_>> = match &course.recipe.procedure {
+            Procedure::Descent(descent) => {
+                let train = |(index, candidates)| {
+                    let mut trainer =
+                        Trainer::new(&fold, descent, candidates, backend, &self.progress)?;
+                    let graph =
+                        (index == 0 && may_be_shown).then(|| trainer.graph()).transpose()?;
+                    Ok((trainer.run(purpose)?, graph, trainer.seconds))
+                };
+                groups.map(train).collect()
+            }
+            Procedure::Solver { .. } => {
+                let mut solver = Solver::new(&fold, backend, &self.progress)?;
+                let graph = may_be_shown.then(|| solver.graph()).transpose()?;
+                let runs =
+                    assignment.candidates.iter().map(|candidate| solver.run(candidate, purpose));
+                vec![Ok((runs.collect::<Result<_>>()?, graph, solver.seconds))]
+            }
+        };
 
         let (mut runs, mut exhibit) = (Vec::new(), None);
         let mut seconds = vec![Seconds { prepare, ..Seconds::default() }];
@@ -131,7 +149,7 @@ impl<'a> Runner<'a> {
             runs.extend(own_runs);
             seconds.push(own_seconds);
             if let Some(graph) = graph {
-                exhibit = Some(Exhibit { sample: Sample::of(&fold)?, graph });
+                exhibit = Some(Exhibit { sample: Sample::for_pictures(&fold)?, graph });
             }
         }
         let Fold { features, targets, notices, .. } = fold;

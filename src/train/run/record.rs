@@ -1,36 +1,19 @@
 //! What happened in one run: its epochs, its steps and the weights that it kept.
 
 use super::super::plan::{Recipe, Standing};
-use crate::data::Use;
+use super::sides::Sides;
+use super::targets::Targets;
 use crate::model::{Objective, Tensors};
 use crate::moments::Moments;
 use crate::score::Tally;
 
-/// One thing for the training rows, and one for the validation rows.
-#[derive(Clone, Copy, Debug, Default)]
-pub(in crate::train) struct Sides<T> {
-    pub(in crate::train) training: T,
-    pub(in crate::train) validation: T,
-}
-
-impl Sides<Use> {
-    pub(in crate::train) const USES: Self =
-        Self { training: Use::Training, validation: Use::Validation };
-}
-
-impl<T> Sides<T> {
-    pub(in crate::train) fn map<U>(self, mut change: impl FnMut(T) -> U) -> Sides<U> {
-        Sides { training: change(self.training), validation: change(self.validation) }
-    }
-
-    pub(in crate::train) fn as_ref(&self) -> Sides<&T> {
-        Sides { training: &self.training, validation: &self.validation }
-    }
-
-    /// That of the training rows, unless the validation rows' is wanted.
-    pub(in crate::train) fn of(self, side: Use) -> T {
-        if side == Use::Validation { self.validation } else { self.training }
-    }
+/// What a run is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// Its curves and scores are reported.
+    Judge,
+    /// Only its weights matter, after this many epochs at most.
+    Refit { epochs: usize },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -69,6 +52,8 @@ pub(in crate::train) struct Step {
 pub(in crate::train) struct Lane {
     pub(in crate::train) rate: f64,
     pub(in crate::train) l2: f64,
+    /// What the rate would have been by default, where a rate can be too high.
+    pub(in crate::train) usual_rate: Option<f64>,
 }
 
 /// One candidate on one fold.
@@ -82,24 +67,22 @@ pub(in crate::train) struct Run {
     /// Of the validation rows or, without any, of the training rows.
     pub(in crate::train) tally: Tally,
     pub(in crate::train) baselines: Sides<f64>,
+    /// What 1 in its targets is in the target's own units.
+    pub(in crate::train) scale: f64,
     pub(in crate::train) steps: Vec<Step>,
     pub(super) is_running: bool,
 }
 
 impl Run {
-    pub(super) fn new(
-        lane: Lane,
-        start: Tensors,
-        baselines: Sides<f64>,
-        objective: Objective,
-    ) -> Self {
+    pub(super) fn new(lane: Lane, start: Tensors, targets: &Targets, objective: Objective) -> Self {
         Self {
             lane,
             epochs: Vec::new(),
             kept: 0,
             tensors: start,
             tally: Tally::new(objective),
-            baselines,
+            baselines: targets.baselines,
+            scale: targets.scaling.scale,
             steps: Vec::new(),
             is_running: true,
         }

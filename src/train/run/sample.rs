@@ -1,11 +1,11 @@
-//! A few of a fold's training rows, for pictures.
+//! A few of a fold's training rows.
 
 use super::fold::Fold;
 use crate::data::Use;
 use crate::error::Result;
 use crate::matrix::Matrix;
 
-/// Some encoded training rows, for pictures.
+/// Some encoded training rows.
 #[cfg_attr(not(feature = "report"), allow(dead_code))]
 pub(crate) struct Sample {
     pub(crate) x: Matrix,
@@ -13,9 +13,13 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
-    pub(super) fn of(fold: &Fold<'_>) -> Result<Self> {
+    pub(super) fn for_pictures(fold: &Fold<'_>) -> Result<Self> {
+        Self::of(fold, (500_000 / fold.width()).clamp(50, 1000))
+    }
+
+    /// At most `wanted` rows, from all over the table.
+    pub(super) fn of(fold: &Fold<'_>, wanted: usize) -> Result<Self> {
         let width = fold.width();
-        let wanted = (500_000 / width).clamp(50, 1000);
         // An odd stride does not keep to one class where two alternate.
         let stride =
             if fold.training_rows <= wanted { 1 } else { fold.training_rows.div_ceil(wanted) | 1 };

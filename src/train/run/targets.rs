@@ -2,13 +2,15 @@
 
 use super::super::plan::Recipe;
 use super::super::study::Study;
-use super::record::Sides;
-use crate::data::{Affine, Folds};
+use super::sides::Sides;
+use crate::data::{Affine, Folds, Range, Scaling};
 use crate::model::{Answer, Loss};
 use crate::moments::Moments;
 
 pub(super) struct Targets {
     pub(super) scaling: Affine,
+    /// A number beyond this is trained on as if it were at the nearer end.
+    ordinary: Range,
     /// Empty unless classes are balanced.
     class_weights: Vec<f64>,
     /// The learning curves' value for the constant answer that is best in training.
@@ -22,8 +24,13 @@ impl Targets {
         fold: Option<usize>,
         recipe: &Recipe,
     ) -> Self {
-        let answers =
-            Sides::USES.map(|wanted| folds.rows(fold, wanted).map(|row| study.answers.at(row)));
+        let ordinary = match recipe.scaling {
+            Scaling::Standard => study.schema.facts[study.schema.target.position].ordinary(),
+            Scaling::None => Range::ALL,
+        };
+        let answers = Sides::USES.map(|wanted| {
+            folds.rows(fold, wanted).map(move |row| ordinary.clamp(study.answers.at(row)))
+        });
         let targets = match recipe.objective.answer {
             Answer::Number => Self::of_numbers(answers.map(Moments::of_all), recipe),
             _ => {
@@ -37,6 +44,7 @@ impl Targets {
         };
         Self {
             baselines: targets.baselines.map(|mean| recipe.objective.curve_value(mean)),
+            ordinary,
             ..targets
         }
     }
@@ -47,7 +55,7 @@ impl Targets {
         let baselines = moments.map(|rows| {
             half * (rows.variance() + (rows.mean() - guess).powi(2)) / scaling.scale.powi(2)
         });
-        Self { scaling, class_weights: Vec::new(), baselines }
+        Self { scaling, ordinary: Range::ALL, class_weights: Vec::new(), baselines }
     }
 
     fn of_classes(counts: Sides<Vec<f64>>, recipe: &Recipe) -> Self {
@@ -65,7 +73,13 @@ impl Targets {
         });
         let baselines =
             shares.as_ref().map(|met| recipe.objective.of_guessing(&shares.training, met));
-        Self { scaling: Affine::IDENTITY, class_weights, baselines }
+        Self { scaling: Affine::IDENTITY, ordinary: Range::ALL, class_weights, baselines }
+    }
+
+    /// What a row with this `answer` is trained towards.
+    #[inline]
+    pub(super) fn scaled(&self, answer: f64) -> f64 {
+        self.scaling.apply(self.ordinary.clamp(answer))
     }
 
     /// How much a row with this `answer` counts.

@@ -1,16 +1,16 @@
-//! Trains some candidates on one fold, epoch by epoch.
+//! Trains some candidates on one fold by descent, epoch by epoch.
 
 use std::time::Instant;
 
 use burn::tensor::Tensor;
 
-use super::super::plan::Candidate;
+use super::super::plan::{Candidate, Descent};
 use super::super::seconds::{Seconds, timed};
 use super::examiner::Examiner;
 use super::fold::{Encoded, Fold};
 use super::learner::Learner;
 use super::progress::Progress;
-use super::record::{Epoch, Lane, Run};
+use super::record::{Epoch, Lane, Purpose, Run};
 use crate::backend::Backend;
 use crate::error::Result;
 use crate::function::{Batches, Function};
@@ -23,17 +23,9 @@ use crate::random::Random;
 /// is not made to wait for that, and gets a whole epoch.
 const STEPS_PER_SCAN: usize = 8192;
 
-/// What a run is for.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
-    /// Its curves and scores are reported.
-    Judge,
-    /// Only its weights matter, after this many epochs at most.
-    Refit { epochs: usize },
-}
-
 pub(super) struct Trainer<'a> {
     fold: &'a Fold<'a>,
+    descent: &'a Descent,
     progress: &'a Progress<'a>,
     is_on_a_device: bool,
     learner: Learner,
@@ -56,30 +48,32 @@ impl<'a> Trainer<'a> {
     /// More than one candidate needs a model that can train in lanes.
     pub(super) fn new(
         fold: &'a Fold<'a>,
+        descent: &'a Descent,
         candidates: &[Candidate],
         backend: &Backend,
         progress: &'a Progress<'a>,
     ) -> Result<Self> {
         let started = Instant::now();
-        let batch = fold.recipe.batch.min(fold.training_rows);
-        let recipe = fold.recipe.with_batch(batch);
+        let (recipe, batch) = (fold.recipe, descent.batch.min(fold.training_rows));
+        let own = descent.with_batch(batch);
         let sizes = recipe.architecture.sizes(fold.width(), recipe.outputs());
         let start =
-            Tensors::of_layers(recipe.init.layers(&sizes, &mut Random::stream(recipe.seed, 2))?);
+            Tensors::of_layers(descent.init.layers(&sizes, &mut Random::stream(recipe.seed, 2))?);
         let decided = |candidate: &Candidate| Lane {
-            rate: candidate.rate.unwrap_or_else(|| recipe.default_rate(fold.reach)),
+            rate: candidate.rate.unwrap_or_else(|| own.default_rate(fold.reach)),
             l2: candidate.l2.unwrap_or_else(|| recipe.default_l2(fold.training_rows)),
+            usual_rate: candidate.rate.map(|_| own.default_rate(fold.reach)),
         };
         let lanes: Vec<Lane> = candidates.iter().map(decided).collect();
-        let learner = Learner::new(&recipe, fold.width(), &start, &lanes);
+        let learner = Learner::new(recipe, own, fold.width(), &start, &lanes);
         let mut train = learner.train(backend);
         for rows in [batch, fold.training_rows % batch].into_iter().filter(|&rows| rows > 0) {
             train.compile(fold.shapes(rows))?;
         }
-        let run =
-            |&lane: &Lane| Run::new(lane, start.clone(), fold.targets.baselines, recipe.objective);
+        let run = |&lane: &Lane| Run::new(lane, start.clone(), &fold.targets, recipe.objective);
         Ok(Self {
             fold,
+            descent,
             progress,
             is_on_a_device: backend.is_device(),
             train,
@@ -101,7 +95,7 @@ impl<'a> Trainer<'a> {
         let mut orders = fold.training_places();
         let mut random = Random::stream(recipe.seed, fold.number.map_or(3, |fold| 4 + fold as u64));
         let (last, watches_each_epoch) = match purpose {
-            Purpose::Judge => (recipe.epochs, true),
+            Purpose::Judge => (self.descent.epochs, true),
             Purpose::Refit { epochs } => (epochs, recipe.stopping.watches_training()),
         };
 
@@ -110,7 +104,7 @@ impl<'a> Trainer<'a> {
         for epoch in 1..=last {
             let costs = timed(&mut training, || {
                 // The order within a single batch changes nothing.
-                if recipe.shuffles && self.batch < fold.training_rows {
+                if self.descent.shuffles && self.batch < fold.training_rows {
                     orders.iter_mut().for_each(|order| random.shuffle(order));
                 }
                 self.epoch(epoch, &orders)
@@ -136,7 +130,7 @@ impl<'a> Trainer<'a> {
 
     /// Trains for one epoch, with an order for each window, and returns each lane's running cost.
     fn epoch(&mut self, epoch: usize, orders: &[Vec<u32>]) -> Result<Vec<f64>> {
-        let (fold, recipe) = (self.fold, self.fold.recipe);
+        let (fold, descent) = (self.fold, self.descent);
         let steps_per_epoch: usize =
             orders.iter().map(|order| order.len().div_ceil(self.batch)).sum();
         let steps_per_scan = if self.is_on_a_device { steps_per_epoch } else { STEPS_PER_SCAN };
@@ -144,15 +138,15 @@ impl<'a> Trainer<'a> {
         for (encoded, order) in fold.windows().zip(orders) {
             let encoded = encoded?;
             for part in order.chunks(steps_per_scan * self.batch) {
-                self.learner.seek(step, recipe.epochs * steps_per_epoch)?;
+                self.learner.seek(step, descent.epochs * steps_per_epoch)?;
                 let outputs = self.train.scan(encoded.inputs(), batches(self.batch, part))?;
                 step += outputs.shape().rows;
                 costs.iter_mut().zip(outputs.column_sums()).for_each(|(cost, sum)| *cost += sum);
-                if recipe.records_steps {
+                if descent.records_steps {
                     self.record_steps(epoch, &encoded, part, &outputs);
                 }
                 match &mut self.learner.average {
-                    Some(average) if epoch > recipe.epochs / 2 => {
+                    Some(average) if epoch > descent.epochs / 2 => {
                         average.collect(outputs.shape().rows)?
                     }
                     Some(average) => average.discard()?,
@@ -161,8 +155,8 @@ impl<'a> Trainer<'a> {
                 self.progress.advance(part.len())?;
             }
         }
-        if let Some(average) = self.learner.average.as_ref().filter(|_| epoch == recipe.epochs) {
-            average.apply(recipe.precision)?;
+        if let Some(average) = self.learner.average.as_ref().filter(|_| epoch == descent.epochs) {
+            average.apply(fold.recipe.precision)?;
         }
         Ok(costs)
     }
@@ -172,7 +166,7 @@ impl<'a> Trainer<'a> {
         for (&place, details) in places.iter().zip(details.to_vec().chunks(details.shape().columns))
         {
             let answer = self.fold.study.answers.at(encoded.window.number(place as usize));
-            let target = self.fold.targets.scaling.apply(answer);
+            let target = self.fold.targets.scaled(answer);
             self.runs[0].steps.push(self.learner.recorded_step(epoch, target, details));
         }
     }

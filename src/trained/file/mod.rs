@@ -3,6 +3,7 @@
 //! `docs/model-file.md` describes it. Every later release must open every released version.
 
 mod v1;
+mod v2;
 
 use std::io::{Read, Write};
 
@@ -13,7 +14,7 @@ use crate::error::{Error, Place, Result};
 use crate::text::shown;
 
 const FORMAT: &str = "rosenblatt-model";
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
 
 /// Far beyond the largest model that can be trained.
 const MOST_BYTES: u64 = 4 << 30;
@@ -34,7 +35,7 @@ struct Stamped<T> {
 }
 
 pub(super) fn write(parts: &Parts, mut writer: impl Write) -> std::io::Result<()> {
-    let stamped = Stamped { format: FORMAT, version: VERSION, contents: v1::File::from(parts) };
+    let stamped = Stamped { format: FORMAT, version: VERSION, contents: v2::File::from(parts) };
     serde_json::to_writer_pretty(&mut writer, &stamped)?;
     writer.write_all(b"\n")
 }
@@ -60,6 +61,7 @@ fn parse(bytes: &[u8]) -> Result<Parts, String> {
     let parts = match json(bytes)? {
         Stamp { format, .. } if format.as_deref() != Some(FORMAT) => return Err(FOREIGN.into()),
         Stamp { version: Some(1), .. } => json::<v1::File>(bytes)?.try_into(),
+        Stamp { version: Some(2), .. } => json::<v2::File>(bytes)?.try_into(),
         Stamp { version: Some(version), .. } if version > VERSION => {
             return Err(format!(
                 "this model file has version {version}, which is newer than this program's \

@@ -1,14 +1,16 @@
-//! Version 1 of the model file. It is released, so its types must never change.
+//! Reads version 1 of the model file. It is released, so its types must never change.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::super::parts::{Flaw, Parts, Provenance};
-use crate::data::{Affine, Column, Feature, Kind, Matching, Target};
+use crate::data::{
+    Affine, Categorical, Column, Convention, Feature, Kind, Matching, Numeric, Strays, Target,
+};
 use crate::matrix::Matrix;
 use crate::model::{Activation, Answer, Architecture, Layer, Loss, Objective, Tensors};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct File {
     target: StoredTarget,
     target_scaling: StoredScaling,
@@ -23,7 +25,7 @@ pub(super) struct File {
     layers: Vec<StoredLayer>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct StoredTarget {
     name: String,
     position: usize,
@@ -31,20 +33,20 @@ struct StoredTarget {
     keys: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct StoredScaling {
     center: f64,
     scale: f64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct StoredFeature {
     position: usize,
     #[serde(flatten)]
     kind: StoredKind,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 enum StoredKind {
     Numeric { fill: f64, center: f64, scale: f64, lenient: bool },
@@ -61,7 +63,7 @@ struct StoredSettings {
     others: Map<String, Value>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct StoredLayer {
     /// A row for each input.
     weights: Vec<Vec<f64>>,
@@ -78,15 +80,21 @@ impl TryFrom<File> for Parts {
             return Err("its settings are malformed");
         };
         let StoredSettings { loss, hidden, activation, .. } = file.settings;
+        let cells = Convention { matching: file.matching, ..Convention::default() };
         let layers: Option<Vec<Layer>> = file.layers.iter().map(StoredLayer::layer).collect();
         Ok(Self {
             columns: file.columns,
             had_header: file.had_header,
-            matching: file.matching,
-            features: file.features.into_iter().map(Feature::from).collect(),
+            decimal: None,
+            ignores_formats: true,
+            features: file
+                .features
+                .into_iter()
+                .map(|stored| stored.feature(file.matching))
+                .collect(),
             objective: Objective::new(loss, Answer::of(classes.len()))
                 .map_err(|_| "its loss does not suit its target")?,
-            target: Target { name, position, classes, keys },
+            target: Target { name, position, cells, classes, keys },
             target_scaling: Affine { center, scale },
             architecture: Architecture { hidden, activation },
             tensors: Tensors::of_layers(layers.ok_or("its weights do not fit its layers")?),
@@ -95,17 +103,25 @@ impl TryFrom<File> for Parts {
     }
 }
 
-impl From<StoredFeature> for Feature {
-    fn from(StoredFeature { position, kind }: StoredFeature) -> Self {
-        let kind = match kind {
+impl StoredFeature {
+    /// Version 1 knew no bounds, no codes for missing values, and no input for those.
+    fn feature(self, matching: Matching) -> Feature {
+        let mut cells = Convention { matching, ..Convention::default() };
+        let kind = match self.kind {
             StoredKind::Numeric { fill, center, scale, lenient } => {
-                Kind::Numeric { fill, affine: Affine { center, scale }, lenient }
+                cells.strays = if lenient { Strays::Missing } else { Strays::Refused };
+                Kind::Numeric(Numeric {
+                    fill,
+                    affine: Affine { center, scale },
+                    bounds: None,
+                    missing_share: None,
+                })
             }
             StoredKind::Categorical { categories, keys, rare } => {
-                Kind::Categorical { categories, keys, rare, shares: Vec::new() }
+                Kind::Categorical(Categorical { categories, keys, rare, shares: Vec::new() })
             }
         };
-        Self { position, kind }
+        Feature { position: self.position, cells, kind }
     }
 }
 
@@ -117,43 +133,5 @@ impl StoredLayer {
             weights: Matrix::from_fn(self.weights.len(), outputs, |i, j| self.weights[i][j]),
             bias: Matrix::from_fn(1, outputs, |_, j| self.bias[j]),
         })
-    }
-}
-
-impl From<&Parts> for File {
-    fn from(parts: &Parts) -> Self {
-        let Target { name, position, classes, keys } = parts.target.clone();
-        let Affine { center, scale } = parts.target_scaling;
-        let Architecture { hidden, activation } = parts.architecture.clone();
-        let Provenance { rows, rate, l2, settings: mut others } = parts.provenance.clone();
-        others.retain(|name, _| !["loss", "hidden", "activation"].contains(&name.as_str()));
-        let feature = |Feature { position, kind }: Feature| {
-            let kind = match kind {
-                Kind::Numeric { fill, affine: Affine { center, scale }, lenient } => {
-                    StoredKind::Numeric { fill, center, scale, lenient }
-                }
-                Kind::Categorical { categories, keys, rare, .. } => {
-                    StoredKind::Categorical { categories, keys, rare }
-                }
-            };
-            StoredFeature { position, kind }
-        };
-        let layer = |Layer { weights, bias }: Layer| StoredLayer {
-            weights: weights.to_vec().chunks(bias.shape().columns).map(<[f64]>::to_vec).collect(),
-            bias: bias.to_vec(),
-        };
-        Self {
-            target: StoredTarget { name, position, classes, keys },
-            target_scaling: StoredScaling { center, scale },
-            had_header: parts.had_header,
-            matching: parts.matching,
-            columns: parts.columns.clone(),
-            features: parts.features.iter().cloned().map(feature).collect(),
-            settings: StoredSettings { loss: parts.objective.loss, hidden, activation, others },
-            rate,
-            l2,
-            rows,
-            layers: parts.tensors.layers().into_iter().map(layer).collect(),
-        }
     }
 }

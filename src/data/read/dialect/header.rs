@@ -2,8 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::Expected;
-use super::sample::{Row, is_number, is_word};
+use super::super::options::Expected;
+use super::sample::{Row, is_number, is_word, names_in};
+
+use crate::data::cell::{Decimal, number};
 
 /// Columns that get a vote.
 const VOTERS: usize = 1000;
@@ -53,13 +55,54 @@ impl Top<'_> {
     }
 
     pub(super) fn is_header(&self, first: &Row, rest: &[Row]) -> bool {
-        if self.expected.is_some_and(|expected| expected.are_in(first.filled())) {
+        if self.expected.is_some_and(|expected| names_in(expected, first.filled())) {
             return true;
         }
         let evidence = self.evidence(first, rest);
         // With nothing to compare, a row of words is names, unless a model expects other names.
         evidence > 0.0
             || evidence == 0.0 && self.expected.is_none() && !first.filled().any(is_number)
+    }
+
+    /// Whether `second`, which follows the header `upper`, has more names, or units: it has words
+    /// over the numbers below it, and nothing that they have.
+    pub(super) fn is_second_header(&self, upper: &[String], second: &Row, below: &[Row]) -> bool {
+        let is_data = |column: usize| {
+            let cell = second.cell(column);
+            is_number(cell) || !cell.is_empty() && below.iter().any(|row| row.cell(column) == cell)
+        };
+        let is_over_numbers = |column: usize| {
+            let numbers = below.iter().filter(|row| is_number(row.cell(column))).count();
+            is_word(second.cell(column)) && 2 * numbers > below.len()
+        };
+        let columns = || 0..self.width.min(VOTERS);
+        below.len() >= 3
+            && second.cells.len() >= self.width
+            && second.cells[..self.width] != *upper
+            && !columns().any(is_data)
+            && columns().any(is_over_numbers)
+    }
+
+    /// The names that a header of two rows gives: those of the row that tells every column apart,
+    /// or else those of both.
+    pub(super) fn combined(&self, upper: &[String], second: &Row) -> Vec<String> {
+        let lower: Vec<String> =
+            (0..upper.len()).map(|column| second.cell(column).to_owned()).collect();
+        let merit = |names: &&[String]| {
+            let distinct: HashSet<&String> = names.iter().filter(|name| is_word(name)).collect();
+            // Units and codes are shorter than names.
+            (distinct.len(), names.iter().map(String::len).sum::<usize>())
+        };
+        let best = std::cmp::max_by_key(&lower[..], upper, merit);
+        // pandas leaves the name of a first column of row numbers blank.
+        if merit(&best).0 + usize::from(best[0].is_empty()) == upper.len() {
+            return best.to_vec();
+        }
+        upper
+            .iter()
+            .zip(&lower)
+            .map(|(above, below)| format!("{above} {below}").trim().to_owned())
+            .collect()
     }
 
     /// Whether `first` names all columns but the row names, as R writes it.
@@ -82,6 +125,7 @@ impl Top<'_> {
             [0.0, _, _, ..] | [1.0, _, _, _, ..] if is_run => numbers.len(),
             _ => 0,
         };
+        let is_scale = is_scale(first, rest);
         let vote = |column: usize| {
             let name = first.cell(column);
             let below: Vec<&str> =
@@ -94,6 +138,7 @@ impl Top<'_> {
             match name {
                 _ if name.is_empty() || below.is_empty() => 0.0,
                 _ if is_numeric && is_word(name) => 1.0,
+                _ if is_scale && is_number(name) => 0.6,
                 _ if run > 0 && is_number(name) => {
                     let stands_out = run >= 6 || are_most(&|cell| cell.parse::<i64>().is_err());
                     if stands_out { 0.6 } else { -0.1 }
@@ -107,4 +152,33 @@ impl Top<'_> {
         };
         (0..self.width.min(VOTERS)).map(vote).sum()
     }
+}
+
+/// Whether the numbers of `first` measure out the columns, as wavelengths do: they rise or fall,
+/// and either keep an even step, unlike those below, or lie far from those below.
+fn is_scale(first: &Row, rest: &[Row]) -> bool {
+    let value = |cell: &str| number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma));
+    let names: Vec<(usize, f64)> = (first.cells.iter().take(VOTERS).enumerate())
+        .filter_map(|(column, cell)| Some((column, value(cell)?)))
+        .collect();
+    let steps = |row: &Row| -> Vec<f64> {
+        let values: Vec<f64> =
+            names.iter().filter_map(|&(column, _)| value(row.cell(column))).collect();
+        values.windows(2).map(|pair| pair[1] - pair[0]).collect()
+    };
+    let is_even = |row: &Row| {
+        let steps = steps(row);
+        steps.len() >= 5
+            && steps.iter().all(|step| (step - steps[0]).abs() <= 0.02 * steps[0].abs())
+    };
+    let is_far = |&(column, name): &(usize, f64)| {
+        let below = || rest.iter().filter_map(|row| value(row.cell(column)));
+        let (low, high) =
+            (below().fold(f64::INFINITY, f64::min), below().fold(f64::NEG_INFINITY, f64::max));
+        low < high && !(low - 2.0 * (high - low)..high + 2.0 * (high - low)).contains(&name)
+    };
+    let own = steps(first);
+    let is_monotone = own.iter().all(|&step| step > 0.0) || own.iter().all(|&step| step < 0.0);
+    let stands_out = || is_even(first) && !is_even(&rest[0]) || names.iter().all(is_far);
+    names.len() >= 2 && rest.len() >= 5 && is_monotone && stands_out()
 }

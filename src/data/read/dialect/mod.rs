@@ -5,19 +5,16 @@ mod sample;
 
 use std::cmp::Ordering;
 
-use foldhash::HashSet;
-
-use super::ReadOptions;
-use super::chunk::{Chunk, Separator};
+use super::chunk::Chunk;
+use super::options::{Expected, ReadOptions, Separator};
 use crate::data::cell::{Decimal, number, trimmed};
-use crate::data::heading::name_key;
 use crate::data::limits;
 use crate::error::{Place, Result};
 use crate::message::{Notice, Topic, message};
 use crate::setting::Setting;
 use crate::text::{counted, quoted};
 use header::Top;
-use sample::{Opening, Row, is_number, is_word};
+use sample::{Opening, Row, is_number, names_in};
 
 pub(super) struct Dialect {
     pub(super) separator: Separator,
@@ -28,37 +25,27 @@ pub(super) struct Dialect {
     pub(super) header: Option<Vec<String>>,
     /// Lines before this one are titles or the header.
     pub(super) first_line: usize,
+    pub(super) is_arff: bool,
+    /// Whether the sample had a row of what a model expects, so that more lines need not be waited for.
+    pub(super) is_settled: bool,
     pub(super) notices: Vec<Notice>,
 }
 
-/// What a model knows of a file that is meant for it.
-pub(crate) struct Expected {
-    keys: HashSet<String>,
-    /// That of the training table.
-    width: usize,
-}
-
-impl Expected {
-    /// `names` is empty if the training table had no header.
-    pub(crate) fn new<'a>(names: impl Iterator<Item = &'a str>, width: usize) -> Self {
-        Self { keys: names.map(name_key).collect(), width }
-    }
-
-    /// One name that is a word will do. Names that are numbers must nearly all be there.
-    fn are_in<'a>(&self, cells: impl Iterator<Item = &'a str>) -> bool {
-        let found: HashSet<String> =
-            cells.map(name_key).filter(|key| self.keys.contains(key)).collect();
-        found.iter().any(|key| is_word(key))
-            || found.len() > 2 && found.len() + 1 >= self.keys.len()
-    }
-
-    /// Whether a file may have this many columns: all, or all but the target.
-    fn allows(&self, width: usize) -> bool {
-        width == self.width || width + 1 == self.width
-    }
-}
-
 impl Dialect {
+    /// For the rows below the declarations of these `names`.
+    pub(super) fn of_arff(names: Vec<String>) -> Self {
+        Self {
+            separator: Separator::Comma,
+            decimal: Decimal::Point,
+            width: names.len(),
+            header: Some(names),
+            first_line: 0,
+            is_arff: true,
+            is_settled: true,
+            notices: Vec::new(),
+        }
+    }
+
     pub(super) fn sniff(
         file: &str,
         chunk: &Chunk,
@@ -78,9 +65,14 @@ impl Dialect {
         }
 
         let (first, rest) = (&rows[0], &rows[1..]);
-        // With commas, a split decimal is likelier than R's row names.
-        let lacks_first_name =
-            sample.separator != Separator::Comma && top.lacks_first_name(first, rest);
+        // With commas, a split decimal is likelier than R's row names, which have quotes.
+        let may_have_row_names = sample.separator != Separator::Comma
+            || chunk
+                .text(file)?
+                .split(['\n', '\r'])
+                .rfind(|line| !line.is_empty())
+                .is_some_and(|line| line.starts_with('"'));
+        let lacks_first_name = may_have_row_names && top.lacks_first_name(first, rest);
         let is_header =
             options.header.unwrap_or_else(|| lacks_first_name || top.is_header(first, rest));
         if options.header.is_none() {
@@ -90,22 +82,44 @@ impl Dialect {
             };
             notices.push(Topic::Reading.guess(guess, Setting::Header.to(otherwise)));
         }
-        let header = is_header.then(|| names(first, width, lacks_first_name));
+        let mut header = is_header.then(|| names(first, width, lacks_first_name));
+        let mut header_rows = usize::from(is_header);
+        if let (Some(upper), [second, below @ ..]) = (&mut header, rest)
+            && top.is_second_header(upper, second, below)
+        {
+            *upper = top.combined(upper, second);
+            header_rows = 2;
+            let took = format!("Took line {} as a second row of the header", second.line);
+            notices.push(Topic::Reading.guess(took, Setting::Skip));
+        }
+        if header.iter().flatten().any(|name| name.len() > limits::CELL_BYTES) {
+            let problem =
+                format!("a name is past the limit of {} MiB for a cell", limits::CELL_BYTES >> 20);
+            return Err(Place::file(file).line(first.line).error(problem));
+        }
+        let (heads, body) = rows.split_at(header_rows);
+        let remembered = expected.and_then(|model| model.decimal);
         let decimal = match options.decimal {
             Some(decimal) => decimal,
-            None => decimal_mark(
-                file,
-                if is_header { rest } else { rows },
-                sample.separator,
-                &mut notices,
-            )?,
+            None => decimal_mark(file, body, sample.separator, remembered, &mut notices)?,
+        };
+        let is_expected = |model: &Expected| match &header {
+            Some(names) => {
+                model.keys.is_empty() || names_in(model, names.iter().map(String::as_str))
+            }
+            None => {
+                width > 1 && width <= model.width
+                    || model.allows(width) && first.filled().all(is_number)
+            }
         };
         Ok(Self {
             separator: sample.separator,
             decimal,
             width: header.as_ref().map_or(width, Vec::len),
+            is_settled: !body.is_empty() && expected.is_some_and(is_expected),
             header,
-            first_line: first.line + usize::from(is_header),
+            first_line: heads.last().map_or(first.line, |last| last.line + 1),
+            is_arff: false,
             notices,
         })
     }
@@ -126,7 +140,7 @@ fn sample(
         return Err(Place::file(file).error(format!("{problem}. Save it as CSV")));
     }
     let first_line = text.split(['\n', '\r']).map(trimmed).find(|line| !line.is_empty());
-    let is_one_name = expected.is_some_and(|expected| expected.are_in(first_line.into_iter()));
+    let is_one_name = expected.is_some_and(|expected| names_in(expected, first_line.into_iter()));
     match options.separator {
         Some(separator) => Opening::new(file, chunk, separator),
         None if is_one_name => Opening::single_column(file, chunk),
@@ -180,17 +194,20 @@ fn names(header: &Row, width: usize, lacks_first_name: bool) -> Vec<String> {
     names
 }
 
-/// Most cells show their decimal mark. `1,234` and `1.234` alone do not.
+/// Most cells show their decimal mark. `1,234` and `1.234` alone do not, and then a mark that a
+/// model has `remembered` holds.
 fn decimal_mark(
     file: &str,
     rows: &[Row],
     separator: Separator,
+    remembered: Option<Decimal>,
     notices: &mut Vec<Notice>,
 ) -> Result<Decimal> {
     let cells = || rows.iter().flat_map(|row| row.filled().take(1000).map(|cell| (row.line, cell)));
-    let Some((line, example)) = cells().find(|(_, cell)| cell.contains(',') && is_number(cell))
-    else {
-        return Ok(Decimal::Point);
+    let has_mark =
+        |cell: &str| cell.contains(',') || remembered == Some(Decimal::Comma) && cell.contains('.');
+    let Some((line, example)) = cells().find(|(_, cell)| has_mark(cell) && is_number(cell)) else {
+        return Ok(remembered.filter(|_| separator != Separator::Comma).unwrap_or_default());
     };
     let votes = |mark: Decimal| {
         cells()
@@ -201,7 +218,9 @@ fn decimal_mark(
     };
     let decimal = match (votes(Decimal::Comma).cmp(&votes(Decimal::Point)), separator) {
         (Ordering::Greater, _) => Decimal::Comma,
-        (Ordering::Less, _) | (_, Separator::Comma) => Decimal::Point,
+        (Ordering::Less, _) => Decimal::Point,
+        _ if let Some(remembered) = remembered => remembered,
+        (_, Separator::Comma) => Decimal::Point,
         _ => {
             return Err(Place::file(file).line(line).error(message![
                 format!("the comma in {} could mark decimals or thousands", quoted(example)),

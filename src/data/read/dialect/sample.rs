@@ -1,9 +1,12 @@
 //! A file's first rows, and the separator that splits them best.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::super::chunk::{Chunk, Separator, each_row};
+use super::super::chunk::Chunk;
+use super::super::options::{Expected, Separator};
+use super::super::records::each_row;
 use crate::data::cell::{Cell, Decimal, among_numbers, number, trimmed};
+use crate::data::heading::name_key;
 use crate::error::Result;
 
 /// With either decimal mark, since that is not yet known.
@@ -14,6 +17,15 @@ pub(super) fn is_number(cell: &str) -> bool {
 /// Neither a number nor a spelling of "missing".
 pub(super) fn is_word(cell: &str) -> bool {
     matches!(Cell::from(cell), Cell::Word(word) if !is_number(word) && among_numbers(word).is_none())
+}
+
+/// Whether `cells` are the names that a model expects. One name that is a word will do, but names
+/// that are numbers must nearly all be there.
+pub(super) fn names_in<'a>(expected: &Expected, cells: impl Iterator<Item = &'a str>) -> bool {
+    let found: HashSet<String> =
+        cells.map(name_key).filter(|key| expected.keys.contains(key)).collect();
+    found.iter().any(|key| is_word(key))
+        || found.len() > 2 && found.len() + 1 >= expected.keys.len()
 }
 
 /// A row that is not empty.

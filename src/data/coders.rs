@@ -1,0 +1,149 @@
+//! Turns one column's cells into its inputs, and counts what a user should hear of.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use foldhash::HashMap;
+
+use super::cell::{Cell, Decimal, number};
+use super::convention::Convention;
+use super::feature::{Categorical, Numeric, Range};
+use super::limits;
+use crate::message::{Message, message};
+use crate::precision::{Precision, Real};
+use crate::setting::Setting;
+use crate::text::quoted;
+
+/// An input this far out decides a prediction anyway, and its square must fit in `f32`.
+const LARGEST_SINGLE: f64 = 1e15;
+
+/// Beyond its bounds, a value is worth a notice if it is also this many deviations out.
+const FAR: f64 = 6.0;
+
+/// Cells of each kind that have been encoded.
+#[derive(Default)]
+pub(super) struct Counts {
+    pub(super) missing: AtomicUsize,
+    /// Words among numbers that were taken as missing.
+    pub(super) words: AtomicUsize,
+    pub(super) far: AtomicUsize,
+    /// Categories that training never saw.
+    pub(super) unseen: AtomicUsize,
+}
+
+#[inline]
+fn count(counter: &AtomicUsize, cells: usize) {
+    if cells > 0 {
+        counter.fetch_add(cells, Relaxed);
+    }
+}
+
+pub(super) struct NumberCoder {
+    /// Its first input.
+    input: usize,
+    pub(super) convention: Convention,
+    numeric: Numeric,
+    /// What is not worth a notice.
+    near: Range,
+}
+
+impl NumberCoder {
+    pub(super) fn new(input: usize, convention: &Convention, numeric: &Numeric) -> Self {
+        let near = numeric.bounds.map_or(Range::ALL, |bounds| {
+            bounds.including(&[-FAR, FAR].map(|z| numeric.affine.undo(z)))
+        });
+        Self { input, convention: convention.clone(), numeric: numeric.clone(), near }
+    }
+
+    /// The number that `cell` stands for, NaN if it is missing, or why it cannot be used.
+    #[inline]
+    pub(super) fn read(&self, cell: Cell<'_>, counts: &Counts) -> Result<f64, Message> {
+        match self.convention.cell(cell) {
+            Cell::Number(value) if value.abs() > limits::MAGNITUDE => {
+                Err(not_a_number(&format!("{value:e}")))
+            }
+            Cell::Number(value) => Ok(value),
+            Cell::Missing => Ok(f64::NAN),
+            Cell::Word(word) if let Some(value) = self.convention.known_number(word) => Ok(value),
+            Cell::Word(word) if self.convention.forgives(word) => {
+                count(&counts.words, 1);
+                Ok(f64::NAN)
+            }
+            Cell::Word(word) => Err(not_a_number(word)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&self, numbers: &[f64], counts: &Counts) {
+        let is_far = |value: &&f64| **value < self.near.low || **value > self.near.high;
+        count(&counts.missing, numbers.iter().filter(|value| value.is_nan()).count());
+        count(&counts.far, numbers.iter().filter(is_far).count());
+    }
+
+    /// Encodes `numbers` into as many `rows`, each `width` long.
+    #[inline(always)]
+    pub(super) fn write<T: Real>(&self, numbers: &mut [f64], rows: &mut [T], width: usize) {
+        let Numeric { fill, affine, bounds, missing_share } = self.numeric;
+        if missing_share.is_some() {
+            for (input, value) in rows[self.input + 1..].iter_mut().step_by(width).zip(&*numbers) {
+                *input = T::nearest(f64::from(value.is_nan()));
+            }
+        }
+        let bounds = bounds.unwrap_or(Range::ALL);
+        let largest = if T::PRECISION == Precision::F32 { LARGEST_SINGLE } else { f64::MAX };
+        for value in numbers.iter_mut() {
+            let filled = if value.is_nan() { fill } else { bounds.clamp(*value) };
+            *value = affine.apply(filled).clamp(-largest, largest);
+        }
+        for (input, &value) in rows[self.input..].iter_mut().step_by(width).zip(&*numbers) {
+            *input = T::nearest(value);
+        }
+    }
+}
+
+fn not_a_number(word: &str) -> Message {
+    let shown = quoted(word);
+    if [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| number(word, decimal).is_some()) {
+        let problem = " has another decimal mark than the file is read with. Mend it, or use ";
+        return message![shown, problem, Setting::Decimal];
+    }
+    message![shown, " is not a number, though this column held numbers in training"]
+}
+
+pub(super) struct CategoryCoder {
+    convention: Convention,
+    /// By key.
+    inputs: HashMap<String, usize>,
+    /// The input for values that training never saw.
+    pub(super) other: Option<usize>,
+}
+
+impl CategoryCoder {
+    pub(super) fn new(
+        first: usize,
+        convention: &Convention,
+        Categorical { keys, rare, .. }: &Categorical,
+    ) -> Self {
+        let pool = first + keys.len();
+        let pooled = rare.iter().map(|key| (key.clone(), pool));
+        Self {
+            convention: convention.clone(),
+            inputs: keys.iter().cloned().zip(first..).chain(pooled).collect(),
+            other: (!rare.is_empty()).then_some(pool),
+        }
+    }
+
+    /// The input that is 1 for `cell`, which `rows` rows have.
+    pub(super) fn read(&self, cell: Cell<'_>, rows: usize, counts: &Counts) -> Option<usize> {
+        let key = self.convention.key(cell);
+        let known = self.inputs.get(&*key).copied();
+        count(&counts.missing, if key.is_empty() { rows } else { 0 });
+        count(&counts.unseen, if known.is_none() { rows } else { 0 });
+        known.or(self.other)
+    }
+
+    pub(super) fn write<T: Real>(input: Option<usize>, row: &mut [T]) {
+        if let Some(input) = input {
+            row[input] = T::nearest(1.0);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! How the cells of one column are understood: which are missing, and which are the same.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::cell::{Cell, Matching, among_numbers, is_usual_mark};
+
+/// Part of the model file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Convention {
+    pub(crate) matching: Matching,
+    pub(crate) marks: Marks,
+    pub(crate) strays: Strays,
+    /// The loose keys of other words that mean "missing".
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) missing_words: Vec<String>,
+    /// Codes such as -999.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) missing_numbers: Vec<f64>,
+    /// Whether it holds truth values, so that `True`, `yes` and 1 are the same.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_truth: bool,
+}
+
+/// Which of the usual marks, such as `NA` and `?`, are missing values among words. Among numbers
+/// they can be nothing else.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Marks {
+    #[default]
+    All,
+    /// `NA` is North America, or Namibia.
+    AllButNa,
+    None,
+}
+
+/// What any other word among numbers is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Strays {
+    #[default]
+    Refused,
+    /// One with a digit may be a mistyped number, and is refused.
+    MissingWithoutDigits,
+    Missing,
+}
+
+pub(super) fn has_digit(word: &str) -> bool {
+    word.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+/// What `cell` says, if it is a way to write true or false.
+pub(super) fn truth(cell: Cell<'_>) -> Option<bool> {
+    let is = |word: &str, any: [&str; 4]| any.iter().any(|known| word.eq_ignore_ascii_case(known));
+    match cell {
+        Cell::Number(1.0) => Some(true),
+        Cell::Number(0.0) => Some(false),
+        Cell::Word(word) if is(word.trim_end_matches('.'), ["true", "t", "yes", "y"]) => Some(true),
+        Cell::Word(word) if is(word.trim_end_matches('.'), ["false", "f", "no", "n"]) => {
+            Some(false)
+        }
+        _ => None,
+    }
+}
+
+impl Convention {
+    /// The same, with `cell` as one more way to write a missing value.
+    pub(super) fn with_missing(mut self, cell: Cell<'_>) -> Self {
+        match cell {
+            Cell::Number(code) => self.missing_numbers.push(code),
+            Cell::Word(_) => self.missing_words.push(Matching::Loose.key(cell).into_owned()),
+            Cell::Missing => {}
+        }
+        self
+    }
+
+    /// `written`, or `Cell::Missing` if that is what it means.
+    #[inline]
+    pub(crate) fn cell<'a>(&self, written: Cell<'a>) -> Cell<'a> {
+        let is_missing = match written {
+            Cell::Number(value) => self.missing_numbers.contains(&value),
+            Cell::Word(word) => self.is_missing_word(word),
+            Cell::Missing => true,
+        };
+        if is_missing { Cell::Missing } else { written }
+    }
+
+    fn is_missing_word(&self, word: &str) -> bool {
+        let is_mark = match self.marks {
+            Marks::All => is_usual_mark(word),
+            Marks::AllButNa => is_usual_mark(word) && !word.eq_ignore_ascii_case("NA"),
+            Marks::None => false,
+        };
+        is_mark
+            || self.missing_words.iter().any(|key| *key == Matching::Loose.key(Cell::Word(word)))
+    }
+
+    /// The text that cells of the same category share. That of a missing cell is empty.
+    pub(crate) fn key<'a>(&self, written: Cell<'a>) -> Cow<'a, str> {
+        let cell = self.cell(written);
+        match truth(cell).filter(|_| self.is_truth) {
+            Some(truth) => if truth { "true" } else { "false" }.into(),
+            None => self.matching.key(cell),
+        }
+    }
+
+    /// What `word` stands for among numbers, with NaN for a missing value, if it is not stray.
+    pub(super) fn known_number(&self, word: &str) -> Option<f64> {
+        if self.is_missing_word(word) {
+            return Some(f64::NAN);
+        }
+        let truth = truth(Cell::Word(word)).filter(|_| self.is_truth);
+        truth.map(f64::from).or_else(|| among_numbers(word))
+    }
+
+    /// Whether a stray `word` is a missing value, rather than an error.
+    pub(super) fn forgives(&self, word: &str) -> bool {
+        match self.strays {
+            Strays::Refused => false,
+            Strays::MissingWithoutDigits => !has_digit(word),
+            Strays::Missing => true,
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What a user, or a model, can say of how a file is written.
+
+use foldhash::HashSet;
+
+use crate::data::cell::Decimal;
+use crate::data::heading::name_key;
+use crate::precision::Precision;
+
+/// Overrules what would be inferred about how a file is written.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// Whether the first row names the columns.
+    pub header: Option<bool>,
+    /// How many lines stand above the table, such as titles.
+    pub skip: Option<usize>,
+    /// What stands between cells.
+    pub separator: Option<Separator>,
+    /// The decimal mark.
+    pub decimal: Option<Decimal>,
+    /// That of the text, such as `windows-1252`. By default UTF-8, or UTF-16 with a byte-order mark.
+    pub encoding: Option<String>,
+    /// The name of a workbook's sheet. By default, the first visible sheet of cells.
+    pub sheet: Option<String>,
+    /// With `F32`, a table of over a million cells keeps only 7 digits of long fractions, which
+    /// halves its memory. Smaller tables, and numbers of up to 9 digits, are always exact.
+    pub precision: Precision,
+}
+
+/// What stands between cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Separator {
+    /// A tab.
+    Tab,
+    /// `;`
+    Semicolon,
+    /// `|`
+    Pipe,
+    /// `,`
+    Comma,
+    /// Any run of spaces and tabs.
+    Space,
+}
+
+impl Separator {
+    pub(super) fn byte(self) -> u8 {
+        match self {
+            Self::Tab => b'\t',
+            Self::Semicolon => b';',
+            Self::Pipe => b'|',
+            Self::Comma => b',',
+            Self::Space => b' ',
+        }
+    }
+}
+
+/// What a model knows of a file that is meant for it.
+pub(crate) struct Expected {
+    /// Those of the training table's names. Empty if it had no header.
+    pub(super) keys: HashSet<String>,
+    /// The training table's columns.
+    pub(super) width: usize,
+    /// The mark to assume where the file does not show its own.
+    pub(crate) decimal: Option<Decimal>,
+    /// Whether a workbook's percentages and padded codes are read as stored, not as shown.
+    pub(crate) ignores_formats: bool,
+    /// Whether each record must become a row, even a blank one, because answers go beside them.
+    pub(crate) keeps_every_record: bool,
+    /// Bounds the memory of what is made from one block.
+    pub(crate) most_block_rows: usize,
+}
+
+impl Expected {
+    pub(crate) fn new<'a>(names: impl Iterator<Item = &'a str>, width: usize) -> Self {
+        Self {
+            keys: names.map(name_key).collect(),
+            width,
+            decimal: None,
+            ignores_formats: false,
+            keeps_every_record: false,
+            most_block_rows: usize::MAX,
+        }
+    }
+
+    /// Whether a file may have this many columns: all, or all but the target.
+    pub(super) fn allows(&self, width: usize) -> bool {
+        width == self.width || width + 1 == self.width
+    }
+}

@@ -1,0 +1,176 @@
+//! One sheet of an `.xlsx` workbook, written out as CSV whose lines are the sheet's rows.
+
+mod grid;
+mod spelling;
+
+use std::io::{self, Cursor, Read};
+
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+
+use super::arriving::read_through;
+use super::gzip::{allowed, too_compressed};
+use crate::data::cell::Decimal;
+use crate::data::heading::name_key;
+use crate::data::limits;
+use crate::error::{Error, Place, Result};
+use crate::message::{Notice, Topic, message};
+use crate::setting::Setting;
+use crate::text::{listed, quoted, shown};
+use grid::{Grid, TooLarge};
+use spelling::{Format, spelled};
+
+#[derive(Clone, Copy)]
+pub(super) struct Wanted<'a> {
+    pub(super) sheet: Option<&'a str>,
+    /// The mark to write numbers with, so that they agree with any that are typed as text.
+    pub(super) decimal: Decimal,
+    /// Whether percentages and padded codes are read as they are shown.
+    pub(super) shows_formats: bool,
+}
+
+type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+
+enum Fault {
+    TooLarge,
+    Damaged(String),
+    NoSuchSheet(Vec<String>),
+    /// At this row and column, from 0.
+    UnsavedFormula(u32, u32),
+}
+
+impl From<TooLarge> for Fault {
+    fn from(_: TooLarge) -> Self {
+        Self::TooLarge
+    }
+}
+
+impl From<XlsxError> for Fault {
+    fn from(cause: XlsxError) -> Self {
+        damaged(cause)
+    }
+}
+
+fn damaged(cause: impl ToString) -> Fault {
+    Fault::Damaged(cause.to_string())
+}
+
+pub(super) fn as_csv(
+    file: &str,
+    bytes: impl Read,
+    wanted: Wanted<'_>,
+    notices: &mut Vec<Notice>,
+) -> Result<Vec<u8>> {
+    let mut archive = Vec::new();
+    read_through(bytes, limits::WORKBOOK_BYTES, &mut archive).map_err(Error::io(file))?;
+    let (limit, place) =
+        (allowed(archive.len() as u64).min(limits::WORKBOOK_BYTES), Place::file(file));
+    sheet(&archive, limit, wanted, notices).map_err(|fault| match fault {
+        Fault::TooLarge if limit < limits::WORKBOOK_BYTES => place.error(too_compressed()),
+        Fault::TooLarge => place.error("the workbook is past the limit of 1 GiB. Save it as CSV"),
+        Fault::Damaged(cause) => {
+            let cause = shown(&cause, 200);
+            place.error(format!("this is a zip archive, but not a whole .xlsx workbook ({cause})"))
+        }
+        Fault::NoSuchSheet(names) => Error::Settings(message![
+            Setting::Sheet.to(quoted(wanted.sheet.unwrap_or_default())),
+            format!(" is not in {place}, whose sheets are {}", listed(names)),
+        ]),
+        Fault::UnsavedFormula(row, column) => place.error(format!(
+            "the formula in cell {}{} has no saved value. Open the workbook in a spreadsheet and save it",
+            column_letters(column),
+            row + 1
+        )),
+    })
+}
+
+fn sheet(
+    archive: &[u8],
+    limit: u64,
+    wanted: Wanted<'_>,
+    notices: &mut Vec<Notice>,
+) -> Result<Vec<u8>, Fault> {
+    check_size(archive, limit)?;
+    let mut workbook = Xlsx::new(Cursor::new(archive))?;
+    let sheets = workbook.sheets_metadata().to_vec();
+    let of_cells = || sheets.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
+    let is_wanted = |sheet: &&calamine::Sheet| match wanted.sheet {
+        Some(name) => name_key(name) == name_key(&sheet.name),
+        None => sheet.visible == SheetVisible::Visible,
+    };
+    if wanted.sheet.is_some() && !of_cells().any(|sheet| is_wanted(&sheet)) {
+        return Err(Fault::NoSuchSheet(of_cells().map(|sheet| sheet.name.clone()).collect()));
+    }
+    for name in of_cells().filter(is_wanted).map(|sheet| &sheet.name) {
+        let grid = cells(&mut workbook, name, limit, wanted)?;
+        if grid.is_empty() {
+            continue;
+        }
+        if sheets.len() > 1 && wanted.sheet.is_none() {
+            let read =
+                format!("Read the sheet {}, the first visible one that has cells", quoted(name));
+            notices.push(Topic::Reading.guess(read, Setting::Sheet));
+        }
+        return grid.into_csv().map_err(damaged);
+    }
+    Ok(Vec::new())
+}
+
+/// The sizes that an archive declares need not be true.
+fn check_size(archive: &[u8], limit: u64) -> Result<(), Fault> {
+    let (mut members, mut room) =
+        (zip::ZipArchive::new(Cursor::new(archive)).map_err(damaged)?, limit);
+    for index in 0..members.len() {
+        let member = members.by_index(index).map_err(damaged)?;
+        room -= io::copy(&mut member.take(room), &mut io::sink()).map_err(damaged)?;
+    }
+    if room == 0 { Err(Fault::TooLarge) } else { Ok(()) }
+}
+
+fn cells(
+    workbook: &mut Workbook<'_>,
+    name: &str,
+    limit: u64,
+    wanted: Wanted<'_>,
+) -> Result<Grid, Fault> {
+    let mut reader = workbook.worksheet_cells_reader(name)?;
+    let styles = reader.styles().iter().filter(|_| wanted.shows_formats);
+    let formats: Vec<Format> = styles
+        .map(|style| {
+            style
+                .number_format
+                .as_ref()
+                .map_or(Format::Plain, |number| Format::of(&number.format_code))
+        })
+        .collect();
+    let (mut grid, mut has_empty_cells) = (Grid::new(limit as usize), false);
+    while let Some((cell, style)) = reader.next_cell_with_style_id()? {
+        let format = formats.get(style).copied().unwrap_or_default();
+        has_empty_cells |= *cell.get_value() == DataRef::Empty;
+        grid.set(cell.get_position(), spelled(cell.get_value(), format, wanted.decimal))?;
+    }
+    drop(reader);
+    if has_empty_cells {
+        check_formulas(workbook, name)?;
+    }
+    for region in workbook.merge_cells_by_sheet_name(name)? {
+        grid.spread(region)?;
+    }
+    Ok(grid)
+}
+
+/// A program that writes formulas does not work them out, so they would pass for missing values.
+fn check_formulas(workbook: &mut Workbook<'_>, name: &str) -> Result<(), Fault> {
+    let mut reader = workbook.worksheet_cells_reader(name)?;
+    while let Some(cell) = reader.next_cell_with_formula_metadata()? {
+        if cell.formula.is_some() && cell.value == DataRef::Empty {
+            return Err(Fault::UnsavedFormula(cell.pos.0, cell.pos.1));
+        }
+    }
+    Ok(())
+}
+
+/// A for 0, and AA for 26.
+fn column_letters(column: u32) -> String {
+    let before = if column < 26 { String::new() } else { column_letters(column / 26 - 1) };
+    format!("{before}{}", char::from(b'A' + (column % 26) as u8))
+}

@@ -1,0 +1,114 @@
+//! What is known of each column from the whole table, and what a user should hear of that.
+
+use rayon::prelude::*;
+
+use super::roles::TINY;
+use super::survey::Survey;
+use super::wild::{self, Wild};
+use super::wishes::Wish;
+use crate::data::column::{Column, Role, Task};
+use crate::data::convention::{Convention, Marks, Strays};
+use crate::data::feature::Range;
+use crate::data::table::Table;
+use crate::message::{Notice, Topic};
+use crate::setting::Setting;
+use crate::text::{counted, listed};
+
+/// What encoding needs to know of a column, from the whole table.
+pub(crate) struct Facts {
+    pub(crate) convention: Convention,
+    /// About how many values it has.
+    pub(crate) distinct: usize,
+    /// Whether the user wants its rare values apart, and its wild ones as they are.
+    pub(crate) is_kept: bool,
+    pub(crate) wild: Option<Wild>,
+}
+
+impl Facts {
+    /// Where its values count in full.
+    pub(crate) fn ordinary(&self) -> Range {
+        self.wild.as_ref().map_or(Range::ALL, |wild| wild.ordinary)
+    }
+}
+
+pub(super) fn gather(
+    table: &Table,
+    columns: &[Column],
+    surveys: Vec<Survey>,
+    task: Task,
+    wishes: &[Option<Wish>],
+    kept: &[usize],
+) -> Vec<Facts> {
+    let codes = codes(columns, &surveys);
+    let facts = |(index, Survey { mut convention, profile, .. }): (usize, Survey)| {
+        let (role, is_kept) = (columns[index].role, kept.contains(&index));
+        let gap = match role {
+            _ if is_kept || profile.rows < TINY => None,
+            Role::Target if task == Task::Regression => Some(wild::TARGET_GAP),
+            Role::Numeric => Some(wild::FEATURE_GAP),
+            _ => None,
+        };
+        let wild = gap.and_then(|gap| wild::find(table, index, &convention, &profile, gap));
+        // A file's code means "missing" in any column of numbers that never had it as a value.
+        for &code in
+            codes.iter().filter(|&&code| role == Role::Numeric && !profile.range().contains(code))
+        {
+            if !convention.missing_numbers.contains(&code) {
+                convention.missing_numbers.push(code);
+            }
+        }
+        if wishes[index] == Some(Wish::Use(Role::Numeric)) {
+            convention.strays = Strays::Missing;
+        }
+        Facts { convention, distinct: profile.distinct(), is_kept, wild }
+    };
+    surveys.into_par_iter().enumerate().map(facts).collect()
+}
+
+fn used<'a>(
+    columns: &'a [Column],
+    surveys: &'a [Survey],
+) -> impl Iterator<Item = (&'a Column, &'a Survey)> {
+    columns
+        .iter()
+        .zip(surveys)
+        .filter(|(column, _)| column.is_feature() || column.role == Role::Target)
+}
+
+/// The numbers that were found to mean "missing", in any column that is used.
+fn codes(columns: &[Column], surveys: &[Survey]) -> Vec<f64> {
+    let mut codes: Vec<f64> =
+        used(columns, surveys).flat_map(|(_, survey)| survey.codes.clone()).collect();
+    codes.sort_by(f64::total_cmp);
+    codes.dedup();
+    codes
+}
+
+pub(super) fn notices(columns: &[Column], surveys: &[Survey]) -> Vec<Notice> {
+    let names = |has: fn(&Survey) -> bool| {
+        let names: Vec<&str> = used(columns, surveys)
+            .filter(|(_, survey)| has(survey))
+            .map(|(column, _)| column.name.as_str())
+            .collect();
+        (!names.is_empty()).then(|| listed(names))
+    };
+    let coded = names(|survey| !survey.codes.is_empty()).map(|names| {
+        let codes: Vec<String> = codes(columns, surveys).iter().map(f64::to_string).collect();
+        let cells =
+            counted(used(columns, surveys).map(|(_, survey)| survey.coded_cells).sum(), "cell");
+        let took = format!("Took {} as missing, in {cells} of {names}", codes.join(" and "));
+        Topic::Values.guess(took, Setting::Missing.to("none"))
+    });
+    let with_na = names(|survey| survey.convention.marks == Marks::AllButNa).map(|names| {
+        Topic::Values.guess(
+            format!("Took NA as one of the two-letter codes of {names}"),
+            Setting::Missing.to("NA"),
+        )
+    });
+    let cased = names(|survey| survey.is_cased).map(|names| {
+        Topic::Values.notice(format!(
+            "Kept apart the common values of {names} that differ only in letter case"
+        ))
+    });
+    [coded, with_na, cased].into_iter().flatten().collect()
+}

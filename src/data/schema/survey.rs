@@ -1,0 +1,184 @@
+//! Works out how a column's cells are to be understood, before it is given a role.
+
+use foldhash::{HashMap, HashSet};
+
+use super::profile::Profile;
+use crate::data::cell::{Cell, Matching, among_numbers, is_usual_mark};
+use crate::data::column::ColumnOptions;
+use crate::data::convention::{Convention, Marks, Strays, truth};
+use crate::data::feature::Range;
+use crate::data::table::Table;
+use crate::matrix::Matrix;
+
+/// A column's convention, and its profile under that.
+pub(super) struct Survey {
+    pub(super) convention: Convention,
+    pub(super) profile: Profile,
+    /// Numbers that were found to be codes for "missing", and how many cells have one.
+    pub(super) codes: Vec<f64>,
+    pub(super) coded_cells: usize,
+    /// Whether letter case was found to tell its labels apart.
+    pub(super) is_cased: bool,
+}
+
+/// One column of a table.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub(super) table: &'a Table,
+    pub(super) index: usize,
+    /// Those of the target, once they are known.
+    pub(super) answers: Option<&'a Matrix>,
+}
+
+impl Subject<'_> {
+    pub(super) fn profile(self, convention: &Convention) -> Profile {
+        Profile::new(self.table, self.index, convention, self.answers)
+    }
+}
+
+impl Survey {
+    pub(super) fn new(subject: Subject<'_>, options: &ColumnOptions) -> Self {
+        let given = as_given(options);
+        let (mut convention, mut profile) = (given.clone(), subject.profile(&given));
+        let mut is_cased = false;
+        if let Some(spellings) = &profile.spellings {
+            let words: HashMap<&str, usize> = (spellings.iter())
+                .filter(|(word, _)| !is_usual_mark(word))
+                .map(|(word, &rows)| (word.as_str(), rows))
+                .collect();
+            if options.missing.is_none()
+                && profile.numbers == 0
+                && spellings.contains_key("NA")
+                && are_two_letter_codes(&words)
+            {
+                convention.marks = Marks::AllButNa;
+            }
+            if options.matching == Matching::Loose {
+                convention.is_truth = are_truths(&words, &profile);
+                is_cased = !convention.is_truth && is_case_meaningful(&words);
+                convention.matching = if is_cased { Matching::Exact } else { Matching::Loose };
+            }
+        }
+        if convention != given && profile.words > 0 {
+            profile = subject.profile(&convention);
+        }
+        let mut survey = Self { convention, profile, codes: Vec::new(), coded_cells: 0, is_cased };
+        if options.missing.is_none() && survey.profile.numbers > survey.profile.strays {
+            survey.find_codes(subject);
+        }
+        survey
+    }
+
+    /// Takes as missing the outermost values that look like codes, and lie far from the others.
+    fn find_codes(&mut self, subject: Subject<'_>) {
+        const MOST_CODES: usize = 4;
+        let (mut without, mut suspects) = (self.convention.clone(), Vec::new());
+        let (mut rest, mut numbers) = (self.profile.range(), self.profile.numbers);
+        while let Some(code) = [rest.low, rest.high].into_iter().find(|&end| looks_like_a_code(end))
+            && suspects.len() < MOST_CODES
+        {
+            without = without.with_missing(Cell::Number(code));
+            let profile = subject.profile(&without);
+            suspects.push((code, numbers - profile.numbers));
+            (rest, numbers) = (profile.range(), profile.numbers);
+        }
+        for (code, cells) in suspects {
+            if is_a_code(code, cells, rest) {
+                self.convention.missing_numbers.push(code);
+                self.codes.push(code);
+                self.coded_cells += cells;
+            }
+        }
+        if !self.codes.is_empty() {
+            self.profile = subject.profile(&self.convention);
+        }
+    }
+}
+
+fn as_given(options: &ColumnOptions) -> Convention {
+    let usual = Convention {
+        matching: options.matching,
+        strays: Strays::MissingWithoutDigits,
+        ..Convention::default()
+    };
+    match &options.missing {
+        None => usual,
+        Some(cells) => {
+            let only_blanks = Convention { marks: Marks::None, strays: Strays::Refused, ..usual };
+            cells
+                .iter()
+                .fold(only_blanks, |convention, cell| convention.with_missing(cell.as_str().into()))
+        }
+    }
+}
+
+/// Such as -9, 999, -888, -99.9 and -200.
+fn looks_like_a_code(value: f64) -> bool {
+    let digits = format!("{}", value.abs().trunc());
+    let is_all = |digit: u8| digits.bytes().all(|own| own == digit);
+    let is_round =
+        digits.len() >= 3 && digits[1..].bytes().all(|digit| digit == b'0') && value.fract() == 0.0;
+    let repeats = is_all(b'9') || digits.len() >= 3 && (is_all(b'8') || is_all(b'7'));
+    if value < 0.0 { repeats || is_round } else { repeats && value >= 99.0 && value.fract() == 0.0 }
+}
+
+/// Whether `code`, which so many `cells` have, cannot be one of the `others`.
+fn is_a_code(code: f64, cells: usize, others: Range) -> bool {
+    let gap = (others.low - code).max(code - others.high) / others.width();
+    let has_nines = code.to_string().contains("99");
+    match () {
+        _ if others.low >= others.high => false,
+        // Prices and amounts are often 999, or a round sum.
+        _ if code > 0.0 => cells > 1 && gap > 2.0,
+        _ if cells == 1 => has_nines && gap > 2.0,
+        _ => gap > 0.5 || others.low >= 0.0 && (has_nines || gap > 0.05),
+    }
+}
+
+fn are_two_letter_codes(words: &HashMap<&str, usize>) -> bool {
+    let is_code =
+        |word: &str| word.len() == 2 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+    // `NO` beside `OK` is no country.
+    let is_an_answer = words.keys().all(|&word| ["OK", "NO", "SI", "JA"].contains(&word));
+    !is_an_answer && words.keys().all(|word| is_code(word))
+}
+
+/// Whether every value says true or false. Single letters must be one pair: `f` and `n` may be anything.
+fn are_truths(words: &HashMap<&str, usize>, profile: &Profile) -> bool {
+    let words = || words.keys().filter(|word| among_numbers(word).is_none());
+    let letters: HashSet<String> =
+        words().filter(|word| word.len() == 1).map(|word| word.to_lowercase()).collect();
+    let are_within = |pair: [&str; 2]| letters.iter().all(|letter| pair.contains(&letter.as_str()));
+    let are_bits =
+        profile.numbers == 0 || profile.is_whole && profile.low >= 0.0 && profile.high <= 1.0;
+    are_bits
+        && words().all(|word| truth(Cell::Word(word)).is_some())
+        && (are_within(["y", "n"]) || are_within(["t", "f"]))
+}
+
+/// Whether some labels differ only in letter case, as the genotypes `AA` and `Aa` do, and are too
+/// common to be slips. A word is the same word in capitals, but a short code need not be.
+fn is_case_meaningful(words: &HashMap<&str, usize>) -> bool {
+    const SAME_IN_ANY_CASE: [&str; 8] = ["m", "f", "y", "n", "no", "ok", "up", "on"];
+    let mut alike: HashMap<String, Vec<(&str, usize)>> = HashMap::default();
+    words.iter().for_each(|(&word, &rows)| {
+        alike.entry(word.to_lowercase()).or_default().push((word, rows))
+    });
+    let is_ordinary = |word: &str| {
+        let mut tails = word.split(|c: char| !c.is_alphabetic()).map(|part| part.chars().skip(1));
+        word == word.to_uppercase() || tails.all(|mut tail| tail.all(|c| !c.is_uppercase()))
+    };
+    let are_apart = |(lower, spellings): (&String, &Vec<(&str, usize)>)| {
+        let total: usize = spellings.iter().map(|&(_, rows)| rows).sum();
+        let common: Vec<&str> = spellings
+            .iter()
+            .filter(|&&(_, rows)| rows >= 5 && 10 * rows >= total)
+            .map(|&(word, _)| word)
+            .collect();
+        let is_code = lower.chars().count() <= 2 && !SAME_IN_ANY_CASE.contains(&lower.as_str());
+        (common.len() > 1)
+            .then(|| is_code || common.iter().filter(|word| !is_ordinary(word)).count() > 1)
+    };
+    let verdicts: Vec<bool> = alike.iter().filter_map(are_apart).collect();
+    2 * verdicts.iter().filter(|&&apart| apart).count() > verdicts.len()
+}

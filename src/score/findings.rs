@@ -1,0 +1,209 @@
+//! Holds a verdict against all that is known besides the curves, so that the two never disagree.
+
+use super::advice::advice;
+use super::curve::Curve;
+use super::diagnosis::{Diagnosis, other_rows};
+use super::scores::{ClassScores, Scores};
+use super::verdict::{Circumstances, Depth, Unseen, Verdict};
+use crate::message::{Message, message};
+use crate::setting::Setting;
+use crate::text::{figure, percent, quoted, rough_figure};
+
+/// A class is hardly caught if less than this share of its rows are.
+const LOW_RECALL: f64 = 1.0 / 3.0;
+
+pub(crate) struct Findings<'a> {
+    pub(crate) circumstances: Circumstances,
+    pub(crate) scores: &'a Scores,
+    /// The curve of the rows that were scored.
+    pub(crate) curve: &'a Curve,
+    pub(crate) is_validated: bool,
+    pub(crate) balances: bool,
+    /// What else was tried, if anything, and its curve.
+    pub(crate) rivals: &'a [(Rival, Curve)],
+    /// Describes a wild value of the target.
+    pub(crate) wild_target: Option<String>,
+    /// Names the columns that give the target away.
+    pub(crate) leak: Option<String>,
+}
+
+/// Another way to train, tried quickly on some of the rows.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Rival {
+    /// The same model at the `usual` rate instead of the `given` one.
+    Rate { given: f64, usual: f64 },
+    /// A hidden layer of this size.
+    Hidden(usize),
+}
+
+impl Findings<'_> {
+    /// The least share of guessing's loss that a rival must save to count.
+    pub(crate) fn least_gain(circumstances: Circumstances, curve: &Curve) -> f64 {
+        // A line follows a parabola's trend well, and still leaves an error that is all shape.
+        match circumstances.measure.is_of_numbers() {
+            true => (curve.share() / 2.0).clamp(0.02, 0.15),
+            false => 0.15,
+        }
+    }
+
+    /// `diagnosis`, which is of the curves alone, with all else taken into account.
+    pub(crate) fn review(&self, diagnosis: Diagnosis) -> Diagnosis {
+        if diagnosis.verdict == Verdict::Diverged {
+            return diagnosis;
+        }
+        let overruled = (self.wild(&diagnosis))
+            .or_else(|| {
+                self.rivals
+                    .iter()
+                    .find_map(|(rival, curve)| self.outdone(&diagnosis, *rival, curve))
+            })
+            .or_else(|| self.contradicted(&diagnosis));
+        let mut diagnosis = overruled.unwrap_or_else(|| self.without_vain_advice(diagnosis));
+        if let (Scores::Classes(scores), Verdict::GoodFit) = (self.scores, diagnosis.verdict)
+            && let Some(few) = self.few_caught(scores)
+        {
+            diagnosis.explanation += &format!(" But {few}.");
+            diagnosis.advice = balance();
+        }
+        if let Some(leak) = &self.leak {
+            diagnosis.advice = message![
+                format!("Check that {leak} would be known before the target is. If not, use "),
+                Setting::Ignore,
+                " and train again."
+            ];
+        }
+        diagnosis
+    }
+
+    fn ruled(&self, diagnosis: &Diagnosis, verdict: Verdict, explanation: String) -> Diagnosis {
+        let advice = advice(verdict, self.is_validated, self.circumstances);
+        Diagnosis { verdict, explanation, advice, plateau: diagnosis.plateau }
+    }
+
+    /// Whether a wild target is a slip or the truth, the model cannot be trusted as it is.
+    fn wild(&self, diagnosis: &Diagnosis) -> Option<Diagnosis> {
+        let (Scores::Numbers(scores), Some(cell)) = (self.scores, &self.wild_target) else {
+            return None;
+        };
+        // Curves have such cells capped, and scores do not.
+        let capped = self.circumstances.measure.value(self.curve.last());
+        let effect = match scores.rmse > 1.1 * capped {
+            true => format!(
+                "The RMSE is {} with it, and {} with it capped, as it was in training.",
+                figure(scores.rmse),
+                figure(capped)
+            ),
+            false => format!("It was capped in training. {}", diagnosis.explanation),
+        };
+        Some(self.ruled(
+            diagnosis,
+            Verdict::SuspectData,
+            format!("The target has a wild cell. {cell}. {effect}"),
+        ))
+    }
+
+    fn outdone(&self, diagnosis: &Diagnosis, rival: Rival, curve: &Curve) -> Option<Diagnosis> {
+        let (own, measure) = (self.curve, self.circumstances.measure);
+        let error =
+            (own.standard_error / own.baseline).hypot(curve.standard_error / curve.baseline);
+        let gain = own.share().min(1.0) - curve.share();
+        // Written so that a NaN is no gain.
+        let is_better = gain > Self::least_gain(self.circumstances, own) && gain > 2.0 * error;
+        if !is_better || diagnosis.verdict == Verdict::StillLearning {
+            return None;
+        }
+        let [ours, theirs, guess] = [own.last(), curve.share() * own.baseline, own.baseline]
+            .map(|point| measure.figure(point));
+        let figures = format!(
+            "The {} is {ours}, against {guess} for guessing, but a quick trial",
+            measure.name()
+        );
+        let (verdict, explanation, advice) = match rival {
+            Rival::Rate { given, usual } => (
+                Verdict::Stalled,
+                format!(
+                    "The rate of {} is too high. {figures} at a lower rate reached {theirs}.",
+                    figure(given)
+                ),
+                message!["Try ", Setting::Rates.to(rough_figure(usual)), "."],
+            ),
+            Rival::Hidden(size) => (
+                Verdict::Underfitting,
+                format!(
+                    "{figures} with a hidden layer reached {theirs}: a single layer cannot draw this shape."
+                ),
+                message!["Try a hidden layer (", Setting::Hidden.to(size), ")."],
+            ),
+        };
+        Some(Diagnosis { advice, ..self.ruled(diagnosis, verdict, explanation) })
+    }
+
+    /// A loss can beat guessing's where the score does not.
+    fn contradicted(&self, diagnosis: &Diagnosis) -> Option<Diagnosis> {
+        if diagnosis.verdict != Verdict::GoodFit {
+            return None;
+        }
+        let but = |clause: String| format!("{} But {clause}.", diagnosis.explanation);
+        match self.scores {
+            Scores::Numbers(scores) if scores.r2? <= 0.0 => {
+                let unseen = self.circumstances.unseen;
+                let verdict =
+                    if unseen == Unseen::Alike { Verdict::Underfitting } else { Verdict::Drift };
+                let clause =
+                    format!("on {} it does no better than their own mean", other_rows(unseen));
+                Some(self.ruled(diagnosis, verdict, but(clause)))
+            }
+            Scores::Classes(scores) if !self.balances && scores.accuracy <= scores.baseline => {
+                let few = self.few_caught(scores);
+                let clause = "it is right no more often than always guessing the commonest class";
+                let clause =
+                    few.iter().fold(clause.to_owned(), |clause, few| format!("{clause}: {few}"));
+                let ruled = self.ruled(diagnosis, Verdict::Underfitting, but(clause));
+                Some(if few.is_some() { Diagnosis { advice: balance(), ..ruled } } else { ruled })
+            }
+            _ => None,
+        }
+    }
+
+    /// Says so if the rarer of two classes is seldom predicted.
+    fn few_caught(&self, scores: &ClassScores) -> Option<String> {
+        let is_unweighed_pair = scores.per_class.len() == 2 && !self.balances;
+        let rare =
+            scores.per_class.iter().min_by_key(|class| class.rows).filter(|_| is_unweighed_pair)?;
+        let recall = rare.recall.filter(|&recall| recall < LOW_RECALL)?;
+        Some(format!(
+            "the default threshold catches few rows of {}: {}",
+            quoted(&rare.label),
+            percent(recall)
+        ))
+    }
+
+    /// A hidden layer is not worth advising once it has been tried.
+    fn without_vain_advice(&self, diagnosis: Diagnosis) -> Diagnosis {
+        let tried = self.rivals.iter().find(|(rival, _)| matches!(rival, Rival::Hidden(_)));
+        let may_help = match tried {
+            Some((_, curve)) => {
+                curve.share() + curve.standard_error / curve.baseline
+                    < 0.95 * self.curve.share().min(1.0)
+            }
+            None => !self.is_validated,
+        };
+        let advice = match diagnosis.verdict {
+            _ if may_help || self.circumstances.depth != Depth::SingleLayer => return diagnosis,
+            Verdict::GoodFit => "Use it.",
+            Verdict::Underfitting if tried.is_some() => {
+                "A hidden layer did little better, so look for more telling columns, or more rows."
+            }
+            _ => return diagnosis,
+        };
+        Diagnosis { advice: advice.into(), ..diagnosis }
+    }
+}
+
+fn balance() -> Message {
+    message![
+        "To catch more of them, at the price of more false alarms, use ",
+        Setting::Balance,
+        ". Or rank rows by their probability."
+    ]
+}

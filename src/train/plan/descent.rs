@@ -1,0 +1,152 @@
+//! Gradient descent in batches, with every setting decided. `docs/training.md` gives the reasons.
+
+use serde::Serialize;
+
+use super::super::settings::{Schedule, Settings};
+use super::stopping::Stopping;
+use super::style::Style;
+use crate::data::TINY;
+use crate::error::{Error, Result};
+use crate::message::message;
+use crate::model::{Answer, Init, Optimizer};
+use crate::setting::Setting;
+
+const BATCH: usize = 32;
+
+/// Rows to train on in all, at the default batch size.
+const ROWS_SEEN: usize = 500_000;
+
+/// Hidden layers and tiny tables get at least this many steps.
+const FEWEST_STEPS: usize = 2_000;
+
+/// What keeps one step from undoing all before it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Guard {
+    None,
+    /// Caps the gradient's norm.
+    Clip(f64),
+    /// Weighs down rows whose inputs are so large that a step would overshoot them. It never looks
+    /// at the target, so unlike clipping it does not bias a regression.
+    Leverage,
+}
+
+#[derive(Clone)]
+pub(crate) struct Descent {
+    pub(crate) init: Init,
+    pub(crate) optimizer: Optimizer,
+    pub(crate) epochs: usize,
+    pub(crate) batch: usize,
+    pub(crate) schedule: Schedule,
+    pub(crate) guard: Guard,
+    pub(crate) shuffles: bool,
+    /// Whether the result is the mean of the weights over the second half of training.
+    pub(crate) averages: bool,
+    pub(crate) records_steps: bool,
+    /// These three decide the default rate.
+    fixed_rate: Option<f64>,
+    is_deep: bool,
+    answer: Answer,
+}
+
+impl Descent {
+    pub(super) fn new(
+        settings: &Settings,
+        style: Style,
+        stopping: Stopping,
+        answer: Answer,
+        rows: usize,
+    ) -> Result<Self> {
+        let is_number = answer == Answer::Number;
+        let (is_deep, is_plain) = (!settings.hidden.is_empty(), style.is_plain);
+        let optimizer = settings.optimizer.unwrap_or(if is_deep && !is_plain {
+            Optimizer::Adam
+        } else {
+            Optimizer::Sgd
+        });
+        let batch = settings.batch.unwrap_or(if is_plain { 1 } else { BATCH }).min(rows);
+        let schedule = settings.schedule.unwrap_or(if is_plain {
+            Schedule::Constant
+        } else {
+            Schedule::Linear
+        });
+        let guard = match settings.clip {
+            Some(0.0) => Guard::None,
+            Some(norm) => Guard::Clip(norm),
+            // Adam bounds its own steps.
+            None if is_plain || optimizer == Optimizer::Adam => Guard::None,
+            None if is_number && !is_deep => Guard::Leverage,
+            None => Guard::Clip(if is_number { 5.0 } else { 1.0 }),
+        };
+        let epochs = settings.epochs.unwrap_or_else(|| {
+            let usual = (ROWS_SEEN / BATCH * batch.max(BATCH)).div_ceil(rows).clamp(5, 200);
+            let fewest = if is_deep || rows < TINY { FEWEST_STEPS } else { 0 };
+            usual.max(fewest.div_ceil(rows.div_ceil(batch.min(BATCH))))
+        });
+        if settings.record_steps && batch > 1 {
+            return Err(Error::Settings(message![
+                Setting::RecordSteps,
+                " writes one row of data for each update, so it needs ",
+                Setting::Textbook,
+                " or ",
+                Setting::Batch.to(1),
+            ]));
+        }
+        let is_as_designed =
+            settings.rates.is_empty() && !stopping.may_stop_early() && !settings.record_steps;
+        // The mean of a short run would lag behind its end.
+        let is_long = epochs > 1 && epochs * rows.div_ceil(batch) >= FEWEST_STEPS;
+        Ok(Self {
+            init: settings.init.clone().unwrap_or(if is_deep { Init::Glorot } else { Init::Zeros }),
+            optimizer,
+            epochs,
+            batch,
+            schedule,
+            guard,
+            shuffles: style.shuffles,
+            averages: guard == Guard::Leverage && is_as_designed && is_long,
+            records_steps: settings.record_steps,
+            fixed_rate: style.rate,
+            is_deep,
+            answer,
+        })
+    }
+
+    pub(in crate::train) fn with_batch(&self, batch: usize) -> Self {
+        Self { batch, ..self.clone() }
+    }
+
+    /// `reach` is 1 + the mean of ‖x‖², which bounds the curvature of the loss.
+    pub(in crate::train) fn default_rate(&self, reach: f64) -> f64 {
+        if let Some(rate) = self.fixed_rate {
+            return rate;
+        }
+        let is_deep = self.is_deep;
+        let for_sgd = match self.answer {
+            _ if is_deep => 0.1 * (self.batch.min(BATCH) as f64 / BATCH as f64).sqrt(),
+            Answer::Number => self.regression_rate(reach),
+            _ => self.batch.min(BATCH) as f64 / reach,
+        };
+        let rate = match self.optimizer {
+            Optimizer::Sgd => for_sgd,
+            Optimizer::Momentum => for_sgd / if is_deep { 5.0 } else { 10.0 },
+            Optimizer::Adam => {
+                let scale = (self.batch.min(BATCH) as f64 / BATCH as f64).sqrt();
+                scale * ((if is_deep { 0.03 } else { 0.3 }) / reach.sqrt()).max(0.001)
+            }
+        };
+        // A rate that never falls must be low enough to settle at.
+        if self.schedule == Schedule::Constant { rate / 5.0 } else { rate }
+    }
+
+    /// Unclipped, descent on squared error is stable only below 2 / curvature.
+    fn regression_rate(&self, reach: f64) -> f64 {
+        (self.batch as f64 / 8.0).min(1.5) / reach
+    }
+
+    /// The weight under [`Guard::Leverage`] of a row with this ‖x‖²: a step at the default rate
+    /// then moves its prediction no further than its target.
+    pub(in crate::train) fn leverage_weight(&self, squared_norm: f64, reach: f64) -> f64 {
+        (self.batch as f64 / (self.regression_rate(reach) * (1.0 + squared_norm))).min(1.0)
+    }
+}

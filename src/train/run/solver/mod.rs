@@ -1,0 +1,148 @@
+//! Finds a single layer's best weights on one fold, however its inputs are correlated.
+
+mod landscape;
+mod lbfgs;
+mod whitening;
+
+use std::time::Instant;
+
+use super::super::plan::Candidate;
+use super::super::seconds::{Seconds, timed};
+use super::examiner::Examiner;
+use super::fold::Fold;
+use super::progress::Progress;
+use super::record::{Epoch, Lane, Purpose, Run};
+use crate::backend::Backend;
+use crate::error::Result;
+use crate::graph::Graph;
+use crate::model::{Answer, Tensors};
+use crate::vectors::{add_scaled, difference, dot};
+use landscape::{Landscape, Point};
+use lbfgs::Lbfgs;
+use whitening::Products;
+
+/// It stops once a step promises less than this share of the cost, which `f32` could hardly show.
+const TOLERANCE: f64 = 1e-6;
+
+/// The share of its promise that a step must keep.
+const ENOUGH: f64 = 1e-4;
+
+/// How often a step that overshoots is shortened.
+const TRIES: usize = 8;
+
+pub(super) struct Solver<'a> {
+    fold: &'a Fold<'a>,
+    backend: &'a Backend,
+    progress: &'a Progress<'a>,
+    landscape: Landscape<'a>,
+    products: Products,
+    /// Compiled when the first run is judged.
+    examiner: Option<Examiner<'a>>,
+    pub(super) seconds: Seconds,
+}
+
+impl<'a> Solver<'a> {
+    pub(super) fn new(
+        fold: &'a Fold<'a>,
+        backend: &'a Backend,
+        progress: &'a Progress<'a>,
+    ) -> Result<Self> {
+        let mut seconds = Seconds::default();
+        let landscape = timed(&mut seconds.compile, || Landscape::new(fold, backend))?;
+        let products = timed(&mut seconds.prepare, || Products::of(fold))?;
+        Ok(Self { fold, backend, progress, landscape, products, examiner: None, seconds })
+    }
+
+    pub(super) fn graph(&self) -> Result<Graph> {
+        self.landscape.graph()
+    }
+
+    pub(super) fn run(&mut self, candidate: &Candidate, purpose: Purpose) -> Result<Run> {
+        let (fold, recipe, started) = (self.fold, self.fold.recipe, Instant::now());
+        let l2 = candidate.l2.unwrap_or_else(|| recipe.default_l2(fold.training_rows));
+        // Each step is first tried at its full length.
+        let mut run = Run::new(
+            Lane { rate: 1.0, l2, usual_rate: None },
+            Tensors::default(),
+            &fold.targets,
+            recipe.objective,
+        );
+        let weights = self.descend(l2, &mut run.epochs)?;
+        (run.kept, run.tensors) = (run.epochs.len() - 1, self.landscape.place(&weights)?);
+        if purpose != Purpose::Judge {
+            self.seconds.refit += started.elapsed().as_secs_f64();
+            return Ok(run);
+        }
+        self.seconds.train += started.elapsed().as_secs_f64();
+        let examiner = match &mut self.examiner {
+            Some(examiner) => examiner,
+            none => none.insert(timed(&mut self.seconds.compile, || {
+                Examiner::new(fold, &self.landscape.model, 1, self.backend)
+            })?),
+        };
+        timed(&mut self.seconds.evaluate, || {
+            run.epochs[run.kept].losses = examiner.losses()?.remove(0);
+            run.tally = examiner.tallies()?.remove(0);
+            Ok(run)
+        })
+    }
+
+    /// The best weights, reached from zeros. Each point on the way joins `epochs`.
+    fn descend(&mut self, l2: f64, epochs: &mut Vec<Epoch>) -> Result<Vec<f64>> {
+        let (fold, recipe) = (self.fold, self.fold.recipe);
+        // Only a first guess, which L-BFGS corrects.
+        let curvature = if recipe.objective.answer == Answer::Number { 1.0 } else { 0.15 };
+        let mut lbfgs = Lbfgs::new(&self.products, curvature, l2);
+        let mut here = self.landscape.at(vec![0.0; (fold.width() + 1) * recipe.outputs()], l2)?;
+        epochs.push(Epoch { losses: here.losses, ..Epoch::default() });
+        for number in 1..=recipe.epochs() {
+            let running_cost = here.losses.training.total();
+            let Some(next) =
+                step(&mut self.landscape, &here, &lbfgs.direction(&here.gradient), l2)?
+            else {
+                // A history has at least one epoch, even where zeros were best.
+                epochs.extend((number == 1).then(|| Epoch {
+                    number,
+                    running_cost,
+                    ..epochs[0].clone()
+                }));
+                self.progress.advance((recipe.epochs() + 1 - number) * fold.training_rows)?;
+                break;
+            };
+            lbfgs.remember(
+                difference(&next.weights, &here.weights),
+                difference(&next.gradient, &here.gradient),
+            );
+            epochs.push(Epoch { number, running_cost, losses: next.losses, weights: Vec::new() });
+            self.progress.advance(fold.training_rows)?;
+            here = next;
+        }
+        Ok(here.weights)
+    }
+}
+
+/// A lower point against `direction`, if one is worth looking for and can be found.
+fn step(
+    landscape: &mut Landscape<'_>,
+    here: &Point,
+    direction: &[f64],
+    l2: f64,
+) -> Result<Option<Point>> {
+    let (slope, mut length) = (dot(direction, &here.gradient), 1.0);
+    for _ in 0..TRIES {
+        let promise = length * slope;
+        if promise <= TOLERANCE * here.cost {
+            break;
+        }
+        let mut weights = here.weights.clone();
+        add_scaled(&mut weights, -length, direction);
+        let next = landscape.at(weights, l2)?;
+        let gain = here.cost - next.cost;
+        if gain >= ENOUGH * promise {
+            return Ok(Some(next));
+        }
+        // To the bottom of the parabola through what is known. `max` passes over a NaN.
+        length *= (promise / (2.0 * (promise - gain))).max(0.05);
+    }
+    Ok(None)
+}

@@ -1,0 +1,95 @@
+//! Groups and time decide the folds where they should, and only there.
+
+use rosenblatt::{ColumnOptions, Pick, Random, Role, Scores, Settings};
+
+use crate::{assert_near, assert_notice, csv, linear, normal, train};
+
+/// The cell for a patient and a visit, and that for a day.
+type Id = fn(usize, usize) -> String;
+type Date = fn(usize) -> String;
+
+/// 40 patients with 6 nearly equal rows each, and a label that is random for each patient.
+fn patients(seed: u64, header: &str, id: Id) -> String {
+    let (mut random, mut own) = (Random::new(seed), [0.0; 13]);
+    csv(&format!("{header},a,b,c,d,e,f,g,h,i,j,k,l,y"), 240, |row| {
+        if row % 6 == 0 {
+            own = own.map(|_| normal(&mut random));
+        }
+        let cells =
+            own[1..].iter().map(|value| format!("{:.3}", value + 0.05 * normal(&mut random)));
+        format!("{},{},{}", id(row / 6, row % 6), cells.collect::<Vec<_>>().join(","), own[0] > 0.0)
+    })
+}
+
+fn with(columns: ColumnOptions) -> Settings {
+    Settings { columns, ..linear() }
+}
+
+#[test]
+fn labels_that_are_random_for_each_patient_score_near_chance() {
+    let mean = |settings: &Settings| {
+        let score = |seed| {
+            train(&patients(seed, "patient", |id, _| format!("P{id}")), settings).scores.headline()
+        };
+        (0..6).map(score).sum::<f64>() / 6.0
+    };
+    assert_near(mean(&linear()), 0.5, 0.08);
+    assert!(mean(&with(ColumnOptions { group: Pick::None, ..Default::default() })) > 0.9);
+}
+
+#[test]
+fn groups_are_found_by_name_shape_or_prefix_and_widen_the_interval() {
+    let ids: [(&str, Id); 3] = [
+        ("subject_id", |id, _| (7 * id + 100).to_string()),
+        ("who", |id, _| format!("S{id:03}")),
+        ("sample", |id, visit| format!("{}_{visit}", 300 + id)),
+    ];
+    for (name, id) in ids {
+        let fit = train(&patients(1, name, id), &linear());
+        assert_eq!((fit.group.as_deref(), fit.columns[0].role), (Some(name), Role::Group));
+        // 240 independent rows would give a width of 0.13, and 40 give 0.3.
+        let Scores::Classes(scores) = &fit.scores else { panic!() };
+        assert!(scores.accuracy_interval[1] - scores.accuracy_interval[0] > 0.2);
+    }
+    assert_eq!(train(&patients(1, "region", |id, _| format!("R{id}")), &linear()).group, None);
+}
+
+#[test]
+fn with_groups_and_dates_the_other_question_can_be_asked() {
+    let text = patients(1, "patient,seen", |id, visit| format!("P{id},2020-0{}-11", visit + 1));
+    let new_patients = train(&text, &linear());
+    assert_notice(&new_patients.notices, &["new ones", "`time: seen`"]);
+    let future = train(
+        &text,
+        &with(ColumnOptions { time: Pick::Column("seen".into()), ..Default::default() }),
+    );
+    assert_eq!((future.group, future.time.as_deref()), (None, Some("seen")));
+}
+
+/// The target is the day's number, so the rows that were validated on show in its scores.
+#[test]
+fn time_goes_by_the_dates_value_in_any_order_and_spelling() {
+    let spellings: [(&str, Date); 5] = [
+        ("date", |day| format!("2020-{:02}-{:02}", 1 + day / 20, 1 + day % 20)),
+        ("when", |day| format!("{}/{}/2020", 1 + day % 20, 1 + day / 20)),
+        ("year,month,day", |day| {
+            format!("{},{},{}", 2000 + day / 40, 1 + day / 20 % 2, 1 + day % 20)
+        }),
+        ("order_date", |day| (44_000 + day).to_string()),
+        ("timestamp", |day| (1_600_000_000 + 86_400 * day).to_string()),
+    ];
+    let table = |header: &str, date: Date| {
+        csv(&format!("{header},x,y"), 200, |row| {
+            let day = row * 37 % 200;
+            format!("{},{},{day}.5", date(day), row % 7)
+        })
+    };
+    for (header, date) in spellings {
+        let Scores::Numbers(scores) = train(&table(header, date), &linear()).scores else {
+            panic!()
+        };
+        assert_eq!(scores.rows, 40, "{header}");
+        assert!(scores.points.iter().all(|&(day, _)| day > 160.0), "{header}");
+    }
+    assert_eq!(train(&table("date_of_birth", spellings[0].1), &linear()).time, None);
+}

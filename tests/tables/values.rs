@@ -1,0 +1,98 @@
+//! Codes, slips and labels are taken for what they are.
+
+use rosenblatt::{ColumnOptions, Prediction, Random, Settings, Task, Verdict};
+
+use crate::{assert_near, assert_notice, briefly, csv, linear, normal, train};
+
+/// y = 2a + noise, with some lines replaced.
+fn line_with(replaced: impl Fn(usize) -> Option<&'static str>) -> String {
+    let mut random = Random::new(1);
+    csv("a,b,y", 200, |row| {
+        let [a, b, noise] = [0; 3].map(|_| normal(&mut random));
+        replaced(row)
+            .map_or_else(|| format!("{a:.3},{b:.3},{:.3}", 2.0 * a + 0.5 * noise), Into::into)
+    })
+}
+
+#[test]
+fn a_code_for_missing_gives_the_model_that_blanks_give() {
+    let coded = line_with(|row| (row % 20 == 0).then_some("-999,0.5,0.1"));
+    let (fit, blank) = (train(&coded, &linear()), train(&coded.replace("-999", ""), &linear()));
+    assert_notice(&fit.notices, &["-999", "10 cells", "`missing: none`"]);
+    assert_eq!(fit.model().unwrap().layers(), blank.model().unwrap().layers());
+    let mut predictor = fit.model().unwrap().predictor();
+    assert_eq!(predictor.predict(&["-999", "1"]).unwrap(), predictor.predict(&["", "1"]).unwrap());
+
+    let columns = ColumnOptions { missing: Some(Vec::new()), ..Default::default() };
+    assert!(train(&coded, &Settings { columns, ..linear() }).scores.headline() < 0.1);
+}
+
+#[test]
+fn that_a_cell_is_missing_is_learned_from() {
+    let fit = train(&line_with(|row| (row % 10 == 0).then_some(",0,9")), &linear());
+    let Prediction::Number(y) = fit.model().unwrap().predictor().predict(&["", "0"]).unwrap()
+    else {
+        panic!()
+    };
+    assert_near(y, 9.0, 0.6);
+}
+
+#[test]
+fn one_wild_cell_is_named_and_costs_little() {
+    let clean = train(&line_with(|_| None), &linear()).scores.headline();
+    let feature = train(&line_with(|row| (row == 7).then_some("1,48000,2")), &linear());
+    assert_notice(&feature.notices, &["line 9", "\"b\"", "48000"]);
+    assert_near(feature.scores.headline(), clean, 0.01);
+
+    let target = train(&line_with(|row| (row == 7).then_some("1,0,48000")), &linear());
+    assert_notice(&target.notices, &["line 9", "\"y\"", "48000"]);
+    assert_eq!(target.diagnosis.verdict, Verdict::SuspectData);
+    assert_near(target.model().unwrap().effects()[0].weights[0], 2.0, 0.15);
+}
+
+fn target(name: &str, value: impl Fn(usize) -> String) -> rosenblatt::Fit {
+    train(
+        &csv(&format!("x,{name}"), 120, |row| format!("{}.5,{}", row * 7 % 31, value(row))),
+        &briefly(),
+    )
+}
+
+#[test]
+fn prices_and_counts_are_numbers_but_digits_and_grades_are_classes() {
+    let task = |value: fn(usize) -> usize| target("y", |row| value(row).to_string()).task;
+    assert_eq!(task(|row| 150_000 + row % 13 * 25_000), Task::Regression);
+    assert_eq!(task(|row| (row + 1).trailing_zeros() as usize), Task::Regression);
+    assert_eq!(task(|row| row % 10), Task::Classification);
+    assert_eq!(task(|row| [3, 4, 5, 5, 5, 6, 6, 6, 7, 8][row % 10]), Task::Classification);
+}
+
+#[test]
+fn codes_that_look_missing_or_alike_stay_apart() {
+    let classes =
+        |labels: &[&str]| target("y", |row| labels[row % labels.len()].into()).classes.len();
+    assert_eq!(classes(&["EU", "NA", "AS"]), 3);
+    assert_eq!(classes(&["red", "NA", "green"]), 2);
+    assert_eq!(classes(&["AA", "Aa", "aa"]), 3);
+    assert_eq!(classes(&["yes", "Yes", "no"]), 2);
+}
+
+#[test]
+fn truth_values_are_the_same_however_they_are_written() {
+    let line = |row: usize| {
+        format!("{},{}", ["False", "True"][row % 2], (5 * (row % 2)) as f64 + row as f64 / 1e3)
+    };
+    let fit = train(&csv("flag,y", 60, line), &linear());
+    let mut predictor = fit.model().unwrap().predictor();
+    let [no, yes] = [["False", "0", "no"], ["True", "1", "yes"]]
+        .map(|spellings| spellings.map(|cell| predictor.predict(&[cell]).unwrap().to_string()));
+    assert!(
+        no[0] != yes[0] && [no, yes].iter().all(|same| same[0] == same[1] && same[0] == same[2])
+    );
+}
+
+#[test]
+fn rows_that_differ_past_the_range_of_f32_are_not_repeats() {
+    let fit =
+        train(&csv("x,y", 60, |row| format!("{}e100,{}", row * 7 % 61 + 1, row % 2)), &linear());
+    assert!(!fit.notices.iter().any(|notice| notice.contains("repeated")), "{:?}", fit.notices);
+}
