@@ -81,11 +81,13 @@ impl Recipe {
             counts_mistakes: style.counts_mistakes,
         };
         let weights = study.schema.estimated_width() * answer.outputs();
-        let is_solvable = objective.loss == usual_loss && weights <= MOST_SOLVED_WEIGHTS;
+        let affordable = SOLVER_WORK / (rows * weights);
+        // One output takes the solver a dozen epochs, and many take it a hundred or more.
+        let is_solvable = objective.loss == usual_loss
+            && weights <= MOST_SOLVED_WEIGHTS
+            && affordable >= if answer.outputs() == 1 { 5 } else { 100 };
         let procedure = match is_solvable && !settings.asks_for_descent() {
-            true => {
-                Procedure::Solver { most_epochs: (SOLVER_WORK / (rows * weights)).clamp(20, 200) }
-            }
+            true => Procedure::Solver { most_epochs: affordable.clamp(20, 200) },
             false => Procedure::Descent(Descent::new(settings, style, stopping, answer, rows)?),
         };
         Ok(Self {
