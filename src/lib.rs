@@ -75,10 +75,11 @@ pub use score::{ClassScore, ClassScores, Curve, Diagnosis, NumberScores, Scores,
 pub use setting::{Mention, Setting, Spelling};
 pub use shape::Shape;
 pub use train::{
-    Cancel, Fit, Schedule, Seconds, Settings, Split, Trial, Validation, fit, fit_with_progress,
+    Cancel, Comparison, Fit, ModelChoice, Schedule, Seconds, Settings, Split, Trial, Validation,
+    fit, fit_with_progress,
 };
 pub use trained::{
-    Effect, Evaluation, Model, OwnedPredictor, PredictOptions, Prediction, Predictor,
+    Effect, Evaluation, Model, ModelKind, OwnedPredictor, PredictOptions, Prediction, Predictor,
 };
 
 #[cfg(doctest)]

@@ -47,6 +47,7 @@ settings! {
     Validation => "validation",
     Folds => "Validation::Folds",
     Split => "split",
+    Model => "model",
     Loss => "loss",
     Hidden => "hidden",
     Activation => "activation",

@@ -73,7 +73,11 @@ fn one_row() {
         &include_bytes!("../../datasets/iris.csv")[..],
         Default::default(),
     );
-    let fit = fit(&table.unwrap(), &Settings::default()).unwrap();
+    let fit = fit(
+        &table.unwrap(),
+        &Settings { model: rosenblatt::ModelChoice::Linear, ..Settings::default() },
+    )
+    .unwrap();
     let mut predictor = fit.model().unwrap().predictor();
     let seconds = best(20, || {
         for _ in 0..CALLS {

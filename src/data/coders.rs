@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::cell::{Cell, Decimal, number};
 use super::convention::Convention;
-use super::feature::{Categorical, Numeric, Range};
+use super::feature::{Categorical, Date, Numeric, Range};
 use super::limits;
 use crate::message::{Message, message};
 use crate::precision::{Precision, Real};
@@ -23,7 +23,7 @@ const FAR: f64 = 6.0;
 #[derive(Default)]
 pub(super) struct Counts {
     pub(super) missing: AtomicUsize,
-    /// Words among numbers that were taken as missing.
+    /// Cells that were no number, or no date, and were taken as missing.
     pub(super) words: AtomicUsize,
     pub(super) far: AtomicUsize,
     /// Categories that training never saw.
@@ -107,6 +107,36 @@ fn not_a_number(word: &str) -> Message {
         return message![shown, problem, Setting::Decimal];
     }
     message![shown, " is not a number, though this column held numbers in training"]
+}
+
+pub(super) struct DateCoder {
+    pub(super) trend: NumberCoder,
+    pub(super) date: Date,
+}
+
+impl DateCoder {
+    pub(super) fn new(input: usize, convention: &Convention, date: &Date) -> Self {
+        Self { trend: NumberCoder::new(input, convention, &date.trend), date: date.clone() }
+    }
+
+    /// The days that `cell` stands for. One that is no date is missing, as it is in training.
+    pub(super) fn read(&self, cell: Cell<'_>, counts: &Counts) -> f64 {
+        let cell = self.trend.convention.cell(cell);
+        let days = self.date.format.days(cell);
+        count(&counts.words, usize::from(days.is_none() && cell != Cell::Missing));
+        days.unwrap_or(f64::NAN)
+    }
+
+    /// Encodes `days` into as many `rows`, each `width` long.
+    pub(super) fn write<T: Real>(&self, days: &mut [f64], rows: &mut [T], width: usize) {
+        let first = self.trend.input + self.date.trend.width();
+        for (row, &days) in rows.chunks_exact_mut(width).zip(&*days) {
+            for (value, (cycle, input)) in row[first..].iter_mut().zip(self.date.waves()) {
+                *value = T::nearest(cycle.value(input, days));
+            }
+        }
+        self.trend.write(days, rows, width);
+    }
 }
 
 pub(super) struct CategoryCoder {

@@ -55,6 +55,8 @@ pub enum Role {
     Numeric,
     /// A feature with one input for each of its values.
     Categorical,
+    /// A feature that gives a trend and, where they show, the weekday, season and hour.
+    Date,
     /// What is predicted.
     Target,
     /// It keeps rows together in a fold, and is not a feature.
@@ -82,7 +84,7 @@ impl Column {
     }
 
     pub(crate) fn is_feature(&self) -> bool {
-        matches!(self.role, Role::Numeric | Role::Categorical)
+        matches!(self.role, Role::Numeric | Role::Categorical | Role::Date)
     }
 }
 

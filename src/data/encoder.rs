@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::binding::Bound;
 use super::cell::Cell;
-use super::coders::{CategoryCoder, Counts, NumberCoder};
+use super::coders::{CategoryCoder, Counts, DateCoder, NumberCoder};
 use super::column::Column;
 use super::feature::{Feature, Kind};
 use super::heading::Heading;
@@ -38,6 +38,7 @@ struct Prepared {
 enum Coder {
     Numbers(NumberCoder),
     Categories(CategoryCoder),
+    Dates(DateCoder),
 }
 
 /// Numbers that are encoded at a time, so that the rows being written stay in the cache.
@@ -53,6 +54,7 @@ impl Encoder {
                 Kind::Numeric(numeric) => {
                     Coder::Numbers(NumberCoder::new(start, &feature.cells, numeric))
                 }
+                Kind::Date(date) => Coder::Dates(DateCoder::new(start, &feature.cells, date)),
                 Kind::Categorical(values) => {
                     Coder::Categories(CategoryCoder::new(start, &feature.cells, values))
                 }
@@ -78,6 +80,9 @@ impl Encoder {
                     inputs,
                     self.width,
                 ),
+                Coder::Dates(coder) => {
+                    coder.write(&mut [coder.read(cell, counts)], inputs, self.width)
+                }
                 Coder::Categories(coder) => {
                     CategoryCoder::write(coder.read(cell, 1, counts), inputs)
                 }
@@ -103,6 +108,15 @@ impl Encoder {
                         coder.read(Cell::Word(word), counts).map_err(refuse)?;
                     }
                     numeric.push((coder, column, counts));
+                }
+                Coder::Dates(coder) => {
+                    let levels = block.levels(column);
+                    let read: Vec<f64> =
+                        levels.cells.iter().map(|&(cell, _)| coder.read(cell, counts)).collect();
+                    let mut days: Vec<f64> =
+                        levels.codes.iter().map(|&code| read[code as usize]).collect();
+                    coder.trend.count(&days, counts);
+                    coder.write(&mut days, inputs, self.width);
                 }
                 Coder::Categories(coder) => {
                     let levels = block.levels(column);
@@ -184,7 +198,10 @@ impl Encoder {
                 continue;
             }
             if words > 0 {
-                notices.push(format!("Took words among the numbers of {name} as missing values"));
+                notices.push(match coder {
+                    Coder::Dates(_) => format!("Took cells of {name} that are not dates, as training wrote them, as missing"),
+                    _ => format!("Took words among the numbers of {name} as missing values"),
+                });
             }
             if far > 0 {
                 let rows = counted(far, "row");

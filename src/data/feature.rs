@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::calendar::Cycle;
 use super::column::Role;
 use super::convention::Convention;
+use super::dates::DateFormat;
 use crate::moments::Moments;
 
 /// Whether numbers are standardised.
@@ -67,6 +69,23 @@ pub(crate) struct Feature {
 pub(crate) enum Kind {
     Numeric(Numeric),
     Categorical(Categorical),
+    Date(Date),
+}
+
+/// The inputs of its trend, then those of each cycle.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Date {
+    pub(crate) format: DateFormat,
+    /// Of the days since 1970.
+    pub(crate) trend: Numeric,
+    pub(crate) cycles: Vec<Cycle>,
+}
+
+impl Date {
+    /// Each input after those of the trend: its cycle, and its place in that.
+    pub(super) fn waves(&self) -> impl Iterator<Item = (Cycle, usize)> {
+        self.cycles.iter().flat_map(|&cycle| (0..cycle.width()).map(move |input| (cycle, input)))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,6 +98,12 @@ pub(crate) struct Numeric {
     pub(crate) bounds: Option<Range>,
     /// The share of training rows that missed it, if a second input says whether it is missing.
     pub(crate) missing_share: Option<f64>,
+}
+
+impl Numeric {
+    pub(super) fn width(&self) -> usize {
+        1 + usize::from(self.missing_share.is_some())
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -138,11 +163,10 @@ impl Range {
     }
 }
 
-/// One of a model's inputs, for people.
-pub(crate) struct Input {
-    pub(crate) name: String,
-    /// From the column's own units.
-    pub(crate) affine: Affine,
+impl Categorical {
+    pub(super) fn width(&self) -> usize {
+        self.keys.len() + usize::from(!self.rare.is_empty())
+    }
 }
 
 impl Feature {
@@ -150,41 +174,16 @@ impl Feature {
         match self.kind {
             Kind::Numeric(_) => Role::Numeric,
             Kind::Categorical(_) => Role::Categorical,
+            Kind::Date(_) => Role::Date,
         }
     }
 
     /// How many of the model's inputs it makes.
     pub(crate) fn width(&self) -> usize {
         match &self.kind {
-            Kind::Numeric(numeric) => 1 + usize::from(numeric.missing_share.is_some()),
-            Kind::Categorical(Categorical { keys, rare, .. }) => {
-                keys.len() + usize::from(!rare.is_empty())
-            }
-        }
-    }
-
-    /// Its inputs, given its column's `name`.
-    pub(crate) fn inputs(&self, name: &str) -> Vec<Input> {
-        let flag =
-            |value: &str| Input { name: format!("{name} = {value}"), affine: Affine::IDENTITY };
-        let inputs = match &self.kind {
-            Kind::Numeric(numeric) => {
-                vec![Input { name: name.to_owned(), affine: numeric.affine }, flag("(missing)")]
-            }
-            Kind::Categorical(Categorical { categories, .. }) => {
-                let values =
-                    categories.iter().map(|text| if text.is_empty() { "(missing)" } else { text });
-                values.chain(["(rare)"]).map(flag).collect()
-            }
-        };
-        inputs.into_iter().take(self.width()).collect()
-    }
-
-    /// The mean square of each of its inputs over the training rows, once standardised.
-    pub(crate) fn mean_squares(&self) -> Vec<f64> {
-        match &self.kind {
-            Kind::Numeric(numeric) => [1.0].into_iter().chain(numeric.missing_share).collect(),
-            Kind::Categorical(categorical) => categorical.shares.clone(),
+            Kind::Numeric(numeric) => numeric.width(),
+            Kind::Categorical(categorical) => categorical.width(),
+            Kind::Date(date) => date.trend.width() + date.waves().count(),
         }
     }
 }

@@ -4,9 +4,10 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::block::Block;
+use super::calendar::Cycle;
 use super::cell::{Cell, Matching};
 use super::column::{Column, Role};
-use super::feature::{Categorical, Feature, Kind, Numeric, Range, Scaling};
+use super::feature::{Categorical, Date, Feature, Kind, Numeric, Range, Scaling};
 use super::limits;
 use super::schema::{Facts, Schema, TINY};
 use super::table::Table;
@@ -35,6 +36,7 @@ pub(crate) fn learn(
         let kind = match column.role {
             Role::Numeric => Kind::Numeric(numeric(&source, scaling)),
             Role::Categorical => Kind::Categorical(categorical(&source)),
+            Role::Date => Kind::Date(date(&source, scaling)?),
             Role::Target | Role::Group | Role::Ignored => return None,
         };
         Some(Feature { position, cells: source.facts.convention.clone(), kind })
@@ -55,8 +57,7 @@ struct Source<'a> {
 const REACH: f64 = 3.0;
 
 fn numeric(&Source { table, position, held, facts }: &Source<'_>, scaling: Scaling) -> Numeric {
-    let is_guarded = scaling == Scaling::Standard;
-    let ordinary = if is_guarded { facts.ordinary() } else { Range::ALL };
+    let ordinary = if scaling == Scaling::Standard { facts.ordinary() } else { Range::ALL };
     let (mut moments, mut seen, mut rows) = (Moments::default(), Range::EMPTY, 0);
     let mut numbers = Vec::new();
     for (block, held) in table.blocks.iter().zip(held) {
@@ -72,6 +73,31 @@ fn numeric(&Source { table, position, held, facts }: &Source<'_>, scaling: Scali
         );
         (moments, rows) = (moments.merge(Moments::of(&numbers)), rows + block.rows - held.len());
     }
+    numeric_of(moments, seen, rows, ordinary, scaling)
+}
+
+fn date(&Source { table, position, held, facts }: &Source<'_>, scaling: Scaling) -> Option<Date> {
+    let (format, mut days, mut rows) = (facts.date_format?, Vec::new(), 0);
+    for (block, held) in table.blocks.iter().zip(held) {
+        let mut own = block.days(position, &facts.convention, format);
+        held.iter().for_each(|&row| own[row as usize] = f64::NAN);
+        rows += block.rows - held.len();
+        days.extend(own);
+    }
+    let trend =
+        numeric_of(Moments::of(&days), Range::EMPTY.including(&days), rows, Range::ALL, scaling);
+    Some(Date { format, trend, cycles: Cycle::found_in(&days) })
+}
+
+/// For `rows` rows, whose values have these `moments` and lie in `seen`.
+fn numeric_of(
+    moments: Moments,
+    seen: Range,
+    rows: usize,
+    ordinary: Range,
+    scaling: Scaling,
+) -> Numeric {
+    let is_guarded = scaling == Scaling::Standard;
     let reach = REACH * seen.width();
     let bounds =
         Range { low: ordinary.clamp(seen.low - reach), high: ordinary.clamp(seen.high + reach) };

@@ -1,7 +1,9 @@
 //! From a file to a table, from a table to roles for its columns, and from those to a matrix.
 
+mod basis;
 mod binding;
 mod block;
+mod calendar;
 mod cell;
 mod coders;
 mod codes;
@@ -11,6 +13,7 @@ mod dates;
 mod encoder;
 mod feature;
 mod heading;
+mod inputs;
 mod leak;
 mod learn;
 pub(crate) mod limits;
@@ -22,15 +25,18 @@ mod skipped;
 mod split;
 mod table;
 mod typed;
+mod units;
 
+pub(crate) use basis::{Basis, GatedBasis};
 pub(crate) use binding::{Binding, Bound};
 pub(crate) use block::Block;
 pub use cell::{Cell, Decimal, Matching};
 pub use column::{Column, ColumnOptions, Pick, Role, Task};
 pub(crate) use convention::{Convention, Strays};
 pub(crate) use encoder::Encoder;
-pub(crate) use feature::{Affine, Categorical, Feature, Input, Kind, Numeric, Range, Scaling};
+pub(crate) use feature::{Affine, Categorical, Date, Feature, Kind, Numeric, Range, Scaling};
 pub(crate) use heading::Heading;
+pub(crate) use inputs::Input;
 pub(crate) use leak::{Leak, find_leak};
 pub(crate) use learn::{learn, pooling_notices};
 pub use read::{Arriving, ReadOptions, Separator};
@@ -39,3 +45,4 @@ pub(crate) use schema::{Groups, Schema, Structure, TINY, Target, labelled_answer
 pub(crate) use split::{Folds, MOST_FOLDS, Share, Use};
 pub use table::Table;
 pub use typed::Values;
+pub(crate) use units::Units;

@@ -29,6 +29,7 @@ pub(crate) struct Parameter {
 pub(crate) enum ParameterKind {
     Weights,
     Bias,
+    Gates,
 }
 
 fn weights_name(depth: usize) -> String {
@@ -107,6 +108,11 @@ impl Tensors {
             [(weights_name(depth), weights), (bias_name(depth), bias)]
         };
         layers.into_iter().enumerate().flat_map(named).collect()
+    }
+
+    pub(super) fn with(mut self, name: &str, tensor: Matrix) -> Self {
+        self.0.push((name.to_owned(), tensor));
+        self
     }
 
     /// The current values of named variables.

@@ -5,6 +5,7 @@
 mod architecture;
 mod init;
 mod loss;
+mod network;
 mod optimizer;
 mod perceptron;
 
@@ -12,5 +13,6 @@ pub(crate) use architecture::{Architecture, ParameterKind, Tensors};
 pub use init::{Init, Layer};
 pub(crate) use loss::surprise;
 pub use loss::{Answer, Loss, Objective};
+pub(crate) use network::Network;
 pub use optimizer::{Optimizer, Updates};
 pub use perceptron::{Activation, Perceptron};

@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::function::{Shared, Tracer};
 use crate::matrix::Matrix;
 
@@ -50,6 +50,7 @@ pub struct Updates {
     memory: Vec<Vec<Shared>>,
     /// Adam's 1 - βᵗ, kept so because βᵗ itself would sink into slow subnormal numbers.
     corrections: [Shared; 2],
+    decays: [f64; 2],
 }
 
 impl Updates {
@@ -66,15 +67,44 @@ impl Updates {
         };
         Self {
             optimizer,
+            decays: ADAM_DECAYS,
             parameters: parameters.to_vec(),
             memory: parameters.iter().enumerate().map(memory).collect(),
             corrections: ["correction1", "correction2"].map(|name| Shared::named(name, 0.0)),
         }
     }
 
+    /// With another β₂ for Adam.
+    pub(crate) fn with_square_decay(self, decay: f64) -> Self {
+        Self { decays: [self.decays[0], decay], ..self }
+    }
+
+    /// Goes back to before its first step.
+    pub(crate) fn forget(&self) -> Result<()> {
+        let mut all = self.memory.iter().flatten().chain(&self.corrections);
+        all.try_for_each(|shared| {
+            shared.set(Matrix::zeros(shared.shape().rows, shared.shape().columns))
+        })
+    }
+
     /// Records one step, from a gradient for each parameter. `rate` is one number, or a row with
     /// one for each column. Returns the parameters' new values.
     pub fn apply(&self, g: &Tracer, gradients: Vec<Tensor<2>>, rate: Tensor<2>) -> Vec<Tensor<2>> {
+        let update = |(parameter, step): (&Shared, Tensor<2>)| {
+            let moved = g.get(parameter) - step;
+            g.update(parameter, moved.clone());
+            moved
+        };
+        self.parameters.iter().zip(self.steps(g, gradients, rate)).map(update).collect()
+    }
+
+    /// What to take from each parameter. It updates only what the optimizer remembers.
+    pub(crate) fn steps(
+        &self,
+        g: &Tracer,
+        gradients: Vec<Tensor<2>>,
+        rate: Tensor<2>,
+    ) -> Vec<Tensor<2>> {
         if gradients.len() != self.parameters.len() {
             let (parameters, gradients) = (self.parameters.len(), gradients.len());
             g.refuse(Error::GradientCount { parameters, gradients });
@@ -88,24 +118,22 @@ impl Updates {
         };
         let adam = (self.optimizer == Optimizer::Adam).then(|| {
             let [first, second] =
-                [0, 1].map(|i| blend(&self.corrections[i], ADAM_DECAYS[i], g.constant(1.0)));
+                [0, 1].map(|i| blend(&self.corrections[i], self.decays[i], g.constant(1.0)));
             // The corrections are folded into two single numbers, sparing each weight two divisions.
             (rate.clone() * second.clone().sqrt() / first, second.sqrt() * ADAM_EPSILON)
         });
-        let update = |((parameter, memory), gradient): ((&Shared, &Vec<Shared>), Tensor<2>)| {
-            let step = match (&memory[..], adam.clone()) {
-                ([mean, square], Some((rate, epsilon))) => {
-                    let mean = blend(mean, ADAM_DECAYS[0], gradient.clone());
-                    let square = blend(square, ADAM_DECAYS[1], gradient.square());
-                    mean / (square.sqrt() + epsilon) * rate
-                }
-                ([velocity], _) => {
-                    remember(velocity, g.get(velocity) * MOMENTUM + gradient) * rate.clone()
-                }
-                _ => gradient * rate.clone(),
-            };
-            remember(parameter, g.get(parameter) - step)
+        let step = |(memory, gradient): (&Vec<Shared>, Tensor<2>)| match (&memory[..], adam.clone())
+        {
+            ([mean, square], Some((rate, epsilon))) => {
+                let mean = blend(mean, self.decays[0], gradient.clone());
+                let square = blend(square, self.decays[1], gradient.square());
+                mean / (square.sqrt() + epsilon) * rate
+            }
+            ([velocity], _) => {
+                remember(velocity, g.get(velocity) * MOMENTUM + gradient) * rate.clone()
+            }
+            _ => gradient * rate.clone(),
         };
-        self.parameters.iter().zip(&self.memory).zip(gradients).map(update).collect()
+        self.memory.iter().zip(gradients).map(step).collect()
     }
 }

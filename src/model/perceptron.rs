@@ -61,12 +61,17 @@ impl Perceptron {
 
     /// A model with these `layers`, in their own precision. The last gives the scores.
     pub fn new(layers: &[Layer], activation: Activation, device: &Device) -> Self {
-        let tensor =
-            |m: &Matrix| Tensor::<2>::from_data(to_data(m), (device, dtype(m.precision())));
-        let linear = |layer: &Layer| Linear {
-            weight: Param::from_tensor(tensor(&layer.weights)),
-            bias: Some(Param::from_tensor(tensor(&layer.bias).flatten(0, 1))),
-        };
-        Self { layers: layers.iter().map(linear).collect(), activation }
+        Self { layers: layers.iter().map(|layer| linear(layer, device)).collect(), activation }
+    }
+}
+
+pub(super) fn tensor(matrix: &Matrix, device: &Device) -> Tensor<2> {
+    Tensor::from_data(to_data(matrix), (device, dtype(matrix.precision())))
+}
+
+pub(super) fn linear(layer: &Layer, device: &Device) -> Linear {
+    Linear {
+        weight: Param::from_tensor(tensor(&layer.weights, device)),
+        bias: Some(Param::from_tensor(tensor(&layer.bias, device).flatten(0, 1))),
     }
 }

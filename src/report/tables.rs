@@ -4,7 +4,7 @@ use crate::data::{Column, Role, Task};
 use crate::score::{ClassScores, Scores, Verdict};
 use crate::text::{figure, percent, shown};
 use crate::train::Fit;
-use crate::trained::{Effect, Model};
+use crate::trained::{Effect, Model, ModelKind};
 
 pub(super) struct Grid {
     pub(super) caption: String,
@@ -132,17 +132,16 @@ pub(super) fn weights(model: &Model, most: usize, most_outputs: usize) -> Grid {
         let size = effect.weights.iter().map(|w| w * w).sum::<f64>().sqrt().max(f64::MIN_POSITIVE);
         Entry { text: figure(weight), heat: weight / size * effect.strength / strongest }
     };
-    let classes = model.classes();
-    let outputs = model.layers()[0].bias.shape().columns;
+    let (classes, outputs) = (model.classes(), model.parts.objective.answer.outputs());
 
-    if model.layers().len() > 1 {
+    if model.kind() != ModelKind::Linear {
         let row = |effect: &Effect| {
             vec![
                 name(effect),
                 Entry { text: figure(effect.strength), heat: effect.strength / strongest },
             ]
         };
-        let caption = format!("{which}, as the norm of each input's first-layer weights");
+        let caption = format!("{which}, by how far each input moves the first layer");
         return Grid {
             caption,
             header: names(&["input", "strength"]),

@@ -10,7 +10,7 @@ use super::words;
 use crate::score::{Scores, Verdict};
 use crate::text::{escaped, figure, is_active, shown};
 use crate::train::Fit;
-use crate::trained::{Evaluation, Model};
+use crate::trained::{Evaluation, Model, ModelKind};
 
 const WIDTH: usize = 100;
 
@@ -60,11 +60,12 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
     );
     let method = format!(
         "{}; on {} in {} s",
-        words::method(&fit.recipe, trial.rate, trial.l2),
+        words::method(fit),
         fit.backend,
         figure((fit.seconds.total() * 1e3).ceil() / 1e3)
     );
     let mut parts = vec![format!("{}\n{}", wrapped(&data), wrapped(&method))];
+    parts.extend(words::comparison(fit).map(|comparison| wrapped(&comparison)));
     parts.extend((fit.trials.len() > 1).then(|| table(&tables::trials(fit))));
     if let Ok(model) = fit.model() {
         parts.extend(scores(&fit.scores, &words::source(fit), colour));
@@ -96,6 +97,7 @@ pub fn inspection(model: &Model) -> String {
         ),
         format!("Settings: {}", words::provenance(provenance)),
     ];
+    head.extend((model.kind() == ModelKind::Network).then(|| words::networks(model)));
     head.extend(
         (!model.classes().is_empty())
             .then(|| format!("Classes: {}", crate::text::listed(model.classes()))),

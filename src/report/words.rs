@@ -6,8 +6,8 @@ use crate::data::{Column, Role};
 use crate::model::{Loss, Optimizer};
 use crate::score::Scores;
 use crate::text::{counted, figure, percent, quoted, shown};
-use crate::train::{Descent, Fit, Guard, Procedure, Recipe, Schedule};
-use crate::trained::Provenance;
+use crate::train::{Bagging, Comparison, Descent, Fit, Guard, Procedure, Schedule, Trial};
+use crate::trained::{Model, ModelKind, Provenance};
 
 /// "150 rows; 4 numeric columns predict "species" (3 classes)"
 pub(super) fn data(rows: usize, columns: &[Column], target: &str, classes: &[String]) -> String {
@@ -15,6 +15,7 @@ pub(super) fn data(rows: usize, columns: &[Column], target: &str, classes: &[Str
     let kinds = [
         (Role::Numeric, "numeric"),
         (Role::Categorical, "categorical"),
+        (Role::Date, "of dates"),
         (Role::Group, "for groups"),
         (Role::Ignored, "left out"),
     ];
@@ -34,11 +35,14 @@ pub(super) fn data(rows: usize, columns: &[Column], target: &str, classes: &[Str
 }
 
 /// How a model was trained.
-pub(super) fn method(recipe: &Recipe, rate: f64, l2: f64) -> String {
+pub(super) fn method(fit: &Fit) -> String {
+    let (recipe, Trial { rate, l2, .. }) = (&fit.recipe, &fit.trials[fit.chosen]);
+    let (rate, l2) = (*rate, *l2);
     let sizes: Vec<String> = recipe.architecture.hidden.iter().map(usize::to_string).collect();
-    let shape = match sizes.is_empty() {
-        true => "One layer".to_owned(),
-        false => format!(
+    let shape = match fit.kind {
+        ModelKind::Linear => "One layer".to_owned(),
+        ModelKind::Network => fit.model().map_or_else(|_| "Networks".to_owned(), networks),
+        ModelKind::Hidden => format!(
             "Hidden {} ({})",
             sizes.join(" + "),
             format!("{:?}", recipe.architecture.activation).to_lowercase()
@@ -49,13 +53,43 @@ pub(super) fn method(recipe: &Recipe, rate: f64, l2: f64) -> String {
         loss => loss.name(),
     };
     let steps = match &recipe.procedure {
-        Procedure::Descent(descent) => steps(descent, rate, recipe.stopping.may_stop_early()),
+        Procedure::Descent(descent) => steps(
+            descent,
+            rate,
+            recipe.stopping.may_stop_early() || recipe.stopping.watches_validation(),
+        ),
         Procedure::Solver { .. } => "solved by L-BFGS".to_owned(),
+        Procedure::Bagging(Bagging { epochs, batch, .. }) => {
+            format!("Adam, up to {} in batches of {batch}", counted(*epochs, "epoch"))
+        }
     };
     let mut parts = vec![shape, loss.to_owned()];
     parts.extend((l2 > 0.0).then(|| format!("L2 {}", figure(l2))));
     parts.extend(recipe.balances.then(|| "balanced".to_owned()));
     format!("{}, {steps}", parts.join(", "))
+}
+
+/// "The mean of 10 networks"
+pub(super) fn networks(model: &Model) -> String {
+    format!("The mean of {}", counted(model.parts.body.networks(), "network"))
+}
+
+/// Which model was kept, and by how much.
+pub(super) fn comparison(fit: &Fit) -> Option<String> {
+    let Comparison { linear, network, standard_error } = fit.comparison?;
+    let (measure, side) =
+        (fit.trials[fit.chosen].measure.name(), if network < linear { "lower" } else { "higher" });
+    let [gap, error] = [(linear - network).abs(), standard_error]
+        .map(|part| percent(part / linear.max(f64::MIN_POSITIVE)));
+    let (linear, network) = (figure(linear), figure(network));
+    Some(match fit.kind {
+        ModelKind::Network => format!(
+            "Kept the network: its {measure} of {network} is {gap} ± {error} {side} than the single layer's {linear}"
+        ),
+        _ => format!(
+            "Kept the single layer: the network's {measure} of {network} is {gap} ± {error} {side} than its {linear}"
+        ),
+    })
 }
 
 fn steps(descent: &Descent, rate: f64, may_stop_early: bool) -> String {
@@ -134,8 +168,14 @@ pub(super) fn source(fit: &Fit) -> String {
         None => "Scored on the training rows, which flatters".to_owned(),
     };
     match fit.trials.len() {
+        1 if fit.kind == ModelKind::Network && fit.validation.is_some() => {
+            format!("{rows}, by networks that had not seen each row")
+        }
         1 if fit.recipe.stopping.watches_validation() => {
             format!("{rows}. Selected at its best epoch, so a little high")
+        }
+        1 if fit.is_selected => {
+            format!("{rows}. Selected among penalties or models, so a little high")
         }
         1 => rows,
         count => format!("{rows}. Selected as the best of {count} settings, so a little high"),

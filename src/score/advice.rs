@@ -9,9 +9,13 @@ pub(super) fn advice(
     is_validated: bool,
     circumstances: Circumstances,
 ) -> Message {
+    let is_ensemble = circumstances.depth == Depth::Ensemble;
     let has_hidden_layers = circumstances.depth == Depth::HiddenLayers;
     use Setting::{Clip, Epochs, Hidden, Init, L2, Patience, Rates};
     match verdict {
+        Verdict::Underfitting if is_ensemble => "Look for more telling columns, or more rows.".into(),
+        Verdict::Overfitting if is_ensemble => "Trust the validation score, not the training loss. More rows would narrow the gap.".into(),
+        Verdict::GoodFit if is_ensemble && is_validated => "Use it.".into(),
         Verdict::Diverged => message![
             "Try a rate 10 times lower (",
             Rates,

@@ -17,8 +17,11 @@ pub(crate) struct Findings<'a> {
     pub(crate) scores: &'a Scores,
     /// The curve of the rows that were scored.
     pub(crate) curve: &'a Curve,
+    pub(crate) training: &'a Curve,
     pub(crate) is_validated: bool,
     pub(crate) balances: bool,
+    /// Whether the default network was trained too.
+    pub(crate) has_met_the_network: bool,
     /// What else was tried, if anything, and its curve.
     pub(crate) rivals: &'a [(Rival, Curve)],
     /// Describes a wild value of the target.
@@ -34,6 +37,19 @@ pub(crate) enum Rival {
     Rate { given: f64, usual: f64 },
     /// A hidden layer of this size.
     Hidden(usize),
+    /// The same, as a sign of what the default network would do.
+    Network,
+}
+
+impl Rival {
+    /// How a user gets it.
+    fn spelled(self) -> Message {
+        match self {
+            Self::Rate { usual, .. } => message![Setting::Rates.to(rough_figure(usual))],
+            Self::Hidden(size) => message!["a hidden layer (", Setting::Hidden.to(size), ")"],
+            Self::Network => message!["the network (", Setting::Model.to("auto"), ")"],
+        }
+    }
 }
 
 impl Findings<'_> {
@@ -104,9 +120,13 @@ impl Findings<'_> {
 
     fn outdone(&self, diagnosis: &Diagnosis, rival: Rival, curve: &Curve) -> Option<Diagnosis> {
         let (own, measure) = (self.curve, self.circumstances.measure);
-        let error =
-            (own.standard_error / own.baseline).hypot(curve.standard_error / curve.baseline);
-        let gain = own.share().min(1.0) - curve.share();
+        let unsure = |curve: &Curve| curve.standard_error / curve.baseline;
+        let (share, error) = match rival {
+            // A run that jumps about can land on a lucky epoch, and has no steady error of its own.
+            Rival::Rate { .. } => (own.share().max(self.training.share()), unsure(curve)),
+            _ => (own.share(), unsure(own).hypot(unsure(curve))),
+        };
+        let gain = share.min(1.0) - curve.share();
         // Written so that a NaN is no gain.
         let is_better = gain > Self::least_gain(self.circumstances, own) && gain > 2.0 * error;
         if !is_better || diagnosis.verdict == Verdict::StillLearning {
@@ -119,20 +139,20 @@ impl Findings<'_> {
             measure.name()
         );
         let (verdict, explanation, advice) = match rival {
-            Rival::Rate { given, usual } => (
+            Rival::Rate { given, .. } => (
                 Verdict::Stalled,
                 format!(
                     "The rate of {} is too high. {figures} at a lower rate reached {theirs}.",
                     figure(given)
                 ),
-                message!["Try ", Setting::Rates.to(rough_figure(usual)), "."],
+                message!["Try ", rival.spelled(), "."],
             ),
-            Rival::Hidden(size) => (
+            Rival::Hidden(_) | Rival::Network => (
                 Verdict::Underfitting,
                 format!(
                     "{figures} with a hidden layer reached {theirs}: a single layer cannot draw this shape."
                 ),
-                message!["Try a hidden layer (", Setting::Hidden.to(size), ")."],
+                message!["Try ", rival.spelled(), "."],
             ),
         };
         Some(Diagnosis { advice, ..self.ruled(diagnosis, verdict, explanation) })
@@ -178,25 +198,24 @@ impl Findings<'_> {
         ))
     }
 
-    /// A hidden layer is not worth advising once it has been tried.
+    /// A more flexible model is worth advising only if its trial, where it had one, was promising.
     fn without_vain_advice(&self, diagnosis: Diagnosis) -> Diagnosis {
-        let tried = self.rivals.iter().find(|(rival, _)| matches!(rival, Rival::Hidden(_)));
-        let may_help = match tried {
-            Some((_, curve)) => {
-                curve.share() + curve.standard_error / curve.baseline
-                    < 0.95 * self.curve.share().min(1.0)
-            }
-            None => !self.is_validated,
+        let tried = self.rivals.iter().find(|(rival, _)| !matches!(rival, Rival::Rate { .. }));
+        let is_promising = |(_, curve): &&(Rival, Curve)| {
+            curve.share() + curve.standard_error / curve.baseline
+                < 0.95 * self.curve.share().min(1.0)
         };
-        let advice = match diagnosis.verdict {
-            _ if may_help || self.circumstances.depth != Depth::SingleLayer => return diagnosis,
-            Verdict::GoodFit => "Use it.",
-            Verdict::Underfitting if tried.is_some() => {
-                "A hidden layer did little better, so look for more telling columns, or more rows."
+        let advice = match (diagnosis.verdict, tried.filter(is_promising)) {
+            _ if !self.is_validated || self.circumstances.depth != Depth::SingleLayer => return diagnosis,
+            (Verdict::GoodFit, Some((rival, _))) => message!["Use it, or see whether ", rival.spelled(), " does better."],
+            (Verdict::GoodFit, None) => "Use it.".into(),
+            (Verdict::Underfitting, Some((rival, _))) => message!["Try ", rival.spelled(), ", or more telling columns."],
+            (Verdict::Underfitting, None) if tried.is_some() || self.has_met_the_network => {
+                "A more flexible model did little better, so look for more telling columns, or more rows.".into()
             }
             _ => return diagnosis,
         };
-        Diagnosis { advice: advice.into(), ..diagnosis }
+        Diagnosis { advice, ..diagnosis }
     }
 }
 

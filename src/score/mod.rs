@@ -14,6 +14,6 @@ pub use diagnosis::Diagnosis;
 pub(crate) use findings::{Findings, Rival};
 pub(crate) use measure::Measure;
 pub use scores::{ClassScore, ClassScores, NumberScores, Scores};
-pub(crate) use tally::Tally;
+pub(crate) use tally::{Tally, design_effect};
 pub use verdict::Verdict;
 pub(crate) use verdict::{Circumstances, Depth, Unseen};

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::scores::{ClassScore, ClassScores, NumberScores, Scores};
-use crate::data::Affine;
+use crate::data::Units;
 use crate::model::{Answer, Objective, surprise};
 use crate::moments::Moments;
 
@@ -20,6 +20,8 @@ pub(crate) struct Tally {
     /// Actual and predicted classes.
     classes: Vec<(u16, u16)>,
     log_loss: f64,
+    /// Each row's part of that.
+    surprises: Vec<f32>,
     /// For two classes: the scores of the negative rows, and those of the positive.
     margins: [Vec<f32>; 2],
     /// Actual and predicted numbers.
@@ -36,6 +38,7 @@ impl Tally {
             objective,
             classes,
             log_loss: 0.0,
+            surprises: Vec::new(),
             margins: Default::default(),
             numbers,
             probabilities,
@@ -44,13 +47,15 @@ impl Tally {
     }
 
     #[inline]
-    pub(crate) fn add(&mut self, z: &[f64], target: Affine, answer: f64) {
+    pub(crate) fn add(&mut self, z: &[f64], units: Units, answer: f64) {
         if self.objective.answer == Answer::Number {
-            return self.numbers.push((answer, target.undo(z[0])));
+            return self.numbers.push((answer, units.of_score(z[0])));
         }
         self.classes.push((answer as u16, self.objective.class(z) as u16));
         self.objective.probabilities(z, &mut self.probabilities);
-        self.log_loss += self.probabilities.get(answer as usize).copied().map_or(0.0, surprise);
+        let loss = self.probabilities.get(answer as usize).copied().map_or(0.0, surprise);
+        self.log_loss += loss;
+        self.surprises.push(loss as f32);
         if let [margin] = *z {
             self.margins[answer as usize].push(margin as f32 + 0.0);
         }
@@ -64,12 +69,33 @@ impl Tally {
         }
         self.classes.append(&mut other.classes);
         self.numbers.append(&mut other.numbers);
+        self.surprises.append(&mut other.surprises);
         self.groups.append(&mut other.groups);
         self.margins
             .iter_mut()
             .zip(&mut other.margins)
             .for_each(|(own, theirs)| own.append(theirs));
         self.log_loss += other.log_loss;
+    }
+
+    /// Each row's squared error or log loss, weighed by the rarity of its class if it `balances`.
+    pub(crate) fn losses(&self, balances: bool) -> Vec<f32> {
+        let mut counts = vec![0.0; self.objective.answer.outputs() + 1];
+        self.classes.iter().for_each(|&(actual, _)| counts[usize::from(actual)] += 1.0);
+        let weight = |class: u16| if balances { 1.0 / counts[usize::from(class)] } else { 1.0 };
+        let variance = Moments::of_all(self.numbers.iter().map(|pair| pair.0))
+            .variance()
+            .max(f64::MIN_POSITIVE);
+        let errors = self
+            .numbers
+            .iter()
+            .map(|(actual, predicted)| ((actual - predicted).powi(2) / variance) as f32);
+        let surprises = self
+            .classes
+            .iter()
+            .zip(&self.surprises)
+            .map(|(&(actual, _), loss)| loss * weight(actual));
+        errors.chain(surprises).collect()
     }
 
     pub(crate) fn scores(self, labels: &[String]) -> Scores {
@@ -155,7 +181,7 @@ fn roc(mut margins: [Vec<f32>; 2]) -> Option<(f64, Vec<(f64, f64)>)> {
 }
 
 /// How many rows are worth one independent row, where `values` are alike within their `groups`.
-fn design_effect(values: impl Iterator<Item = f64> + Clone, groups: &[u32]) -> f64 {
+pub(crate) fn design_effect(values: impl Iterator<Item = f64> + Clone, groups: &[u32]) -> f64 {
     let Some(&last) = groups.iter().max() else { return 1.0 };
     let (all, mut sums) = (Moments::of_all(values.clone()), vec![0.0; last as usize + 1]);
     values.zip(groups).for_each(|(value, &group)| sums[group as usize] += value - all.mean());

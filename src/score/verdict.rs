@@ -61,6 +61,8 @@ pub(crate) struct Circumstances {
 pub(crate) enum Depth {
     SingleLayer,
     HiddenLayers,
+    /// The default networks. Each learns its own rows closely, and their mean makes up for that.
+    Ensemble,
 }
 
 /// How the validation rows relate to the training rows.
@@ -79,7 +81,8 @@ pub(super) fn judge(
     validation: Option<&Curve>,
     circumstances: Circumstances,
 ) -> Verdict {
-    let Circumstances { has_finished, unseen, can_memorise, .. } = circumstances;
+    let Circumstances { has_finished, unseen, can_memorise, depth, .. } = circumstances;
+    let usual_gap = if depth == Depth::Ensemble { 0.3 } else { 0.15 };
     let (t, guess, last) = (&training.losses, training.baseline, training.last());
     if !last.is_finite() || last > 2.0 * guess.max(t[0]) {
         return Verdict::Diverged;
@@ -92,7 +95,7 @@ pub(super) fn judge(
         && t[0] - t[1] < 0.5 * drop;
     // Written so that a validation loss of NaN is not a good fit.
     let generalises = |v: &Curve| {
-        v.last() < v.baseline && v.last() - last <= (0.15 * guess).max(2.0 * v.standard_error)
+        v.last() < v.baseline && v.last() - last <= (usual_gap * guess).max(2.0 * v.standard_error)
     };
     // Overfitting needs both room for noise and a worse loss on new rows.
     let has_drifted = |v: &Curve| {
@@ -108,6 +111,10 @@ pub(super) fn judge(
         _ if last > 0.9 * guess => Verdict::Underfitting,
         _ if validation.is_some_and(has_drifted) => Verdict::Drift,
         _ if !validation.is_none_or(generalises) => Verdict::Overfitting,
+        // Networks fit their own rows a little, even where there is nothing to learn.
+        _ if depth == Depth::Ensemble && validation.is_some_and(|v| v.share() > 0.95) => {
+            Verdict::Underfitting
+        }
         _ => Verdict::GoodFit,
     }
 }

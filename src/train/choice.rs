@@ -1,12 +1,13 @@
 //! Each candidate's result over all folds, and the choice between them.
 
-use super::plan::{Procedure, Recipe};
+use super::plan::Recipe;
 use super::run::{Lane, Run, Trained};
 use crate::data::Use;
 use crate::moments::Moments;
 use crate::score::{
     Circumstances, Curve, Depth, Diagnosis, Measure, Scores, Tally, Unseen, Verdict,
 };
+use crate::trained::ModelKind;
 
 /// One rate and penalty, over all folds.
 #[non_exhaustive]
@@ -24,14 +25,19 @@ pub struct Trial {
     /// What the curves show.
     pub diagnosis: Diagnosis,
     pub(crate) measure: Measure,
+    /// That of each row that was scored, to compare two models row by row.
+    pub(super) losses: Vec<f32>,
+    /// Those rows' groups, if they have any.
+    pub(super) groups: Vec<u32>,
     pub(super) circumstances: Circumstances,
     pub(super) runs: Vec<Run>,
 }
 
 pub(super) struct Choice {
     pub(super) trials: Vec<Trial>,
-    /// The place of the best.
+    /// The place of the best among those, and among the course's candidates.
     pub(super) chosen: usize,
+    pub(super) candidate: usize,
 }
 
 impl Choice {
@@ -55,7 +61,29 @@ impl Choice {
         };
         let trials: Vec<Trial> = (0..candidates).map(trial).collect();
         let chosen = (0..candidates).min_by(|&a, &b| trials[a].rank(&trials[b])).unwrap_or(0);
-        Self { trials, chosen }
+        Self { trials, chosen, candidate: chosen }
+    }
+
+    /// Drops all but the best of a search for the penalty, which started with the default.
+    pub(super) fn narrow(&mut self) {
+        let usual = self.trials[0].diagnosis.clone();
+        let mut best = self.trials.swap_remove(self.chosen);
+        // Little is left to fit once a penalty has shut out what misled, and the cause is worth telling.
+        if best.diagnosis.verdict == Verdict::Underfitting
+            && matches!(usual.verdict, Verdict::Overfitting | Verdict::Drift)
+        {
+            best.diagnosis.verdict = usual.verdict;
+            best.diagnosis.explanation = format!(
+                "{} That is with the usual penalty, so a far larger one was kept, which leaves little but guessing.",
+                usual.explanation
+            );
+            best.diagnosis.advice = if usual.verdict == Verdict::Drift {
+                usual.advice
+            } else {
+                "Try more rows, or fewer and more telling columns.".into()
+            };
+        }
+        (self.trials, self.chosen) = (vec![best], 0);
     }
 
     pub(super) fn trial(&self) -> &Trial {
@@ -102,16 +130,16 @@ fn circumstances(runs: &[Run], recipe: &Recipe, unseen: Unseen) -> Circumstances
         (runs[0].epochs[0].losses.training.count, runs[0].tensors.numbers().count());
     Circumstances {
         measure: measure(runs, recipe),
-        has_finished: matches!(recipe.procedure, Procedure::Solver { .. })
+        has_finished: recipe.descent().is_none()
             || runs.iter().any(was_past_its_best)
             || runs.iter().all(is_perfect),
-        depth: if recipe.architecture.is_single_layer() {
-            Depth::SingleLayer
-        } else {
-            Depth::HiddenLayers
+        depth: match recipe.kind() {
+            ModelKind::Linear => Depth::SingleLayer,
+            ModelKind::Hidden => Depth::HiddenLayers,
+            ModelKind::Network => Depth::Ensemble,
         },
         unseen,
-        can_memorise: rows < ROWS_PER_WEIGHT * weights as f64,
+        can_memorise: recipe.bagging().is_some() || rows < ROWS_PER_WEIGHT * weights as f64,
     }
 }
 
@@ -145,6 +173,8 @@ impl Trial {
             diagnosis: Diagnosis::given(&training, validation.as_ref(), circumstances),
             measure: circumstances.measure,
             circumstances,
+            losses: tally.losses(recipe.balances),
+            groups: tally.groups.clone(),
             scores: tally.scores(classes),
             training,
             validation,

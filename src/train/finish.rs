@@ -7,7 +7,7 @@ use crate::data::{Categorical, Feature, Kind};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::model::{Layer, Tensors};
-use crate::trained::{Model, Parts, Provenance};
+use crate::trained::{Body, Model, Parts, Provenance};
 
 /// The model of `run`, which was trained on `fold`.
 pub(super) fn model(
@@ -17,10 +17,7 @@ pub(super) fn model(
     run: &Run,
 ) -> Result<Model> {
     let (schema, heading) = (&study.schema, &study.table().heading);
-    let mut layers = run.tensors.layers();
-    if recipe.centers_categories {
-        layers[0] = centered(&layers[0], &fold.features);
-    }
+    let body = fold.ensemble.clone().map_or_else(|| perceptron(recipe, fold, run), Body::Ensemble);
     let parts = Parts {
         columns: schema.columns.clone(),
         had_header: heading.has_header,
@@ -28,10 +25,9 @@ pub(super) fn model(
         ignores_formats: false,
         features: fold.features.clone(),
         target: schema.target.clone(),
-        target_scaling: fold.target_scaling,
+        units: fold.units,
         objective: recipe.objective,
-        architecture: recipe.architecture.clone(),
-        tensors: Tensors::of_layers(layers),
+        body,
         provenance: Provenance {
             rows: study.labelled,
             rate: run.lane.rate,
@@ -41,6 +37,17 @@ pub(super) fn model(
     };
     Model::new(parts)
         .map_err(|flaw| heading.place().error(format!("training gave an unusable model: {flaw}")))
+}
+
+fn perceptron(recipe: &Recipe, fold: &Trained, run: &Run) -> Body {
+    let mut layers = run.tensors.layers();
+    if recipe.centers_categories {
+        layers[0] = centered(&layers[0], &fold.features);
+    }
+    Body::Perceptron {
+        architecture: recipe.architecture.clone(),
+        tensors: Tensors::of_layers(layers),
+    }
 }
 
 /// Moves each text column's mean weight into the bias. No known category's prediction changes, but

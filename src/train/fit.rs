@@ -1,11 +1,11 @@
 //! `fit`, in five steps: the study, the plan, the runs, the choice and the model.
 
-use super::choice::Choice;
+use super::contest::Entry;
 use super::outcome::Fit;
 use super::plan::Plan;
 use super::review::Review;
-use super::run::{Progress, Runner};
-use super::seconds::timed;
+use super::run::Progress;
+use super::seconds::{Seconds, timed};
 use super::settings::Settings;
 use super::study::Study;
 use crate::data::Table;
@@ -41,7 +41,7 @@ pub fn fit_with_progress(
             settings,
             &study,
             &plan,
-            Progress::new(plan.rows_in_all, &progress, &settings.cancel),
+            &Progress::new(plan.rows_in_all(), &progress, &settings.cancel),
         )
     })
 }
@@ -50,28 +50,22 @@ fn carry_out(
     settings: &Settings,
     study: &Study<'_>,
     plan: &Plan,
-    progress: Progress<'_>,
+    progress: &Progress<'_>,
 ) -> Result<Fit> {
-    let (recipe, classes) = (&plan.course.recipe, &study.schema.target.classes);
-    let mut runner = Runner::new(study, plan, progress);
-    let mut folds = runner.validate()?;
-    let choice = timed(&mut runner.seconds.evaluate, || {
-        Choice::new(&mut folds, recipe, classes, plan.partition.unseen)
-    });
-    let refit = match choice.trial() {
-        trial if trial.has_diverged() => None,
-        trial => runner.refit(choice.chosen, trial.epochs_for_refit(recipe))?,
+    let prepare = study.started.elapsed().as_secs_f64();
+    let mut entry = Entry::best(study, plan, progress)?;
+    let (trial, recipe) = (entry.choice.trial(), &entry.course.recipe);
+    let refit = match trial.has_diverged() {
+        true => None,
+        false => entry.runner.refit(entry.choice.candidate, trial.epochs_for_refit(recipe))?,
     };
-    let review =
-        timed(&mut runner.seconds.evaluate, || Review::new(settings, study, plan, choice.trial()))?;
-    Fit::new(
-        study,
-        plan,
-        choice,
-        review,
-        refit.unwrap_or_else(|| folds.swap_remove(0)),
-        runner.seconds,
-    )
+    let review = timed(&mut entry.runner.seconds.evaluate, || {
+        Review::new(settings, study, plan, recipe, trial)
+    })?;
+    progress.finish();
+    let mut seconds = Seconds { read: study.table().seconds, prepare, ..Seconds::default() };
+    seconds.add(entry.runner.seconds);
+    Fit::new(study, plan, entry, refit, review, seconds)
 }
 
 #[cfg(test)]
@@ -107,7 +101,7 @@ mod tests {
                 let study = Study::new(&table, &settings).unwrap();
                 let mut plan = Plan::new(&settings, &study).unwrap();
                 plan.course.windows = windows;
-                carry_out(&settings, &study, &plan, Progress::new(1, &|_| {}, &settings.cancel))
+                carry_out(&settings, &study, &plan, &Progress::new(1, &|_| {}, &settings.cancel))
                     .unwrap()
             });
 

@@ -110,7 +110,7 @@ pub(super) fn write_steps(
     ];
     csv.write_record(header.concat())?;
     let mut probabilities = Vec::new();
-    for (fold, run) in runs(trials) {
+    for (fold, run) in runs(trials).filter(|(_, run)| !run.steps.is_empty()) {
         // What follows the first layer's weights is the same size in every fold.
         let tail = run.tensors.numbers().count() - run.tensors.layers()[0].weights.shape().size();
         let epochs = run.steps.chunk_by(|a, b| a.epoch == b.epoch);

@@ -2,6 +2,7 @@
 
 mod cancel;
 mod choice;
+mod contest;
 mod finish;
 mod fit;
 mod history;
@@ -16,9 +17,10 @@ mod study;
 
 pub use cancel::Cancel;
 pub use choice::Trial;
+pub use contest::Comparison;
 pub use fit::{fit, fit_with_progress};
 pub use outcome::Fit;
 #[cfg(feature = "report")]
-pub(crate) use plan::{Descent, Guard, Procedure, Recipe};
+pub(crate) use plan::{Bagging, Descent, Guard, Procedure};
 pub use seconds::Seconds;
-pub use settings::{Schedule, Settings, Split, Validation};
+pub use settings::{ModelChoice, Schedule, Settings, Split, Validation};

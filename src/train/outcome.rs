@@ -5,7 +5,8 @@ use std::io::Write;
 use serde::Serialize;
 use serde_json::json;
 
-use super::choice::{self, Choice, Trial};
+use super::choice::{self, Trial};
+use super::contest::{Comparison, Entry};
 use super::plan::{Plan, Recipe};
 use super::review::Review;
 use super::run::{Exhibit, Sample, Trained};
@@ -20,7 +21,7 @@ use crate::message::{Notice, message};
 use crate::output::csv_cause;
 use crate::score::{Curve, Diagnosis, Scores, Verdict};
 use crate::setting::Spelling;
-use crate::trained::Model;
+use crate::trained::{Model, ModelKind};
 
 /// A finished run: the model, its scores and its verdict. [`fit`](crate::fit) has an example.
 ///
@@ -38,6 +39,12 @@ pub struct Fit {
     pub columns: Vec<Column>,
     /// How many rows had a label.
     pub rows: usize,
+    /// Which model was kept.
+    pub kind: ModelKind,
+    /// How the single layer and the network compared, if both were trained.
+    pub comparison: Option<Comparison>,
+    /// Whether the validation rows also chose a model, a setting or an epoch.
+    pub is_selected: bool,
     /// Where it was trained.
     pub backend: Backend,
     /// Which rows gave the scores, in words. `None` if they are the training rows.
@@ -66,17 +73,19 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// `last` is the refit or, without one, the first fold, whose runs are in `choice`.
     pub(super) fn new(
         study: &Study<'_>,
         plan: &Plan,
-        mut choice: Choice,
+        entry: Entry<'_>,
+        refit: Option<Trained>,
         review: Review,
-        last: Trained,
         seconds: Seconds,
     ) -> Result<Self> {
+        let Entry { course, mut choice, first, comparison, .. } = entry;
+        // Without a refit the model is the first fold's, whose runs are in `choice`.
+        let last = refit.unwrap_or(first);
         choice.trials[choice.chosen].diagnosis = review.diagnosis;
-        let (schema, recipe, trial) = (&study.schema, &plan.course.recipe, choice.trial());
+        let (schema, recipe, trial) = (&study.schema, &course.recipe, choice.trial());
         let run = last.runs.first().unwrap_or(&trial.runs[0]);
         let late_divergence = choice::divergence(run, recipe).filter(|_| !trial.has_diverged());
         let diagnosis = late_divergence.unwrap_or_else(|| trial.diagnosis.clone());
@@ -92,6 +101,11 @@ impl Fit {
             classes: schema.target.classes.clone(),
             columns: schema.columns.clone(),
             rows: study.labelled,
+            kind: recipe.kind(),
+            comparison,
+            is_selected: course.candidates.len() > 1
+                || recipe.stopping.watches_validation()
+                || comparison.is_some(),
             backend: plan.backend.clone(),
             validation: plan.partition.description.clone(),
             group: plan.partition.group.clone(),
@@ -168,6 +182,8 @@ impl Serialize for Fit {
             "target": self.target,
             "classes": self.classes,
             "rows": self.rows,
+            "model": self.kind,
+        "comparison": self.comparison,
             "backend": self.backend.name(),
             "precision": self.backend.precision(),
             "verdict": self.diagnosis.verdict,
@@ -181,7 +197,7 @@ impl Serialize for Fit {
             "time": self.time,
             "validation": scores(true),
             "training": scores(false),
-            "selected": self.trials.len() > 1 || self.recipe.stopping.watches_validation(),
+            "selected": self.is_selected,
             "trials": self.trials.iter().enumerate().map(trial).collect::<Vec<_>>(),
             "settings": self.recipe.record(),
             "seconds": self.seconds,

@@ -1,14 +1,15 @@
 //! Quick trials of other settings on some of the rows, which a verdict can be held against.
 
-use super::choice::{Choice, Trial};
+use super::choice::Trial;
+use super::contest::Entry;
 use super::plan::Plan;
-use super::run::{Progress, Runner};
+use super::run::Progress;
 use super::settings::Settings;
 use super::study::Study;
 use crate::data::{Folds, Use};
 use crate::error::Result;
 use crate::random::Random;
-use crate::score::{Curve, Findings, Rival, Unseen, Verdict};
+use crate::score::{Curve, Findings, Rival, Verdict};
 
 /// Rows that a probe uses, and rows that are enough to score it on.
 const ROWS: usize = 4_000;
@@ -27,7 +28,8 @@ pub(super) fn rivals(
 ) -> Result<Vec<(Rival, Curve)>> {
     let (recipe, curve) = (&plan.course.recipe, trial.scored_curve());
     let can_be_beaten = curve.share() > Findings::least_gain(trial.circumstances, curve);
-    if !plan.probes || trial.has_diverged() || !can_be_beaten {
+    let has_networks = plan.challenger.is_some() || recipe.bagging().is_some();
+    if !plan.probes || has_networks || trial.has_diverged() || !can_be_beaten {
         return Ok(Vec::new());
     }
     let rows = sample(&plan.partition.folds, study.rows(), settings.seed);
@@ -58,7 +60,10 @@ pub(super) fn rivals(
             seed: settings.seed,
             ..Settings::default()
         };
-        rivals.push((Rival::Hidden(HIDDEN), flexible));
+        rivals.push((
+            if settings.sets_the_model() { Rival::Hidden(HIDDEN) } else { Rival::Network },
+            flexible,
+        ));
     }
     if rivals.is_empty() {
         return Ok(Vec::new());
@@ -70,15 +75,9 @@ pub(super) fn rivals(
     let count = (SCORED_ROWS * folds.count).div_ceil(rows.len()).min(folds.count);
     let run = |(rival, own): (Rival, Settings)| {
         let plan = Plan::of_a_probe(&own, &part, folds.select(&rows, count))?;
-        let mut trained =
-            Runner::new(&part, &plan, Progress::new(1, &|_| {}, &settings.cancel)).validate()?;
-        let choice = Choice::new(
-            &mut trained,
-            &plan.course.recipe,
-            &study.schema.target.classes,
-            Unseen::Alike,
-        );
-        Ok((rival, choice.trial().scored_curve().clone()))
+        let progress = Progress::new(1, &|_| {}, &settings.cancel);
+        let curve = Entry::best(&part, &plan, &progress)?.choice.trial().scored_curve().clone();
+        Ok((rival, curve))
     };
     rivals.into_iter().map(run).collect()
 }

@@ -1,7 +1,7 @@
 //! Gathers what the curves do not show, for the verdict.
 
 use super::choice::Trial;
-use super::plan::Plan;
+use super::plan::{Plan, Recipe};
 use super::probe;
 use super::settings::Settings;
 use super::study::Study;
@@ -20,6 +20,7 @@ impl Review {
         settings: &Settings,
         study: &Study<'_>,
         plan: &Plan,
+        recipe: &Recipe,
         trial: &Trial,
     ) -> Result<Self> {
         let schema = &study.schema;
@@ -31,8 +32,10 @@ impl Review {
             circumstances: trial.circumstances,
             scores: &trial.scores,
             curve: trial.scored_curve(),
+            training: &trial.training,
             is_validated: trial.validation.is_some(),
-            balances: plan.course.recipe.balances,
+            balances: recipe.balances,
+            has_met_the_network: plan.challenger.is_some(),
             rivals: &rivals?,
             wild_target: schema.facts[schema.target.position]
                 .wild

@@ -33,6 +33,10 @@ impl Seconds {
         [&mut self.prepare, &mut self.compile, &mut self.train, &mut self.evaluate, &mut self.refit]
     }
 
+    pub(super) fn add(&mut self, mut other: Self) {
+        self.work().into_iter().zip(other.work()).for_each(|(total, more)| *total += *more);
+    }
+
     /// Adds jobs that ran side by side, and together took `wall` seconds.
     pub(super) fn add_parallel(&mut self, jobs: &mut [Self], wall: f64) {
         let busy: f64 = jobs.iter_mut().flat_map(Self::work).map(|seconds| *seconds).sum();

@@ -29,6 +29,9 @@ pub struct Settings {
     pub validation: Validation,
     /// By default, ordered where a column says when each row happened.
     pub split: Option<Split>,
+    /// Which model to train, unless it is set by hand with any of the settings from `loss` to
+    /// `patience`, with `textbook` or `record_steps`, or with no validation.
+    pub model: ModelChoice,
     /// By default, cross-entropy for classes and squared error for numbers.
     pub loss: Option<Loss>,
     /// The sizes of the hidden layers.
@@ -70,6 +73,20 @@ pub struct Settings {
     pub seed: u64,
     /// Stops training, when a clone of it is asked to.
     pub cancel: Cancel,
+}
+
+/// Which model to train.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum ModelChoice {
+    /// Both, keeping the single layer unless the network is measurably better
+    #[default]
+    Auto,
+    /// The single layer
+    Linear,
+    /// The mean of several small networks
+    Network,
 }
 
 /// Which rows score a model.
@@ -128,6 +145,11 @@ impl Settings {
     pub fn effective_precision(&self) -> Precision {
         let is_exact = self.textbook && self.backend.supports(Precision::F64);
         self.precision.unwrap_or(if is_exact { Precision::F64 } else { Precision::F32 })
+    }
+
+    /// Whether it says anything of the model, or of how to train it.
+    pub(super) fn sets_the_model(&self) -> bool {
+        self.asks_for_descent() || self.loss.is_some() || !self.l2.is_empty()
     }
 
     /// Whether it has hidden layers, or says anything of how to step.
@@ -204,6 +226,23 @@ impl Settings {
                     " validates on the latest rows, which ",
                     Setting::Split.to("random"),
                     " does not"
+                ],
+            ),
+            (
+                self.model == ModelChoice::Network && self.sets_the_model(),
+                message![
+                    Setting::Model.to("network"),
+                    " has its own layers, loss and steps. To set those by hand, use ",
+                    Setting::Hidden,
+                    " in its place"
+                ],
+            ),
+            (
+                self.model == ModelChoice::Linear && has_hidden,
+                message![
+                    Setting::Model.to("linear"),
+                    " has no hidden layers. Leave out either it or ",
+                    Setting::Hidden
                 ],
             ),
             (has_wild_init, message![Setting::Init, " must be finite numbers"]),

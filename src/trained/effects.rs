@@ -3,9 +3,11 @@
 use serde::Serialize;
 use serde_json::json;
 
+use super::body::{Body, Ensemble};
 use super::file;
 use super::model::Model;
 use crate::data::{Affine, Input};
+use crate::vectors::dot;
 
 /// What one input does to a model's scores.
 #[derive(Clone, Debug, Serialize)]
@@ -14,7 +16,7 @@ pub struct Effect {
     /// A column's name, or `column = category`.
     pub input: String,
     /// For each output of the first layer, the change for one of the column's own units. Without
-    /// hidden layers, that is in the target's units, or in the score of a class.
+    /// hidden layers, that is in the target's units, or in the score of a class. Empty for a network.
     pub weights: Vec<f64>,
     /// The size of its weights on the scale that the model sees, for comparing inputs.
     pub strength: f64,
@@ -31,13 +33,25 @@ impl Model {
 
     /// From the first layer's outputs to the user's units.
     fn output_scaling(&self) -> Affine {
-        if self.layers().len() == 1 { self.parts.target_scaling } else { Affine::IDENTITY }
+        if self.layers().len() == 1 { self.parts.units.affine } else { Affine::IDENTITY }
     }
 
     /// The first layer's weights in the columns' own units, input by input.
     pub fn effects(&self) -> Vec<Effect> {
+        if let Body::Ensemble(ensemble) = &self.parts.body {
+            let effect = |(input, strength): (Input, f64)| Effect {
+                input: input.name,
+                weights: Vec::new(),
+                strength,
+            };
+            return self
+                .inputs()
+                .zip(strengths(ensemble, self.parts.width()))
+                .map(effect)
+                .collect();
+        }
         let (all, output) = (self.layers()[0].weights.to_vec(), self.output_scaling());
-        let effect = |(Input { name: input, affine }, weights): (Input, &[f64])| Effect {
+        let effect = |(Input { name: input, affine, .. }, weights): (Input, &[f64])| Effect {
             input,
             weights: weights.iter().map(|weight| weight / affine.scale * output.scale).collect(),
             strength: weights.iter().map(|weight| weight * weight).sum::<f64>().sqrt(),
@@ -45,10 +59,10 @@ impl Model {
         self.inputs().zip(all.chunks(self.layers()[0].bias.shape().columns)).map(effect).collect()
     }
 
-    /// The first layer's outputs when every column is 0 in its own units.
+    /// The first layer's outputs when every column is 0 in its own units. Empty for a network.
     pub fn intercepts(&self) -> Vec<f64> {
-        let mut intercepts = self.layers()[0].bias.to_vec();
-        let mut weights = self.layers()[0].weights.iter();
+        let Some(first) = self.layers().first() else { return Vec::new() };
+        let (mut intercepts, mut weights) = (first.bias.to_vec(), first.weights.iter());
         for Input { affine, .. } in self.inputs() {
             intercepts
                 .iter_mut()
@@ -64,6 +78,7 @@ impl Model {
         let provenance = &self.parts.provenance;
         json!({
             "version": file::VERSION,
+            "model": self.kind(),
             "task": self.task(),
             "target": self.target(),
             "classes": self.classes(),
@@ -76,4 +91,18 @@ impl Model {
             "intercepts": self.intercepts(),
         })
     }
+}
+
+/// For each of so many `inputs`, about how far its terms move a unit of the first layer.
+fn strengths(ensemble: &Ensemble, inputs: usize) -> Vec<f64> {
+    let mut squares = vec![0.0; inputs];
+    for member in &ensemble.members {
+        let first = &member.tensors.layers()[0].weights;
+        let units = first.shape().columns;
+        for ((input, variance), weights) in ensemble.basis.terms().zip(first.to_vec().chunks(units))
+        {
+            squares[input] += member.share * variance * dot(weights, weights) / units as f64;
+        }
+    }
+    squares.into_iter().map(f64::sqrt).collect()
 }

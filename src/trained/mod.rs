@@ -1,5 +1,6 @@
 //! A finished model: its file, its weights in the user's terms, and predicting with it.
 
+mod body;
 mod effects;
 mod file;
 mod model;
@@ -9,6 +10,8 @@ mod predictor;
 mod scorer;
 mod stream;
 
+pub use body::ModelKind;
+pub(crate) use body::{Body, Ensemble, Member};
 pub use effects::Effect;
 pub use model::Model;
 pub(crate) use parts::{Parts, Provenance};

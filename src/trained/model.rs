@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::body::ModelKind;
 use super::file;
 use super::parts::{Flaw, Parts};
 use super::scorer::Scorers;
@@ -42,11 +43,7 @@ impl Model {
     }
 
     fn of_checked(parts: Arc<Parts>, backend: &Backend) -> Self {
-        Self {
-            layers: parts.tensors.layers(),
-            scorers: Scorers::new(parts.clone(), backend),
-            parts,
-        }
+        Self { layers: parts.body.layers(), scorers: Scorers::new(parts.clone(), backend), parts }
     }
 
     /// Opens a model file.
@@ -76,6 +73,11 @@ impl Model {
         Self::of_checked(self.parts.clone(), backend)
     }
 
+    /// A single layer, the default networks, or hidden layers that were set by hand.
+    pub fn kind(&self) -> ModelKind {
+        self.parts.body.kind()
+    }
+
     /// Classification or regression.
     pub fn task(&self) -> Task {
         self.parts.target.task()
@@ -102,7 +104,7 @@ impl Model {
         used.map(|column| column.name.as_str())
     }
 
-    /// Its weights, on the scaled and encoded inputs.
+    /// Its weights, on the scaled and encoded inputs. Empty for a [`ModelKind::Network`].
     pub fn layers(&self) -> &[Layer] {
         &self.layers
     }

@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::body::Body;
 use crate::data::{
-    Affine, Categorical, Column, Decimal, Feature, Kind, Numeric, Role, Target, limits,
+    Categorical, Column, Date, Decimal, Feature, Kind, Numeric, Role, Target, Units, limits,
 };
-use crate::model::{Architecture, Objective, Tensors};
+use crate::model::Objective;
 
 pub(crate) struct Parts {
     /// Every column of the training table.
@@ -18,11 +19,9 @@ pub(crate) struct Parts {
     pub(crate) ignores_formats: bool,
     pub(crate) features: Vec<Feature>,
     pub(crate) target: Target,
-    /// From the model's score to the target's units.
-    pub(crate) target_scaling: Affine,
+    pub(crate) units: Units,
     pub(crate) objective: Objective,
-    pub(crate) architecture: Architecture,
-    pub(crate) tensors: Tensors,
+    pub(crate) body: Body,
     pub(crate) provenance: Provenance,
 }
 
@@ -59,8 +58,7 @@ impl Parts {
         self.features.iter().try_for_each(check_feature)?;
         let outputs = self.objective.answer.outputs();
         require(
-            self.architecture.fits(&self.tensors, self.width(), outputs)
-                && self.tensors.numbers().all(f64::is_finite),
+            self.body.fits(self.width(), outputs),
             "its weights do not fit its columns, layers and classes",
         )
     }
@@ -75,7 +73,7 @@ impl Parts {
             keys.len() == classes.len() && are_distinct(keys.iter()),
             "its classes and their keys do not pair off",
         )?;
-        require(self.target_scaling.is_valid(), "the target's scale is not a positive number")?;
+        require(self.units.affine.is_valid(), "the target's scale is not a positive number")?;
         let column = self.columns.get(*position);
         require(
             column.is_some_and(|column| column.name == *name),
@@ -107,7 +105,8 @@ impl Parts {
 
 fn check_feature(feature: &Feature) -> Result<(), Flaw> {
     match &feature.kind {
-        Kind::Numeric(Numeric { fill, affine, bounds, .. }) => {
+        Kind::Numeric(Numeric { fill, affine, bounds, .. })
+        | Kind::Date(Date { trend: Numeric { fill, affine, bounds, .. }, .. }) => {
             require(
                 fill.is_finite() && affine.is_valid(),
                 "a column's scale is not a positive number",

@@ -68,11 +68,11 @@ impl Model {
     /// What one row's scores answer: the number of a class, or a number in the target's units.
     #[inline]
     pub(crate) fn answer(&self, z: &[f64]) -> f64 {
-        self.parts.target_scaling.undo(self.parts.objective.prediction(z))
+        self.parts.units.of_score(self.parts.objective.prediction(z))
     }
 
     pub(super) fn is_finite(&self, z: &[f64]) -> bool {
-        z.iter().all(|&z| self.parts.target_scaling.undo(z).is_finite())
+        z.iter().all(|&z| self.parts.units.affine.undo(z).is_finite())
     }
 
     /// Calls `visit` with the place in its block and the scores of each row.
@@ -162,7 +162,7 @@ impl Model {
             self.each_row(&encoder, bound, |row, z| {
                 let answer = answers.at(first + row);
                 if !answer.is_nan() {
-                    tally.add(z, self.parts.target_scaling, answer);
+                    tally.add(z, self.parts.units, answer);
                 }
             })?;
             Ok(tally)

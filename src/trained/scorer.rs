@@ -7,7 +7,7 @@ use burn::tensor::Tensor;
 use super::parts::Parts;
 use crate::backend::Backend;
 use crate::error::Result;
-use crate::function::{Batches, Function, function};
+use crate::function::{Batches, Function};
 use crate::matrix::Matrix;
 use crate::shape::Shape;
 
@@ -35,8 +35,7 @@ impl Scorers {
 
     /// One for the caller to keep.
     pub(super) fn scorer(&self) -> Scorer {
-        let model = self.parts.architecture.module(&self.parts.tensors, self.backend.precision());
-        function(&self.backend, move |g, [x]| g.module(&model).forward(x))
+        self.parts.body.forward(&self.backend)
     }
 
     /// Calls `visit` with the scores of each of `rows` rows, which `encode` writes into zeros.
@@ -51,6 +50,7 @@ impl Scorers {
         let x = Matrix::try_build(Shape::new(padded, width), |inputs: &mut [f64]| {
             encode(&mut inputs[..rows * width])
         })?;
+        let x = self.parts.body.prepared(x);
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
         let mut scorer = reused.unwrap_or_else(|| self.scorer());
@@ -68,6 +68,9 @@ impl Scorers {
     /// How many rows a block may have, for its inputs and its scores to stay small.
     pub(super) fn most_block_rows(&self) -> usize {
         let by_scores = SCORES_AT_ONCE / self.parts.objective.answer.outputs();
-        (by_scores.min(INPUTS_AT_ONCE / self.parts.width()) / BATCH).max(1) * BATCH - 1
+        (by_scores.min(INPUTS_AT_ONCE / self.parts.body.row_size(self.parts.width())) / BATCH)
+            .max(1)
+            * BATCH
+            - 1
     }
 }

@@ -48,7 +48,7 @@ impl Model {
     /// let fit = fit(&Table::read("datasets/iris.csv")?, &Settings::default())?;
     /// let mut csv = Vec::new();
     /// fit.model()?.predict_csv("new", &b"5.0,3.4,1.5,0.2\n"[..], &PredictOptions::default(), &mut csv)?;
-    /// assert!(csv.starts_with(b"prediction,p_setosa,p_versicolor,p_virginica\nsetosa,0.9"));
+    /// assert!(csv.starts_with(b"prediction,p_setosa,p_versicolor,p_virginica\nsetosa,"));
     /// # Ok::<(), rosenblatt::Error>(())
     /// ```
     pub fn predict_csv(

@@ -243,3 +243,26 @@ fn the_report_has_a_roc_curve_for_two_classes_and_a_scatter_plot_for_numbers() {
         assert!(page.contains(picture) && !page.contains("NaN"), "{arguments}");
     }
 }
+
+#[test]
+fn the_summary_report_and_inspection_know_the_network() {
+    let folder = Folder::new();
+    let rows: String = (0..120)
+        .map(|row| {
+            let [a, b, c] = [7, 11, 13].map(|step| f64::from(row * step % 31) - 15.0);
+            format!("{a},{b},{c},{}\n", a * a + f64::from(row) / 100.0)
+        })
+        .collect();
+    folder.write("curve.csv", &format!("a,b,c,y\n{rows}"));
+    folder
+        .run("train curve.csv -o m.json --report r.html --history h.csv")
+        .expect(0, &["Kept the network", "RMSE"]);
+    assert!(folder.read("r.html").contains("Kept the network"));
+    assert!(folder.read("h.csv").lines().count() > 50);
+    folder.run("inspect m.json").expect(0, &["networks", "strength"]);
+    assert_eq!(folder.run("inspect m.json --json").json()["model"], "network");
+
+    let linear = folder.run("train curve.csv --model linear --json").json();
+    assert_eq!((&linear["model"], &linear["verdict"]), (&"linear".into(), &"underfitting".into()));
+    assert!(linear["advice"].as_str().unwrap().contains("--model auto"));
+}

@@ -23,7 +23,7 @@ fn inputs(fit: &Fit) -> Vec<String> {
 #[test]
 fn columns_that_would_mislead_are_left_out_unless_kept() {
     type Case = (&'static str, fn(usize) -> String, &'static str);
-    let cases: [Case; 9] = [
+    let cases: [Case; 8] = [
         ("", |row| (row + 1).to_string(), "numbers the rows"),
         ("n", |row| row.to_string(), "numbers the rows"),
         ("CustomerId", |row| (row * 7919 % 1000).to_string(), "an id"),
@@ -33,7 +33,6 @@ fn columns_that_would_mislead_are_left_out_unless_kept() {
             |row| format!("{}{}", ["", "", "PC "][row % 3], 17000 + row * 7919 % 1000),
             "free text",
         ),
-        ("when", |row| format!("2020-{:02}-{:02}", 1 + row * 5 % 12, 1 + row % 28), "dates"),
         ("same", |_| "7".into(), "the same"),
         ("blank", |_| String::new(), "empty"),
         ("alive", |row| ["False", "True"][row / 50].into(), "re-spells"),

@@ -8,16 +8,20 @@ use crate::{assert_near, assert_notice, csv, linear, normal, train};
 type Id = fn(usize, usize) -> String;
 type Date = fn(usize) -> String;
 
-/// 40 patients with 6 nearly equal rows each, and a label that is random for each patient.
+/// 40 patients with 6 nearly equal rows each, and a label that has nothing to do with them.
 fn patients(seed: u64, header: &str, id: Id) -> String {
-    let (mut random, mut own) = (Random::new(seed), [0.0; 13]);
+    let (mut random, mut own) = (Random::new(seed), [0.0; 12]);
     csv(&format!("{header},a,b,c,d,e,f,g,h,i,j,k,l,y"), 240, |row| {
         if row % 6 == 0 {
             own = own.map(|_| normal(&mut random));
         }
-        let cells =
-            own[1..].iter().map(|value| format!("{:.3}", value + 0.05 * normal(&mut random)));
-        format!("{},{},{}", id(row / 6, row % 6), cells.collect::<Vec<_>>().join(","), own[0] > 0.0)
+        let cells = own.iter().map(|value| format!("{:.3}", value + 0.05 * normal(&mut random)));
+        format!(
+            "{},{},{}",
+            id(row / 6, row % 6),
+            cells.collect::<Vec<_>>().join(","),
+            row / 6 % 2 == 0
+        )
     })
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rosenblatt::{Random, Scores, Settings, Split, Table, Validation, fit};
 
-use crate::{IRIS, assert_near, assert_notice, csv, normal, numbers, read, train};
+use crate::{IRIS, assert_near, assert_notice, csv, linear, normal, numbers, read, train};
 
 #[test]
 fn repeated_noise_scores_near_chance() {
@@ -44,16 +44,16 @@ fn unrelated_random_walks_with_dates_get_no_credit() {
     };
     let median = |settings: &Settings| {
         let mut scores: Vec<f64> =
-            (0..5).map(|seed| train(&walks(seed), settings).scores.headline()).collect();
+            (0..20).map(|seed| train(&walks(seed), settings).scores.headline()).collect();
         scores.sort_by(f64::total_cmp);
-        scores[2]
+        scores[10]
     };
-    assert!(median(&Settings::default()) < 0.0);
+    assert!(median(&linear()) < 0.0);
     assert!(
         median(&Settings {
             split: Some(Split::Random),
             validation: Validation::Fraction(0.2),
-            ..Settings::default()
+            ..linear()
         }) > 0.3
     );
     assert_notice(
@@ -101,8 +101,12 @@ fn a_mostly_zero_heavy_tailed_target_is_not_biased() {
     for (effect, slope) in model.effects().iter().zip(&exact).take(2) {
         assert_near(effect.weights[0] / slope, 1.0, 0.03);
     }
-    let predicted: f64 =
-        model.predict(&table).unwrap().iter().map(|p| p.to_string().parse::<f64>().unwrap()).sum();
+    // Of the line itself: predictions below 0 are raised to it.
+    let (effects, intercept) = (model.effects(), model.intercepts()[0]);
+    let on_the_line = |row: &Vec<f64>| {
+        intercept + effects.iter().zip(row).map(|(effect, x)| effect.weights[0] * x).sum::<f64>()
+    };
+    let predicted: f64 = rows.iter().map(on_the_line).sum();
     assert_near(predicted / rows.iter().map(|row| row[3]).sum::<f64>(), 1.0, 0.03);
 }
 

@@ -6,6 +6,7 @@ mod folds;
 mod formats;
 mod honesty;
 mod model_file;
+mod networks;
 mod prediction;
 mod reading;
 #[path = "../support/mod.rs"]
@@ -14,7 +15,9 @@ mod values;
 mod verdicts;
 mod workbooks;
 
-use rosenblatt::{Fit, Notice, Random, ReadOptions, Result, Settings, Table, Validation, fit};
+use rosenblatt::{
+    Fit, ModelChoice, Notice, Random, ReadOptions, Result, Settings, Table, Validation, fit,
+};
 use support::assert_names;
 
 const IRIS: &str = include_str!("../../datasets/iris.csv");
@@ -29,7 +32,7 @@ fn train(text: &str, settings: &Settings) -> Fit {
 
 /// The single layer, with its default settings.
 fn linear() -> Settings {
-    Settings::default()
+    Settings { model: ModelChoice::Linear, ..Settings::default() }
 }
 
 /// For tests of what is read rather than what is learned.

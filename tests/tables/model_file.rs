@@ -1,4 +1,4 @@
-//! The model file. The fixtures are version 1, and must never change.
+//! The model file. The fixture of a released version must never change.
 
 use rosenblatt::{Model, Precision, Prediction, Random, Result, Settings};
 
@@ -6,6 +6,7 @@ use crate::{IRIS, assert_names, assert_near, briefly, read, train};
 
 const VERSION_1: &str = include_str!("../fixtures/model-v1.json");
 const VERSION_1_HIDDEN: &str = include_str!("../fixtures/model-v1-hidden.json");
+const VERSION_2_NETWORK: &str = include_str!("../fixtures/model-v2-network.json");
 
 fn load(text: impl AsRef<[u8]>) -> Result<Model> {
     Model::from_reader("m.json", text.as_ref())
@@ -51,6 +52,18 @@ fn version_1_is_saved_as_version_2_and_loses_nothing() {
             assert_eq!(after["training"][key], before[key], "{key}");
         }
     }
+}
+
+#[test]
+fn a_version_2_network_predicts_as_worked_out_by_hand() {
+    let model = load(VERSION_2_NETWORK).unwrap();
+    // At x = 3 the input is 4 and the terms are 4.8 and 1, so the members give 6 and 12. At -1 they
+    // give -1.5 and -12. A missing x gives terms of 0 and -1.
+    for (x, expected) in [("3", 28.0), ("50", 28.0), ("-1", 0.0), ("-999", 8.5)] {
+        let Prediction::Number(y) = model.predictor().predict(&[x]).unwrap() else { panic!() };
+        assert_near(y, expected, 1e-12);
+    }
+    assert_names(load(VERSION_2_NETWORK.replace("[0, 0]", "[0, 1]")), &["do not fit"]);
 }
 
 #[test]
@@ -115,7 +128,8 @@ fn arbitrary_damage_never_panics_or_predicts_nan() {
     const PIECES: [&str; 12] = ["0", "9", "-", "e308", "[", "]", ",", "\"", "{", "null", "[]", ""];
     let (mut random, mut opened) = (Random::new(1), 0);
     for round in 0..4000 {
-        let mut bytes = [VERSION_1, VERSION_1_HIDDEN][round % 2].as_bytes().to_vec();
+        let mut bytes =
+            [VERSION_1, VERSION_1_HIDDEN, VERSION_2_NETWORK][round % 3].as_bytes().to_vec();
         let digits: Vec<usize> =
             (0..bytes.len()).filter(|&at| bytes[at].is_ascii_digit()).collect();
         let at = if random.below(4) == 0 {

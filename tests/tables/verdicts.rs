@@ -48,7 +48,7 @@ fn xor_underfits_until_it_has_a_hidden_layer() {
             vec![a, b, f64::from(a * b > 0.0)]
         }))
     };
-    assert_verdict(Verdict::Underfitting, &Settings::default(), xor);
+    assert_verdict(Verdict::Underfitting, &linear(), xor);
     assert!(
         assert_verdict(
             Verdict::GoodFit,

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use rosenblatt::{
-    Activation, Backend, Decimal, Init, Loss, Optimizer, Pick, Precision, ReadOptions, Schedule,
-    Separator, Split, Task,
+    Activation, Backend, Decimal, Init, Loss, ModelChoice, Optimizer, Pick, Precision, ReadOptions,
+    Schedule, Separator, Split, Task,
 };
 
 const EXAMPLES: &str = "\
@@ -21,7 +21,7 @@ letter case, or a position from 1.";
 const TRAIN_EXAMPLES: &str = "\
 Examples:
   rosenblatt train iris.csv --target species -o iris.json
-  rosenblatt train data.csv --hidden 16 --report report.html
+  rosenblatt train data.csv --model linear --report report.html
   rosenblatt train data.csv --rate 0.01,0.1,1 --l2 0,0.01
   rosenblatt train and.csv --textbook --loss perceptron --steps steps.csv";
 
@@ -211,6 +211,9 @@ pub struct Train {
     #[arg(long, help_heading = "Validation")]
     pub split: Option<Split>,
 
+    /// [default: auto; an option for the layers, loss, penalty or steps, or --validation 0, sets the model by hand]
+    #[arg(long, value_name = "NAME", help_heading = "Model")]
+    pub model: Option<ModelChoice>,
     /// [default: cross-entropy for classes, squared for numbers]
     #[arg(long, value_name = "NAME", help_heading = "Model")]
     pub loss: Option<Loss>,
@@ -224,7 +227,7 @@ pub struct Train {
     #[arg(long, value_name = "zeros|glorot|W1,…,Wn,BIAS", value_parser = init, allow_hyphen_values = true, help_heading = "Model")]
     pub init: Option<Init>,
 
-    /// [default: sgd for one layer, else adam]
+    /// [default: adam for hidden layers; one layer is solved, or with any option for its steps, sgd]
     #[arg(long, help_heading = "Training")]
     pub optimizer: Option<Optimizer>,
     /// Starting rates. With several, each is tried and the best kept [default: from the data]
@@ -236,7 +239,7 @@ pub struct Train {
         help_heading = "Training"
     )]
     pub rate: Vec<f64>,
-    /// L2 penalties, likewise [default: 1 / rows]
+    /// L2 penalties, likewise [default: picked, or 1 / rows if the model is set by hand]
     #[arg(
         long,
         value_name = "L,…",

@@ -136,6 +136,7 @@ fn settings(arguments: &Train) -> Settings {
             _ => Validation::Auto,
         },
         split: arguments.split,
+        model: arguments.model.unwrap_or_default(),
         loss: arguments.loss,
         hidden: arguments.hidden.clone(),
         activation: arguments.activation,

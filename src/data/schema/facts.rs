@@ -8,6 +8,7 @@ use super::wild::{self, Wild};
 use super::wishes::Wish;
 use crate::data::column::{Column, Role, Task};
 use crate::data::convention::{Convention, Marks, Strays};
+use crate::data::dates::DateFormat;
 use crate::data::feature::Range;
 use crate::data::table::Table;
 use crate::message::{Notice, Topic};
@@ -22,6 +23,7 @@ pub(crate) struct Facts {
     /// Whether the user wants its rare values apart, and its wild ones as they are.
     pub(crate) is_kept: bool,
     pub(crate) wild: Option<Wild>,
+    pub(crate) date_format: Option<DateFormat>,
 }
 
 impl Facts {
@@ -60,7 +62,7 @@ pub(super) fn gather(
         if wishes[index] == Some(Wish::Use(Role::Numeric)) {
             convention.strays = Strays::Missing;
         }
-        Facts { convention, distinct: profile.distinct(), is_kept, wild }
+        Facts { convention, distinct: profile.distinct(), is_kept, wild, date_format: None }
     };
     surveys.into_par_iter().enumerate().map(facts).collect()
 }

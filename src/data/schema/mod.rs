@@ -62,6 +62,7 @@ impl Schema {
     pub(crate) fn estimated_width(&self) -> usize {
         let width = |(_, column, facts): (usize, &Column, &Facts)| match column.role {
             Role::Categorical => facts.distinct.min(limits::CATEGORIES),
+            Role::Date => 12,
             _ => 1,
         };
         self.features().map(width).sum()
@@ -128,12 +129,15 @@ impl Schema {
         let mut decisions: Vec<Decision> = decisions.into_iter().collect::<Result<_>>()?;
         roles::keep_one(&mut decisions);
         let structure = Structure::new(&evidence, &mut decisions, &wishes, options)?;
+        let date_formats: Vec<_> =
+            evidence.iter().map(|column| (column.index, column.date_format)).collect();
         let columns = columns(heading, others.iter().copied().zip(decisions), notices)?;
 
         notices.extend(facts::notices(&columns, &surveys));
         let kept: Vec<usize> =
             options.keep.iter().map(|column| heading.find(column)).collect::<Result<_>>()?;
-        let facts = facts::gather(table, &columns, surveys, target.task(), &wishes, &kept);
+        let mut facts = facts::gather(table, &columns, surveys, target.task(), &wishes, &kept);
+        date_formats.into_iter().for_each(|(index, format)| facts[index].date_format = format);
         Ok(Self { columns, facts, target, answers, structure })
     }
 }

@@ -19,7 +19,6 @@ pub(super) enum Reason {
     RowNumber,
     Target,
     Id,
-    Date,
     FreeText,
     Constant,
     Empty,
@@ -32,7 +31,6 @@ impl Reason {
             Self::RowNumber => "it numbers the rows",
             Self::Target => "it only re-spells the target",
             Self::Id => "it looks like an id",
-            Self::Date => "it holds dates or times",
             Self::FreeText => "it is free text or an id: most of its values differ",
             Self::Constant => "it is the same in every row",
             Self::Empty => "it is empty",
@@ -64,6 +62,7 @@ pub(super) fn decide(column: &Evidence<'_>, wish: Option<Wish>) -> Result<Decisi
     let used = |Inferred { role, notice }| Ok(Decision { kind: role, left_out: None, notice });
     match wish {
         Some(Wish::Ignore) => left_out(Reason::Asked),
+        None | Some(Wish::Keep) if is_dates(column) => used(Role::Date.into()),
         Some(Wish::Keep) if names_things(column) => used(Role::Categorical.into()),
         Some(Wish::Keep) => used(kind::infer(column)?),
         Some(Wish::Use(Role::Numeric)) => used(kind::numbers_with_gaps(column)),
@@ -105,8 +104,6 @@ fn useless(column: &Evidence<'_>) -> Option<Reason> {
         Some(Reason::RowNumber)
     } else if is_id(column) {
         Some(Reason::Id)
-    } else if is_dates(column) {
-        Some(Reason::Date)
     } else {
         None
     }
@@ -171,8 +168,5 @@ fn is_id(column: &Evidence<'_>) -> bool {
 
 /// A few dates are as good as categories.
 fn is_dates(column: &Evidence<'_>) -> bool {
-    !is_tiny(column)
-        && column.profile.distinct() > 4
-        && column.profile.numbers < column.profile.words
-        && column.date_format.is_some()
+    !is_tiny(column) && column.profile.distinct() > 4 && column.date_format.is_some()
 }

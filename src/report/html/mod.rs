@@ -36,7 +36,8 @@ pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
             body { main {
                 h1 { (title) }
                 p.note { (shown(&fit.file, 200)) ": " (words::data(fit.rows, &fit.columns, &fit.target, &fit.classes)) }
-                p.note { (words::method(&fit.recipe, trial.rate, trial.l2)) "; on " (fit.backend) }
+                p.note { (words::method(fit)) "; on " (fit.backend) }
+                @if let Some(comparison) = words::comparison(fit) { p.note { (comparison) "." } }
                 (cards(fit))
                 h2 { "What it learned" }
                 .pair { (curves(trial, "Learning curves")) @if let Some(boundary) = boundary { (boundary) } }

@@ -73,11 +73,11 @@ pub(super) fn weight_images(model: &Model) -> Option<Markup> {
         || side * side != pixels().count()
         || side > 64
         || model.inputs().count() != model.features().count()
-        || pixels().any(|column| column.role == Role::Categorical)
+        || pixels().any(|column| column.is_feature() && column.role != Role::Numeric)
     {
         return None;
     }
-    let weights = &model.layers()[0].weights;
+    let weights = &model.layers().first()?.weights;
     let name = |output: usize| match model.classes() {
         _ if model.layers().len() > 1 => format!("unit {}", output + 1),
         [] => shown(model.target(), 20),

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::model::Answer;
 use crate::train::Fit;
 use crate::trained::Model;
+use crate::vectors::dot;
 
 /// The picture's cells along each axis, and the most numbers to spend on encoding them.
 const CELLS: usize = 100;
@@ -20,10 +21,6 @@ struct Direction {
     places: Vec<f64>,
     /// What one step along it adds to the inputs.
     step: Vec<f64>,
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 fn spread(rows: &Points) -> f64 {
@@ -61,20 +58,37 @@ fn principal(rows: &Points) -> Vec<f64> {
     places
 }
 
-/// The plane in which the first layer's outputs vary most. Where they have at most two
-/// directions, as with one layer and up to three classes, the boundary drawn on it is exact.
-fn projected(model: &Model, mut rows: Points) -> (Vec<f64>, [Direction; 2]) {
-    let (weights, ones) = (&model.layers()[0].weights, vec![1.0; rows.len()]);
+/// The directions that the model looks in: its first layer's weights or, for a network, the way
+/// that `rows` move on average as each of its scores rises.
+fn lookouts(model: &Model, rows: &Points) -> Result<Points> {
+    let columns = |values: Vec<f64>, count: usize| -> Points {
+        (0..count).map(|j| values.iter().skip(j).step_by(count).copied().collect()).collect()
+    };
+    if let Some(first) = model.layers().first() {
+        return Ok(columns(first.weights.to_vec(), first.weights.shape().columns));
+    }
+    let scores = model.scores(rows.len(), |inputs| {
+        inputs.copy_from_slice(&rows.concat());
+        Ok(())
+    })?;
+    let mut centered = rows.clone();
+    deflate(&mut centered, &vec![1.0; rows.len()]);
+    let scores = columns(scores, model.parts.objective.answer.outputs());
+    Ok(scores.iter().map(|scores| slopes(&centered, scores)).collect())
+}
+
+/// The plane in which the rows vary most along `lookouts`. Where those are at most two directions
+/// of a single layer, as with up to three classes, the boundary drawn on it is exact.
+fn projected(model: &Model, lookouts: &Points, mut rows: Points) -> (Vec<f64>, [Direction; 2]) {
+    let (ones, is_one_score) =
+        (vec![1.0; rows.len()], lookouts.len() == 1 && model.layers().len() == 1);
     let origin = deflate(&mut rows, &ones);
-    let weights: Points = (0..weights.shape().columns)
-        .map(|j| weights.iter().skip(j).step_by(weights.shape().columns).collect())
-        .collect();
     let mut scores: Points =
-        rows.iter().map(|row| weights.iter().map(|w| dot(row, w)).collect()).collect();
+        rows.iter().map(|row| lookouts.iter().map(|w| dot(row, w)).collect()).collect();
     let total = spread(&scores);
     let directions = ["first", "second"].map(|rank| {
         let (label, places) = match spread(&scores) > 1e-6 * total {
-            true if weights.len() == 1 => {
+            true if is_one_score => {
                 ("the model's score, less its mean".to_owned(), principal(&scores))
             }
             true => (format!("the model's {rank} direction"), principal(&scores)),
@@ -91,7 +105,7 @@ fn direct(model: &Model, rows: &Points) -> (Vec<f64>, [Direction; 2]) {
     let inputs: Vec<_> = model.inputs().collect();
     let origin = inputs.iter().map(|input| input.affine.apply(0.0)).collect();
     let directions = [0, 1].map(|axis| match inputs.get(axis) {
-        Some(Input { name, affine }) => Direction {
+        Some(Input { name, affine, .. }) => Direction {
             label: name.clone(),
             places: rows.iter().map(|row| affine.undo(row[axis])).collect(),
             step: (0..inputs.len()).map(|input| f64::from(input == axis) / affine.scale).collect(),
@@ -109,8 +123,11 @@ fn direct(model: &Model, rows: &Points) -> (Vec<f64>, [Direction; 2]) {
 pub(super) fn boundary(fit: &Fit, model: &Model) -> Result<(String, String)> {
     let width = fit.sample.x.shape().columns;
     let rows: Points = fit.sample.x.to_vec().chunks(width).map(<[f64]>::to_vec).collect();
-    let (origin, [across, up]) =
-        if width <= 2 { direct(model, &rows) } else { projected(model, rows) };
+    let (origin, [across, up]) = if width <= 2 {
+        direct(model, &rows)
+    } else {
+        projected(model, &lookouts(model, &rows)?, rows)
+    };
     let [x, y] = [&across, &up].map(|axis| svg::padded_range(axis.places.iter().copied()));
     let cells = (BUDGET / width).isqrt().clamp(10, CELLS);
     let at = |i: f64, j: f64| {
@@ -156,9 +173,9 @@ pub(super) fn boundary(fit: &Fit, model: &Model) -> Result<(String, String)> {
         if objective.answer == Answer::Number { ", from low in blue to high in red." } else { "." };
     if width > 2 {
         caption += &format!(
-            " This is a two-dimensional view of {width} inputs: the plane through their mean in which the model's first layer varies most."
+            " This is a two-dimensional view of {width} inputs: the plane through their mean in which the model varies most."
         );
-        if model.layers().len() > 1 || objective.answer.outputs() > 3 {
+        if model.layers().len() != 1 || objective.answer.outputs() > 3 {
             caption += " A row off this plane may get another answer than the shade behind it.";
         }
     }

@@ -2,7 +2,9 @@
 
 use super::super::settings::Settings;
 use super::super::study::Study;
-use super::recipe::{Candidate, Recipe};
+use super::recipe::{Candidate, Penalty, Procedure, Recipe};
+use crate::data::{Folds, Use};
+use crate::model::Answer;
 
 /// Settings that train side by side in one weight matrix.
 const LANES: usize = 16;
@@ -30,10 +32,27 @@ pub(in crate::train) struct Course {
     /// How many parts the rows are encoded in. With more than one, each is encoded anew for
     /// every visit, which trades time for memory.
     pub(in crate::train) windows: usize,
+    /// Whether the candidates are the single layer's own search, of which only the best is shown.
+    pub(in crate::train) picks_its_penalty: bool,
+    pub(in crate::train) refit: Refit,
+}
+
+/// When the model is trained again on all rows.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::train) enum Refit {
+    Never,
+    /// With nothing to choose, it need not wait for the folds.
+    AtOnce,
+    AfterTheChoice,
 }
 
 impl Course {
-    pub(super) fn new(settings: &Settings, recipe: Recipe, study: &Study<'_>) -> Self {
+    pub(super) fn new(
+        settings: &Settings,
+        recipe: Recipe,
+        study: &Study<'_>,
+        refit: Refit,
+    ) -> Self {
         let candidates = Candidate::all(settings);
         let is_one_column = recipe.outputs() == 1 && recipe.architecture.is_single_layer();
         let shares_steps = recipe.descent().is_some_and(|descent| !descent.records_steps);
@@ -45,12 +64,60 @@ impl Course {
         let is_alone = !settings.backend.is_device() && candidates.len() <= lanes;
         let needs_windows =
             visits_rows_freely && is_alone && outweighs_its_encoding(study, &recipe);
-        Self { recipe, candidates, lanes, windows: if needs_windows { WINDOWS } else { 1 } }
+        let windows = if needs_windows { WINDOWS } else { 1 };
+        let has_a_choice = candidates.len() > 1 || recipe.stopping.watches_validation();
+        Self {
+            recipe,
+            candidates,
+            lanes,
+            windows,
+            picks_its_penalty: false,
+            refit: refit.waiting_if(has_a_choice),
+        }
     }
 
-    /// How many times an epoch goes through a fold's rows, for all candidates together.
-    pub(super) fn passes(&self) -> usize {
-        self.candidates.len().div_ceil(self.lanes)
+    /// The same, trying as many penalties as the table's size makes cheap. The default comes first.
+    pub(super) fn picking_its_penalty(self, study: &Study<'_>) -> Self {
+        let outputs = self.recipe.outputs();
+        // Many classes take about ten times the epochs.
+        let work = study.labelled
+            * study.schema.estimated_width()
+            * if outputs > 1 { 10 * outputs } else { 1 };
+        let factors: &[f64] = match work {
+            _ if !matches!(self.recipe.procedure, Procedure::Solver { .. }) => return self,
+            ..300_000 => &[1.0, 0.001, 0.01, 0.1, 3.0, 10.0, 30.0, 100.0, 1000.0],
+            300_000..20_000_000 if self.recipe.objective.answer == Answer::Number => {
+                &[1.0, 0.001, 30.0]
+            }
+            300_000..2_000_000 => &[1.0, 0.1, 10.0, 100.0],
+            2_000_000..20_000_000 => &[1.0, 10.0],
+            _ => return self,
+        };
+        let candidate = |&factor: &f64| Candidate { rate: None, l2: Penalty::TimesDefault(factor) };
+        Self {
+            candidates: factors.iter().map(candidate).collect(),
+            picks_its_penalty: true,
+            refit: self.refit.waiting_if(true),
+            ..self
+        }
+    }
+
+    /// How many rows it trains on, over all epochs of all runs.
+    pub(in crate::train) fn rows_in_all(&self, folds: &Folds) -> usize {
+        let rows = |fold| folds.rows(fold, Use::Training).count();
+        let judged: usize = folds.judged().into_iter().map(rows).sum();
+        let refitted = if self.refit == Refit::Never { 0 } else { rows(None) };
+        let networks =
+            self.recipe.bagging().map_or(1, |bagging| bagging.breeds.len() * bagging.copies);
+        self.recipe.epochs()
+            * networks
+            * (judged * self.candidates.len().div_ceil(self.lanes) + refitted)
+    }
+}
+
+impl Refit {
+    pub(super) fn waiting_if(self, has_a_choice: bool) -> Self {
+        if self == Self::AtOnce && has_a_choice { Self::AfterTheChoice } else { self }
     }
 }
 

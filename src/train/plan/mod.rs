@@ -1,5 +1,6 @@
 //! The plan: a plain value that says all that a `fit` will run.
 
+mod bagging;
 mod course;
 mod descent;
 pub(super) mod limits;
@@ -9,19 +10,22 @@ mod recipe;
 mod stopping;
 mod style;
 
-use super::settings::Settings;
+use super::settings::{ModelChoice, Settings};
 use super::study::Study;
 use crate::backend::Backend;
-use crate::data::{Folds, Scaling, TINY, Use};
+use crate::data::{Folds, Scaling, TINY};
 use crate::error::{Error, Result};
-use crate::message::{Notice, message};
+use crate::message::{Notice, Topic, message};
+use crate::score::Unseen;
 use crate::setting::Setting;
 use partition::Partition;
 use style::Style;
 
-pub(super) use course::Course;
+pub(crate) use bagging::Bagging;
+pub(super) use bagging::Breed;
 #[cfg(test)]
 pub(super) use course::WINDOWS;
+pub(super) use course::{Course, Refit};
 pub(crate) use descent::{Descent, Guard};
 pub(super) use recipe::Candidate;
 pub(crate) use recipe::{Procedure, Recipe};
@@ -30,26 +34,19 @@ pub(super) use stopping::Standing;
 /// Folds of a table with more cells than this take turns, so that one matrix is alive at a time.
 const MOST_CELLS_IN_PARALLEL: usize = 1 << 24;
 
+/// With more inputs than this, networks are trained only on request: they take long, and seldom win.
+const MOST_INPUTS_FOR_NETWORKS: usize = 4_000;
+
 pub(super) struct Plan {
     pub(super) course: Course,
+    /// The networks, where they replace `course`'s model if they prove better.
+    pub(super) challenger: Option<Course>,
     pub(super) partition: Partition,
-    pub(super) refit: Refit,
     pub(super) folds_take_turns: bool,
     /// Whether the verdict may try other settings, and look for leaks.
     pub(super) probes: bool,
-    /// How many rows it trains on, over all epochs of all runs.
-    pub(super) rows_in_all: usize,
     pub(super) backend: Backend,
     pub(super) notices: Vec<Notice>,
-}
-
-/// When the model is trained again on all rows.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Refit {
-    Never,
-    /// With nothing to choose, it need not wait for the folds.
-    AtOnce,
-    AfterTheChoice,
 }
 
 impl Plan {
@@ -57,34 +54,40 @@ impl Plan {
         let mut notices = Vec::new();
         let style = Style::new(settings, &mut notices);
         let partition = Partition::new(settings, style, study, &mut notices)?;
-        Self::on(partition, settings, style, study, notices)
+        if style.scaling == Scaling::Standard {
+            notices.extend(study.schema.wild_notices());
+        }
+        let mut plan = Self { notices, ..Self::by_hand(partition, settings, style, study)? };
+        let is_left_to_us =
+            !settings.sets_the_model() && plan.partition.folds.count > 0 && study.labelled >= TINY;
+        if is_left_to_us {
+            plan.course = plan.course.picking_its_penalty(study);
+        }
+        match settings.model {
+            ModelChoice::Network => plan.course = plan.networks(settings, study),
+            ModelChoice::Auto if is_left_to_us => plan.add_challenger(settings, study),
+            ModelChoice::Auto | ModelChoice::Linear => {}
+        }
+        Ok(plan)
     }
 
     /// A plan that only validates, on `folds` that are decided already.
     pub(super) fn of_a_probe(settings: &Settings, study: &Study<'_>, folds: Folds) -> Result<Self> {
-        Self::on(
-            Partition::plain(folds),
-            settings,
-            Style::new(settings, &mut Vec::new()),
-            study,
-            Vec::new(),
-        )
-        .map(|plan| Self { refit: Refit::Never, ..plan })
+        let style = Style::new(settings, &mut Vec::new());
+        let mut plan = Self::by_hand(Partition::plain(folds), settings, style, study)?;
+        plan.course.refit = Refit::Never;
+        Ok(plan)
     }
 
-    fn on(
+    /// One course, just as `settings` describe it.
+    fn by_hand(
         partition: Partition,
         settings: &Settings,
         style: Style,
         study: &Study<'_>,
-        mut notices: Vec<Notice>,
     ) -> Result<Self> {
-        let folds = &partition.folds;
-        let recipe = Recipe::new(settings, style, study)?;
-        if recipe.scaling == Scaling::Standard {
-            notices.extend(study.schema.wild_notices());
-        }
-        if recipe.stopping.watches_validation() && folds.count == 0 {
+        let (folds, width) = (partition.folds.count, study.schema.estimated_width());
+        if settings.patience.is_some() && folds == 0 {
             return Err(Error::Settings(message![
                 Setting::Patience,
                 " watches the validation loss, so it needs ",
@@ -93,30 +96,55 @@ impl Plan {
                 Setting::Folds,
             ]));
         }
-        let (course, width) =
-            (Course::new(settings, recipe, study), study.schema.estimated_width());
-        limits::check_history(&course.recipe, folds.count.max(1) * course.candidates.len(), width)?;
-
-        let holds_out_own_rows = folds.count > 0 && study.validation.is_none();
-        let refit = if !holds_out_own_rows || folds.count == 1 && !style.refits_after_a_hold_out {
-            Refit::Never
-        } else if course.candidates.len() == 1 && !course.recipe.stopping.watches_validation() {
-            Refit::AtOnce
-        } else {
-            Refit::AfterTheChoice
-        };
-        let rows = |fold| folds.rows(fold, Use::Training).count();
-        let judged: usize = folds.judged().into_iter().map(rows).sum();
-        let refitted = if refit == Refit::Never { 0 } else { study.labelled };
+        let holds_out_own_rows = folds > 0 && study.validation.is_none();
+        let refits = holds_out_own_rows && (folds > 1 || style.refits_after_a_hold_out);
+        let recipe = Recipe::new(settings, style, study, folds)?;
+        let course =
+            Course::new(settings, recipe, study, if refits { Refit::AtOnce } else { Refit::Never });
+        limits::check_history(&course.recipe, folds.max(1) * course.candidates.len(), width)?;
         Ok(Self {
-            rows_in_all: course.recipe.epochs() * (judged * course.passes() + refitted),
-            backend: settings.backend.clone().with_precision(style.precision),
+            course,
+            challenger: None,
+            partition,
             folds_take_turns: study.table().rows() * width > MOST_CELLS_IN_PARALLEL,
             probes: style.validates_unasked && study.labelled >= TINY,
-            course,
-            partition,
-            refit,
-            notices,
+            backend: settings.backend.clone().with_precision(style.precision),
+            notices: Vec::new(),
         })
+    }
+
+    fn add_challenger(&mut self, settings: &Settings, study: &Study<'_>) {
+        if study.schema.estimated_width() > MOST_INPUTS_FOR_NETWORKS {
+            let guess = format!(
+                "With over {MOST_INPUTS_FOR_NETWORKS} inputs, trained only the single layer"
+            );
+            return self.notices.push(Topic::Training.guess(guess, Setting::Model.to("network")));
+        }
+        self.challenger = Some(self.networks(settings, study));
+        self.course.refit = self.course.refit.waiting_if(true);
+    }
+
+    fn networks(&self, settings: &Settings, study: &Study<'_>) -> Course {
+        let recipe = self.course.recipe.for_networks(study.labelled, self.partition.folds.count);
+        let refit = if self.folds_cover_all_rows() {
+            Refit::Never
+        } else {
+            self.course.refit.waiting_if(true)
+        };
+        Course::new(settings, recipe, study, refit)
+    }
+
+    /// Whether every row is trained on in most folds, so that their networks together need no refit.
+    pub(super) fn folds_cover_all_rows(&self) -> bool {
+        self.partition.folds.count > 1 && self.partition.unseen != Unseen::Later
+    }
+
+    /// How many rows it trains on at most, over all epochs of all runs.
+    pub(super) fn rows_in_all(&self) -> usize {
+        [&self.course]
+            .into_iter()
+            .chain(&self.challenger)
+            .map(|course| course.rows_in_all(&self.partition.folds))
+            .sum()
     }
 }

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::super::settings::Settings;
 use super::super::study::Study;
+use super::bagging::Bagging;
 use super::descent::Descent;
 use super::stopping::Stopping;
 use super::style::Style;
@@ -13,6 +14,7 @@ use crate::message::message;
 use crate::model::{Answer, Architecture, Loss, Objective};
 use crate::precision::Precision;
 use crate::setting::Setting;
+use crate::trained::ModelKind;
 
 /// The solver remembers about 20 copies of the weights, so a larger model is left to descent.
 const MOST_SOLVED_WEIGHTS: usize = 1 << 21;
@@ -46,13 +48,21 @@ pub(crate) enum Procedure {
     Solver {
         most_epochs: usize,
     },
+    /// The default networks.
+    Bagging(Bagging),
 }
 
-/// A rate and a penalty to try. `None` is the default, which depends on the rows trained on.
+/// A rate and a penalty to try. Their defaults depend on the rows trained on.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::train) struct Candidate {
     pub(in crate::train) rate: Option<f64>,
-    pub(in crate::train) l2: Option<f64>,
+    pub(in crate::train) l2: Penalty,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::train) enum Penalty {
+    Given(f64),
+    TimesDefault(f64),
 }
 
 impl Candidate {
@@ -61,13 +71,23 @@ impl Candidate {
             [] => vec![None],
             _ => given.iter().copied().map(Some).collect(),
         };
-        let pairs = |rate| choices(&settings.l2).into_iter().map(move |l2| Self { rate, l2 });
+        let pairs = |rate| {
+            choices(&settings.l2).into_iter().map(move |l2| Self {
+                rate,
+                l2: l2.map_or(Penalty::TimesDefault(1.0), Penalty::Given),
+            })
+        };
         choices(&settings.rates).into_iter().flat_map(pairs).collect()
     }
 }
 
 impl Recipe {
-    pub(super) fn new(settings: &Settings, style: Style, study: &Study<'_>) -> Result<Self> {
+    pub(super) fn new(
+        settings: &Settings,
+        style: Style,
+        study: &Study<'_>,
+        folds: usize,
+    ) -> Result<Self> {
         let (answer, rows) = (study.answer(), study.labelled);
         let usual_loss = if answer == Answer::Number { Loss::Squared } else { Loss::CrossEntropy };
         let objective = Objective::new(settings.loss.unwrap_or(usual_loss), answer)?;
@@ -78,6 +98,11 @@ impl Recipe {
         let stopping = Stopping {
             until: settings.until,
             patience: settings.patience,
+            keeps_the_best: folds > 0
+                && !settings.hidden.is_empty()
+                && settings.epochs.is_none()
+                && settings.until.is_none()
+                && !style.is_plain,
             counts_mistakes: style.counts_mistakes,
         };
         let weights = study.schema.estimated_width() * answer.outputs();
@@ -108,6 +133,30 @@ impl Recipe {
         })
     }
 
+    /// The default networks' recipe, for the same loss and rows as this one.
+    pub(super) fn for_networks(&self, rows: usize, folds: usize) -> Self {
+        Self {
+            procedure: Procedure::Bagging(Bagging::new(rows, folds)),
+            stopping: Stopping { keeps_the_best: folds > 0, ..Stopping::default() },
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn bagging(&self) -> Option<&Bagging> {
+        match &self.procedure {
+            Procedure::Bagging(bagging) => Some(bagging),
+            _ => None,
+        }
+    }
+
+    pub(in crate::train) fn kind(&self) -> ModelKind {
+        match self.bagging() {
+            Some(_) => ModelKind::Network,
+            None if self.architecture.is_single_layer() => ModelKind::Linear,
+            None => ModelKind::Hidden,
+        }
+    }
+
     pub(crate) fn descent(&self) -> Option<&Descent> {
         match &self.procedure {
             Procedure::Descent(descent) => Some(descent),
@@ -120,6 +169,7 @@ impl Recipe {
         match &self.procedure {
             Procedure::Descent(descent) => descent.epochs,
             Procedure::Solver { most_epochs } => *most_epochs,
+            Procedure::Bagging(bagging) => bagging.epochs,
         }
     }
 
@@ -134,14 +184,22 @@ impl Recipe {
         let optimizer = match &self.procedure {
             Procedure::Descent(descent) => json!(descent.optimizer),
             Procedure::Solver { .. } => json!("lbfgs"),
+            Procedure::Bagging(_) => json!("adam"),
         };
         let settings = [
             ("loss", json!(self.objective.loss)),
             ("hidden", json!(self.architecture.hidden)),
-            ("activation", json!(self.architecture.activation)),
+            ("activation", json!(self.bagging().is_none().then_some(self.architecture.activation))),
             ("optimizer", optimizer),
             ("epochs", json!(self.epochs())),
-            ("batch", json!(descent.map(|descent| descent.batch))),
+            (
+                "batch",
+                json!(
+                    descent
+                        .map(|descent| descent.batch)
+                        .or(self.bagging().map(|bagging| bagging.batch))
+                ),
+            ),
             ("schedule", json!(descent.map(|descent| descent.schedule))),
             ("guard", json!(descent.map(|descent| descent.guard))),
             ("scaling", json!(self.scaling)),
@@ -156,7 +214,14 @@ impl Recipe {
         settings.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
     }
 
-    pub(in crate::train) fn default_l2(&self, rows: usize) -> f64 {
+    pub(in crate::train) fn l2(&self, penalty: Penalty, rows: usize) -> f64 {
+        match penalty {
+            Penalty::Given(l2) => l2,
+            Penalty::TimesDefault(factor) => factor * self.default_l2(rows),
+        }
+    }
+
+    fn default_l2(&self, rows: usize) -> f64 {
         match rows {
             _ if self.style.is_plain => 0.0,
             // With a handful of rows, 1/n would outweigh them: a truth table must be learned whole.

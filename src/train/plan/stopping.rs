@@ -7,6 +7,8 @@ pub(crate) struct Stopping {
     pub(crate) until: Option<f64>,
     /// Epochs to wait for a better validation loss. The best is kept.
     pub(crate) patience: Option<usize>,
+    /// Whether the best validation epoch is kept even without `patience`.
+    pub(crate) keeps_the_best: bool,
     /// Whether a whole epoch without mistakes ends it. The epoch with the fewest is kept.
     pub(crate) counts_mistakes: bool,
 }
@@ -27,7 +29,7 @@ pub(in crate::train) struct Ruling {
 
 impl Stopping {
     pub(crate) fn may_stop_early(&self) -> bool {
-        self.watches_training() || self.watches_validation()
+        self.watches_training() || self.patience.is_some()
     }
 
     pub(in crate::train) fn watches_training(&self) -> bool {
@@ -36,7 +38,7 @@ impl Stopping {
 
     /// Whether validation chooses the epoch, and so flatters the score a little.
     pub(crate) fn watches_validation(&self) -> bool {
-        self.patience.is_some()
+        self.patience.is_some() || self.keeps_the_best
     }
 
     /// Whether a run that stands so has nothing left to learn.

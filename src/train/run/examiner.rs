@@ -66,14 +66,13 @@ impl<'a> Examiner<'a> {
     /// Each lane's outcomes on the validation rows or, without any, on the training rows.
     pub(super) fn tallies(&mut self) -> Result<Vec<Tally>> {
         let (fold, recipe) = (self.fold, self.fold.recipe);
-        let wanted = if fold.number.is_some() { Use::Validation } else { Use::Training };
-        let groups = fold.study.groups();
+        let wanted = fold.scored_side();
+
         let mut tallies = vec![Tally::new(recipe.objective); self.lanes];
         self.each_row(Output::Scores, |row, scores| {
             if fold.use_of(row) == wanted {
                 for (tally, z) in tallies.iter_mut().zip(scores.chunks_exact(recipe.outputs())) {
-                    tally.add(z, fold.targets.scaling, fold.study.answers.at(row));
-                    tally.groups.extend(groups.and_then(|groups| groups.of_row.get(row)));
+                    fold.score(row, z, tally);
                 }
             }
         })?;

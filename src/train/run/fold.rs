@@ -1,17 +1,21 @@
 //! One fold's rows, encoded with the statistics of its own training rows.
 
+use std::sync::Arc;
+
 use super::super::plan::{Course, Descent, Guard, Plan, Procedure, Recipe, limits};
 use super::super::study::Study;
 use super::norms::{Norms, squared_norm};
 use super::targets::Targets;
 use super::windows::{Window, Windows};
-use crate::data::{self, Encoder, Feature, Folds, Use};
+use crate::data::{self, Encoder, Feature, Folds, Groups, Use};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::message::Notice;
+use crate::score::Tally;
 use crate::shape::Shape;
 
 /// Every row stays in place, and training visits only its own.
+#[derive(Clone)]
 pub(super) struct Fold<'a> {
     pub(super) study: &'a Study<'a>,
     pub(super) recipe: &'a Recipe,
@@ -24,8 +28,9 @@ pub(super) struct Fold<'a> {
     pub(super) reach: f64,
     pub(super) notices: Vec<Notice>,
     folds: &'a Folds,
+    groups: Option<&'a Groups>,
     windows: Windows<'a>,
-    encoder: Encoder,
+    encoder: Arc<Encoder>,
     /// The only window, where there is only one.
     whole: Option<Encoded>,
     weighing: Option<Weighing<'a>>,
@@ -65,7 +70,7 @@ impl<'a> Fold<'a> {
         let is_training = |row: usize| folds.use_of(row, number) == Use::Training;
         let features = data::learn(study.table(), schema, recipe.scaling, &is_training);
         let encoder = Encoder::new(&features);
-        limits::check_model(recipe, encoder.width, plan.rows_in_all)?;
+        limits::check_model(recipe, encoder.width, course.rows_in_all(folds))?;
         encoder.check_size(&study.table().heading, study.rows())?;
 
         let windows = Windows { study, count: course.windows };
@@ -83,6 +88,7 @@ impl<'a> Fold<'a> {
         let weighing = match &recipe.procedure {
             Procedure::Solver { .. } => Some(Weighing::Side),
             _ if recipe.balances => Some(Weighing::Class),
+            Procedure::Bagging(_) => None,
             Procedure::Descent(descent) => (descent.guard == Guard::Leverage
                 && descent.leverage_weight(norms.largest, reach) < 1.0)
                 .then_some(Weighing::Leverage(descent)),
@@ -97,13 +103,29 @@ impl<'a> Fold<'a> {
             reach,
             notices: encoder.notices(&schema.columns),
             folds,
+            groups: study.groups(),
             windows,
-            encoder,
+            encoder: Arc::new(encoder),
             whole: None,
             weighing,
         };
         fold.whole = whole.map(|window| fold.with_targets(window));
         Ok(fold)
+    }
+
+    /// Another fold, which shares this one's encoding.
+    pub(super) fn renumbered(&self, number: Option<usize>) -> Self {
+        Self {
+            number,
+            targets: self.targets.with_baselines_of(&Targets::new(
+                self.study,
+                self.folds,
+                number,
+                self.recipe,
+            )),
+            training_rows: self.folds.rows(number, Use::Training).count(),
+            ..self.clone()
+        }
     }
 
     /// What it does with the row that has this number.
@@ -117,10 +139,31 @@ impl<'a> Fold<'a> {
         self.folds.rows(self.number, wanted)
     }
 
-    /// For each window, where in it the training rows are.
-    pub(super) fn training_places(&self) -> Vec<Vec<u32>> {
-        let places = |window| self.windows.places(window, |row| self.use_of(row) == Use::Training);
+    /// For each window, where in it the rows are that it uses so.
+    pub(super) fn places(&self, wanted: Use) -> Vec<Vec<u32>> {
+        let places = |window| self.windows.places(window, |row| self.use_of(row) == wanted);
         (0..self.windows.count).map(places).collect()
+    }
+
+    /// The numbers among all rows of those at `places` in each window.
+    pub(super) fn numbers(&self, places: &[Vec<u32>]) -> Vec<usize> {
+        let of_window = |(window, places): (usize, &Vec<u32>)| {
+            let all: Vec<usize> = self.windows.numbers(window).collect();
+            places.iter().map(|&place| all[place as usize]).collect::<Vec<_>>()
+        };
+        places.iter().enumerate().flat_map(of_window).collect()
+    }
+
+    /// The rows that its scores are from.
+    pub(super) fn scored_side(&self) -> Use {
+        if self.number.is_some() { Use::Validation } else { Use::Training }
+    }
+
+    /// Adds the outcome of a `row` whose scores are `z`.
+    #[inline]
+    pub(super) fn score(&self, row: usize, z: &[f64], tally: &mut Tally) {
+        tally.add(z, self.targets.units, self.study.answers.at(row));
+        tally.groups.extend(self.groups.and_then(|groups| groups.of_row.get(row)));
     }
 
     /// The model's inputs for each row.
@@ -132,6 +175,11 @@ impl<'a> Fold<'a> {
     pub(super) fn shapes(&self, rows: usize) -> [Shape; 2] {
         [self.width(), 1 + usize::from(self.weighing.is_some())]
             .map(|columns| Shape::new(rows, columns))
+    }
+
+    /// All rows, if they are encoded at once.
+    pub(super) fn whole(&self) -> Option<&Encoded> {
+        self.whole.as_ref()
     }
 
     /// Each window in turn. Where there are several, each is encoded as it is reached.

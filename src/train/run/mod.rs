@@ -5,6 +5,7 @@ mod examiner;
 mod fold;
 mod lanes;
 mod learner;
+mod networks;
 mod norms;
 mod progress;
 mod record;
@@ -12,6 +13,7 @@ mod sample;
 mod sides;
 mod solver;
 mod targets;
+mod trained;
 mod trainer;
 mod windows;
 
@@ -19,14 +21,12 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::plan::{Candidate, Plan, Procedure, Refit};
+use super::plan::{Candidate, Course, Plan, Refit};
 use super::seconds::{Seconds, timed};
 use super::study::Study;
-use crate::data::{Affine, Feature};
 use crate::error::Result;
-use crate::graph::Graph;
-use crate::message::Notice;
 use fold::Fold;
+use networks::{Mix, Nursery};
 use record::Purpose;
 use solver::Solver;
 use trainer::Trainer;
@@ -34,13 +34,17 @@ use trainer::Trainer;
 pub(super) use progress::Progress;
 pub(super) use record::{Lane, Run};
 pub(super) use sample::Sample;
+pub(super) use trained::{Exhibit, Trained};
 
 pub(super) struct Runner<'a> {
     study: &'a Study<'a>,
     plan: &'a Plan,
-    progress: Progress<'a>,
+    course: &'a Course,
+    progress: &'a Progress<'a>,
     /// A refit that did not wait for the choice.
     early_refit: Option<Trained>,
+    /// What validating networks taught.
+    mix: Option<Mix>,
     pub(super) seconds: Seconds,
 }
 
@@ -51,90 +55,101 @@ struct Assignment<'a> {
     purpose: Purpose,
 }
 
-/// What is left of an assignment once its matrix is gone.
-pub(super) struct Trained {
-    /// One for each candidate.
-    pub(super) runs: Vec<Run>,
-    pub(super) features: Vec<Feature>,
-    pub(super) target_scaling: Affine,
-    /// Only of the first fold and of the refit, since a result shows one of those.
-    pub(super) exhibit: Option<Exhibit>,
-    pub(super) notices: Vec<Notice>,
-    seconds: Vec<Seconds>,
-}
-
-pub(super) struct Exhibit {
-    pub(super) sample: Sample,
-    /// The training step, as it was compiled.
-    pub(super) graph: Graph,
-}
-
 impl<'a> Runner<'a> {
-    pub(super) fn new(study: &'a Study<'a>, plan: &'a Plan, progress: Progress<'a>) -> Self {
-        let (read, prepare) = (study.table().seconds, study.started.elapsed().as_secs_f64());
-        let seconds = Seconds { read, prepare, ..Seconds::default() };
-        Self { study, plan, progress, early_refit: None, seconds }
+    pub(super) fn new(
+        study: &'a Study<'a>,
+        plan: &'a Plan,
+        course: &'a Course,
+        progress: &'a Progress<'a>,
+    ) -> Self {
+        Self {
+            study,
+            plan,
+            course,
+            progress,
+            early_refit: None,
+            mix: None,
+            seconds: Seconds::default(),
+        }
     }
 
     /// Trains every candidate on every fold, and returns what is left of each fold.
     pub(super) fn validate(&mut self) -> Result<Vec<Trained>> {
-        let (course, folds) = (&self.plan.course, self.plan.partition.folds.judged());
+        let (course, folds, started) =
+            (self.course, self.plan.partition.folds.judged(), Instant::now());
+        if let Some(nursery) = self.nursery() {
+            let (trained, mix) = nursery.validate()?;
+            self.mix = Some(mix);
+            return Ok(self.counted(trained, started));
+        }
         let assign = |fold, purpose| Assignment { fold, candidates: &course.candidates, purpose };
         let mut assignments: Vec<_> =
             folds.iter().map(|&fold| assign(fold, Purpose::Judge)).collect();
-        if self.plan.refit == Refit::AtOnce {
+        if course.refit == Refit::AtOnce {
             assignments.push(assign(None, Purpose::Refit { epochs: course.recipe.epochs() }));
         }
-        let mut trained = self.run_all(&assignments)?;
-        self.early_refit = trained.split_off(folds.len()).pop();
-        Ok(trained)
-    }
-
-    /// Trains one candidate on all rows for `epochs`, if the plan has a refit.
-    pub(super) fn refit(&mut self, candidate: usize, epochs: usize) -> Result<Option<Trained>> {
-        if self.plan.refit != Refit::AfterTheChoice {
-            return Ok(self.early_refit.take());
-        }
-        let candidates = &self.plan.course.candidates[candidate..=candidate];
-        Ok(self
-            .run_all(&[Assignment { fold: None, candidates, purpose: Purpose::Refit { epochs } }])?
-            .pop())
-    }
-
-    fn run_all(&mut self, assignments: &[Assignment<'_>]) -> Result<Vec<Trained>> {
-        let (started, run) = (Instant::now(), |assignment| self.run(assignment));
+        let run = |assignment| self.run(assignment);
         let trained: Vec<Result<Trained>> = match self.plan.folds_take_turns {
             true => assignments.iter().map(run).collect(),
             false => assignments.par_iter().with_max_len(1).map(run).collect(),
         };
-        let trained: Vec<Trained> = trained.into_iter().collect::<Result<_>>()?;
+        let mut trained = self.counted(trained.into_iter().collect::<Result<_>>()?, started);
+        self.early_refit = trained.split_off(folds.len()).pop();
+        Ok(trained)
+    }
+
+    /// Trains one candidate on all rows for `epochs`, if the course has a refit.
+    pub(super) fn refit(&mut self, candidate: usize, epochs: usize) -> Result<Option<Trained>> {
+        if self.course.refit != Refit::AfterTheChoice {
+            return Ok(self.early_refit.take());
+        }
+        let (candidates, started) =
+            (&self.course.candidates[candidate..=candidate], Instant::now());
+        let trained = match self.nursery().zip(self.mix.as_ref()) {
+            Some((nursery, mix)) => nursery.refit(mix)?,
+            None => self.run(&Assignment {
+                fold: None,
+                candidates,
+                purpose: Purpose::Refit { epochs },
+            })?,
+        };
+        Ok(self.counted(vec![trained], started).pop())
+    }
+
+    fn nursery(&self) -> Option<Nursery<'a>> {
+        let Self { study, plan, course, progress, .. } = *self;
+        Some(Nursery { study, plan, course, bagging: course.recipe.bagging()?, progress })
+    }
+
+    /// Adds the time of `trained`, which ran side by side since they were `started`.
+    fn counted(&mut self, trained: Vec<Trained>, started: Instant) -> Vec<Trained> {
         let mut spent: Vec<Seconds> =
             trained.iter().flat_map(|fold| fold.seconds.clone()).collect();
         self.seconds.add_parallel(&mut spent, started.elapsed().as_secs_f64());
-        Ok(trained)
+        trained
     }
 
     fn run(&self, assignment: &Assignment<'_>) -> Result<Trained> {
         self.progress.advance(0)?;
-        let (course, mut prepare) = (&self.plan.course, 0.0);
+        let (course, mut prepare) = (self.course, 0.0);
         let fold =
             timed(&mut prepare, || Fold::new(self.study, self.plan, course, assignment.fold))?;
         let may_be_shown = assignment.fold.unwrap_or(0) == 0;
         let (backend, purpose) = (&self.plan.backend, assignment.purpose);
         let groups = assignment.candidates.par_chunks(course.lanes).enumerate().with_max_len(1);
-        let groups: Vec<Result<_>> = match &course.recipe.procedure {
-            Procedure::Descent(descent) => {
+        let groups: Vec<Result<_>> = match course.recipe.descent() {
+            Some(descent) => {
                 let train = |(index, candidates)| {
                     let mut trainer =
-                        Trainer::new(&fold, descent, candidates, backend, &self.progress)?;
+                        Trainer::new(&fold, descent, candidates, backend, self.progress)?;
                     let graph =
                         (index == 0 && may_be_shown).then(|| trainer.graph()).transpose()?;
                     Ok((trainer.run(purpose)?, graph, trainer.seconds))
                 };
                 groups.map(train).collect()
             }
-            Procedure::Solver { .. } => {
-                let mut solver = Solver::new(&fold, backend, &self.progress)?;
+            None => {
+                let mut solver = Solver::new(&fold, backend, self.progress)?;
                 let graph = may_be_shown.then(|| solver.graph()).transpose()?;
                 let runs =
                     assignment.candidates.iter().map(|candidate| solver.run(candidate, purpose));
@@ -142,17 +157,14 @@ impl<'a> Runner<'a> {
             }
         };
 
-        let (mut runs, mut exhibit) = (Vec::new(), None);
+        let (mut runs, mut graph) = (Vec::new(), None);
         let mut seconds = vec![Seconds { prepare, ..Seconds::default() }];
         for group in groups {
-            let (own_runs, graph, own_seconds) = group?;
+            let (own_runs, own_graph, own_seconds) = group?;
             runs.extend(own_runs);
             seconds.push(own_seconds);
-            if let Some(graph) = graph {
-                exhibit = Some(Exhibit { sample: Sample::for_pictures(&fold)?, graph });
-            }
+            graph = graph.or(own_graph);
         }
-        let Fold { features, targets, notices, .. } = fold;
-        Ok(Trained { runs, features, target_scaling: targets.scaling, exhibit, notices, seconds })
+        Trained::new(&fold, runs, graph, seconds)
     }
 }

@@ -22,6 +22,11 @@ impl<'a> Progress<'a> {
         Self { report, cancel, total, done: AtomicUsize::new(0) }
     }
 
+    /// Runs that proved needless were never counted.
+    pub(in crate::train) fn finish(&self) {
+        (self.report)(1.0);
+    }
+
     /// Counts `rows` more as done. It fails if the `fit` has been cancelled.
     pub(super) fn advance(&self, rows: usize) -> Result<()> {
         let done = self.done.fetch_add(rows, Ordering::Relaxed) + rows;

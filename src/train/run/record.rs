@@ -82,7 +82,7 @@ impl Run {
             tensors: start,
             tally: Tally::new(objective),
             baselines: targets.baselines,
-            scale: targets.scaling.scale,
+            scale: targets.units.affine.scale,
             steps: Vec::new(),
             is_running: true,
         }

@@ -3,12 +3,13 @@
 use super::super::plan::Recipe;
 use super::super::study::Study;
 use super::sides::Sides;
-use crate::data::{Affine, Folds, Range, Scaling};
+use crate::data::{Folds, Range, Scaling, TINY, Units};
 use crate::model::{Answer, Loss};
 use crate::moments::Moments;
 
+#[derive(Clone)]
 pub(super) struct Targets {
-    pub(super) scaling: Affine,
+    pub(super) units: Units,
     /// A number beyond this is trained on as if it were at the nearer end.
     ordinary: Range,
     /// Empty unless classes are balanced.
@@ -42,9 +43,15 @@ impl Targets {
                 Self::of_classes(counts, recipe)
             }
         };
+        // A handful of rows says too little of what cannot be.
+        let is_never_negative = recipe.objective.answer == Answer::Number
+            && recipe.scaling == Scaling::Standard
+            && study.schema.answers.shape().rows >= TINY
+            && !study.schema.answers.iter().any(|answer| answer < 0.0);
         Self {
             baselines: targets.baselines.map(|mean| recipe.objective.curve_value(mean)),
             ordinary,
+            units: Units { is_never_negative, ..targets.units },
             ..targets
         }
     }
@@ -55,7 +62,12 @@ impl Targets {
         let baselines = moments.map(|rows| {
             half * (rows.variance() + (rows.mean() - guess).powi(2)) / scaling.scale.powi(2)
         });
-        Self { scaling, ordinary: Range::ALL, class_weights: Vec::new(), baselines }
+        Self {
+            units: Units { affine: scaling, is_never_negative: false },
+            ordinary: Range::ALL,
+            class_weights: Vec::new(),
+            baselines,
+        }
     }
 
     fn of_classes(counts: Sides<Vec<f64>>, recipe: &Recipe) -> Self {
@@ -73,13 +85,24 @@ impl Targets {
         });
         let baselines =
             shares.as_ref().map(|met| recipe.objective.of_guessing(&shares.training, met));
-        Self { scaling: Affine::IDENTITY, ordinary: Range::ALL, class_weights, baselines }
+        Self { units: Units::PLAIN, ordinary: Range::ALL, class_weights, baselines }
+    }
+
+    /// The same, but with the loss of guessing that `other` has.
+    pub(super) fn with_baselines_of(&self, other: &Self) -> Self {
+        let ratio = (other.units.affine.scale / self.units.affine.scale).powi(2);
+        Self { baselines: other.baselines.map(|baseline| baseline * ratio), ..self.clone() }
     }
 
     /// What a row with this `answer` is trained towards.
     #[inline]
     pub(super) fn scaled(&self, answer: f64) -> f64 {
-        self.scaling.apply(self.ordinary.clamp(answer))
+        self.units.affine.apply(self.ordinary.clamp(answer))
+    }
+
+    /// The score that a prediction from `score` would have, which differs if it was raised to 0.
+    pub(super) fn floored(&self, score: f64) -> f64 {
+        self.units.affine.apply(self.units.of_score(score))
     }
 
     /// How much a row with this `answer` counts.

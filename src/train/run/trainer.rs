@@ -12,6 +12,7 @@ use super::learner::Learner;
 use super::progress::Progress;
 use super::record::{Epoch, Lane, Purpose, Run};
 use crate::backend::Backend;
+use crate::data::Use;
 use crate::error::Result;
 use crate::function::{Batches, Function};
 use crate::graph::Graph;
@@ -61,7 +62,7 @@ impl<'a> Trainer<'a> {
             Tensors::of_layers(descent.init.layers(&sizes, &mut Random::stream(recipe.seed, 2))?);
         let decided = |candidate: &Candidate| Lane {
             rate: candidate.rate.unwrap_or_else(|| own.default_rate(fold.reach)),
-            l2: candidate.l2.unwrap_or_else(|| recipe.default_l2(fold.training_rows)),
+            l2: recipe.l2(candidate.l2, fold.training_rows),
             usual_rate: candidate.rate.map(|_| own.default_rate(fold.reach)),
         };
         let lanes: Vec<Lane> = candidates.iter().map(decided).collect();
@@ -92,7 +93,7 @@ impl<'a> Trainer<'a> {
 
     pub(super) fn run(&mut self, purpose: Purpose) -> Result<Vec<Run>> {
         let (fold, recipe) = (self.fold, self.fold.recipe);
-        let mut orders = fold.training_places();
+        let mut orders = fold.places(Use::Training);
         let mut random = Random::stream(recipe.seed, fold.number.map_or(3, |fold| 4 + fold as u64));
         let (last, watches_each_epoch) = match purpose {
             Purpose::Judge => (self.descent.epochs, true),

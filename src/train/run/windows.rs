@@ -43,7 +43,7 @@ impl Windows<'_> {
         self.study.blocks().skip(window).step_by(self.count)
     }
 
-    fn numbers(&self, window: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn numbers(&self, window: usize) -> impl Iterator<Item = usize> {
         self.blocks(window).flat_map(|(first, bound)| first..first + bound.block.rows)
     }
 

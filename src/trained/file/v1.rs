@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::super::body::Body;
 use super::super::parts::{Flaw, Parts, Provenance};
+use crate::data::Units;
 use crate::data::{
     Affine, Categorical, Column, Convention, Feature, Kind, Matching, Numeric, Strays, Target,
 };
@@ -95,9 +97,11 @@ impl TryFrom<File> for Parts {
             objective: Objective::new(loss, Answer::of(classes.len()))
                 .map_err(|_| "its loss does not suit its target")?,
             target: Target { name, position, cells, classes, keys },
-            target_scaling: Affine { center, scale },
-            architecture: Architecture { hidden, activation },
-            tensors: Tensors::of_layers(layers.ok_or("its weights do not fit its layers")?),
+            units: Units { affine: Affine { center, scale }, is_never_negative: false },
+            body: Body::Perceptron {
+                architecture: Architecture { hidden, activation },
+                tensors: Tensors::of_layers(layers.ok_or("its weights do not fit its layers")?),
+            },
             provenance: Provenance { rows: file.rows, rate: file.rate, l2: file.l2, settings },
         })
     }

@@ -3,8 +3,9 @@
 use serde::ser::Error as _;
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::super::body::{Body, Ensemble, Member};
 use super::super::parts::{Flaw, Parts, Provenance};
-use crate::data::{Affine, Column, Decimal, Feature, Target};
+use crate::data::{Basis, Column, Decimal, Feature, Target, Units};
 use crate::matrix::Matrix;
 use crate::model::{Activation, Answer, Architecture, Loss, Objective, Tensors};
 
@@ -13,12 +14,11 @@ pub(super) struct File {
     reading: Reading,
     columns: Vec<Column>,
     target: Target,
-    target_scaling: Affine,
+    target_scaling: Units,
     features: Vec<Feature>,
     loss: Loss,
     training: Provenance,
-    architecture: StoredArchitecture,
-    tensors: Vec<StoredTensor>,
+    body: StoredBody,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,9 +29,24 @@ struct Reading {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
-enum StoredArchitecture {
-    Perceptron { hidden: Vec<usize>, activation: Activation },
+#[serde(rename_all = "lowercase")]
+enum StoredBody {
+    Perceptron {
+        hidden: Vec<usize>,
+        activation: Activation,
+        tensors: Vec<StoredTensor>,
+    },
+    Ensemble {
+        #[serde(serialize_with = "on_one_line")]
+        basis: Basis,
+        members: Vec<StoredMember>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredMember {
+    share: f64,
+    tensors: Vec<StoredTensor>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,7 +66,7 @@ enum Values {
     F64(Vec<f64>),
 }
 
-fn on_one_line<S: Serializer>(values: &Values, serializer: S) -> Result<S::Ok, S::Error> {
+fn on_one_line<S: Serializer>(values: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
     serde_json::value::to_raw_value(values).map_err(S::Error::custom)?.serialize(serializer)
 }
 
@@ -78,9 +93,53 @@ impl StoredTensor {
     }
 }
 
+fn stored(tensors: &Tensors) -> Vec<StoredTensor> {
+    tensors.iter().map(StoredTensor::new).collect()
+}
+
+fn restored(tensors: Vec<StoredTensor>) -> Result<Tensors, Flaw> {
+    tensors.into_iter().map(StoredTensor::named).collect()
+}
+
+impl StoredBody {
+    fn new(body: &Body) -> Self {
+        let member = |member: &Member| StoredMember {
+            share: member.share,
+            tensors: stored(&member.tensors),
+        };
+        match body {
+            Body::Perceptron { architecture: Architecture { hidden, activation }, tensors } => {
+                Self::Perceptron {
+                    hidden: hidden.clone(),
+                    activation: *activation,
+                    tensors: stored(tensors),
+                }
+            }
+            Body::Ensemble(Ensemble { basis, members }) => Self::Ensemble {
+                basis: basis.clone(),
+                members: members.iter().map(member).collect(),
+            },
+        }
+    }
+
+    fn body(self) -> Result<Body, Flaw> {
+        let member =
+            |StoredMember { share, tensors }| Ok(Member { share, tensors: restored(tensors)? });
+        Ok(match self {
+            Self::Perceptron { hidden, activation, tensors } => Body::Perceptron {
+                architecture: Architecture { hidden, activation },
+                tensors: restored(tensors)?,
+            },
+            Self::Ensemble { basis, members } => Body::Ensemble(Ensemble {
+                basis,
+                members: members.into_iter().map(member).collect::<Result<_, Flaw>>()?,
+            }),
+        })
+    }
+}
+
 impl From<&Parts> for File {
     fn from(parts: &Parts) -> Self {
-        let Architecture { hidden, activation } = parts.architecture.clone();
         Self {
             reading: Reading {
                 had_header: parts.had_header,
@@ -89,12 +148,11 @@ impl From<&Parts> for File {
             },
             columns: parts.columns.clone(),
             target: parts.target.clone(),
-            target_scaling: parts.target_scaling,
+            target_scaling: parts.units,
             features: parts.features.clone(),
             loss: parts.objective.loss,
             training: parts.provenance.clone(),
-            architecture: StoredArchitecture::Perceptron { hidden, activation },
-            tensors: parts.tensors.iter().map(StoredTensor::new).collect(),
+            body: StoredBody::new(&parts.body),
         }
     }
 }
@@ -104,7 +162,6 @@ impl TryFrom<File> for Parts {
 
     fn try_from(file: File) -> Result<Self, Flaw> {
         let Reading { had_header, decimal, ignores_formats } = file.reading;
-        let StoredArchitecture::Perceptron { hidden, activation } = file.architecture;
         Ok(Self {
             columns: file.columns,
             had_header,
@@ -114,13 +171,8 @@ impl TryFrom<File> for Parts {
             objective: Objective::new(file.loss, Answer::of(file.target.classes.len()))
                 .map_err(|_| "its loss does not suit its target")?,
             target: file.target,
-            target_scaling: file.target_scaling,
-            architecture: Architecture { hidden, activation },
-            tensors: file
-                .tensors
-                .into_iter()
-                .map(StoredTensor::named)
-                .collect::<Result<Tensors, Flaw>>()?,
+            units: file.target_scaling,
+            body: file.body.body()?,
             provenance: file.training,
         })
     }

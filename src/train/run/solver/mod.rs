@@ -59,7 +59,7 @@ impl<'a> Solver<'a> {
 
     pub(super) fn run(&mut self, candidate: &Candidate, purpose: Purpose) -> Result<Run> {
         let (fold, recipe, started) = (self.fold, self.fold.recipe, Instant::now());
-        let l2 = candidate.l2.unwrap_or_else(|| recipe.default_l2(fold.training_rows));
+        let l2 = recipe.l2(candidate.l2, fold.training_rows);
         // Each step is first tried at its full length.
         let mut run = Run::new(
             Lane { rate: 1.0, l2, usual_rate: None },

@@ -5,7 +5,6 @@ use burn::tensor::{Device, Tensor};
 use super::super::fold::Fold;
 use super::super::sample::Sample;
 use crate::backend::{dtype, to_data};
-use crate::data::Feature;
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::precision::Precision;
@@ -26,7 +25,12 @@ pub(super) struct Products {
 
 impl Products {
     pub(super) fn of(fold: &Fold<'_>) -> Result<Self> {
-        let squares = fold.features.iter().flat_map(Feature::mean_squares).chain([1.0]);
+        let squares = fold
+            .features
+            .iter()
+            .flat_map(|feature| feature.inputs(""))
+            .map(|input| input.mean_square)
+            .chain([1.0]);
         let (mut squares, width) = (squares.collect::<Vec<f64>>(), fold.width());
         if width > MOST_INPUTS {
             return Ok(Self { below: Vec::new(), squares });

@@ -1,0 +1,230 @@
+//! What the network sees of the encoded inputs: each one's softened distance from its median, and
+//! for a number, ramps across its bins (Gorishniy, Rubachev and Babenko, 2022).
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::feature::Feature;
+use super::inputs::Nature;
+use crate::matrix::Matrix;
+use crate::precision::{Precision, Real};
+use crate::shape::Shape;
+use crate::vectorised::vectorised;
+
+/// Ramps for all numbers together, and the fewest and the most for one.
+const RAMPS: f64 = 360.0;
+const BINS: (f64, f64) = (3.0, 96.0);
+
+/// The length that one number's ramps start with together, beside the 1 of its distance.
+const RAMP_GATE: f64 = 1.5;
+
+/// Past this many numbers, even the fewest ramps would cost more than they give.
+const MOST_NUMBERS_WITH_RAMPS: usize = 300;
+
+/// A narrower bin, in standard deviations, would be lost to rounding.
+const NARROWEST_BIN: f64 = 1e-5;
+
+/// No distance counts for more interquartile ranges than this.
+const FARTHEST: f64 = 3.0;
+
+/// Part of the model file. A term starts as `(inputs[source] - origin) · slope`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Basis {
+    sources: Vec<usize>,
+    origins: Vec<f64>,
+    slopes: Vec<f64>,
+    /// The last terms are ramps, held between 0 and 1, and these are their means.
+    ramp_means: Vec<f64>,
+    /// What every term is multiplied by at last.
+    gain: f64,
+    /// Each term's variance, which says how much its weights matter.
+    variances: Vec<f64>,
+}
+
+/// A basis, and what each term's gate starts at.
+pub(crate) struct GatedBasis {
+    pub(crate) basis: Basis,
+    pub(crate) gates: Vec<f64>,
+}
+
+struct Term {
+    source: usize,
+    origin: f64,
+    width: f64,
+}
+
+impl GatedBasis {
+    /// From a `sample` of the `rows` encoded training rows.
+    pub(crate) fn new(features: &[Feature], sample: &Matrix, rows: usize) -> Self {
+        let natures: Vec<Nature> = features
+            .iter()
+            .flat_map(|feature| feature.inputs(""))
+            .map(|input| input.nature)
+            .collect();
+        let numbers =
+            natures.iter().filter(|nature| matches!(nature, Nature::Number { .. })).count();
+        let bins =
+            ((rows as f64).sqrt() / 2.0).min(RAMPS / numbers as f64).clamp(BINS.0, BINS.1) as usize;
+        let terms = |(source, nature): (usize, &Nature)| match *nature {
+            Nature::Number { is_flagged } => {
+                let values = sorted_values(sample, source, is_flagged);
+                let bins = if numbers > MOST_NUMBERS_WITH_RAMPS { 0 } else { bins };
+                (Some(distance(source, &values)), ramps(source, &values, bins))
+            }
+            Nature::Flag => (Some(Term { source, origin: 0.0, width: 1.0 }), Vec::new()),
+            Nature::Sign => (Some(Term { source, origin: 0.5, width: 0.5 }), Vec::new()),
+            Nature::Spare => (None, Vec::new()),
+        };
+        let (distances, ramps): (Vec<_>, Vec<_>) =
+            natures.par_iter().enumerate().map(terms).unzip();
+        let [distances, ramps] = [
+            distances.into_iter().flatten().collect::<Vec<_>>(),
+            ramps.into_iter().flatten().collect(),
+        ];
+        let all = || distances.iter().chain(&ramps);
+        let mut basis = Basis {
+            sources: all().map(|term| term.source).collect(),
+            origins: all().map(|term| term.origin).collect(),
+            slopes: all().map(|term| term.width.recip()).collect(),
+            ramp_means: vec![0.0; ramps.len()],
+            gain: 1.0,
+            variances: Vec::new(),
+        };
+        let mut gates = vec![1.0; distances.len()];
+        gates.resize(basis.width(), RAMP_GATE / (bins as f64).sqrt());
+        basis.normalise(sample, &gates);
+        Self { basis, gates }
+    }
+}
+
+/// Those of the sample that are not missing, which the next input says if it `is_flagged`.
+fn sorted_values(sample: &Matrix, source: usize, is_flagged: bool) -> Vec<f64> {
+    let places = (source..sample.shape().size()).step_by(sample.shape().columns);
+    let mut values: Vec<f64> = places
+        .filter(|at| !is_flagged || sample.at(at + 1) == 0.0)
+        .map(|at| sample.at(at))
+        .collect();
+    values.sort_unstable_by(f64::total_cmp);
+    values
+}
+
+fn distance(source: usize, sorted: &[f64]) -> Term {
+    let quartile = |quarters: usize| {
+        sorted.get(sorted.len().saturating_sub(1) * quarters / 4).copied().unwrap_or(0.0)
+    };
+    let widths = [quartile(3) - quartile(1), (quartile(4) - quartile(0)) / 2.0];
+    Term {
+        source,
+        origin: quartile(2),
+        width: widths.into_iter().find(|&width| width > NARROWEST_BIN).unwrap_or(1.0),
+    }
+}
+
+/// Bins hold equal numbers of rows, but one value counts for at most one bin's worth, so that a
+/// column that is mostly 0 still gets fine bins elsewhere.
+fn ramps(source: usize, sorted: &[f64], bins: usize) -> Vec<Term> {
+    let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| b - a < NARROWEST_BIN / 100.0).collect();
+    if runs.len() <= 2 || bins == 0 {
+        return Vec::new();
+    }
+    let worth =
+        |most: f64| runs.iter().map(|run| (run.len() as f64).min(most)).sum::<f64>() / bins as f64;
+    // Capping the common values shrinks a bin's worth, which caps them further.
+    let bin = (0..8).fold(f64::INFINITY, |bin, _| worth(bin));
+    let (mut terms, mut origin, mut filled) = (Vec::new(), sorted[0], 0.0);
+    for (index, run) in runs.iter().enumerate().skip(1) {
+        filled += (runs[index - 1].len() as f64).min(bin);
+        if (filled >= bin || index + 1 == runs.len()) && run[0] - origin >= NARROWEST_BIN {
+            terms.push(Term { source, origin, width: run[0] - origin });
+            (origin, filled) = (run[0], (filled - bin).max(0.0));
+        }
+    }
+    terms
+}
+
+impl Basis {
+    /// How many terms it has.
+    pub(crate) fn width(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// For each term, the encoded input that it comes from, and its variance.
+    pub(crate) fn terms(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.sources.iter().copied().zip(self.variances.iter().copied())
+    }
+
+    pub(crate) fn fits(&self, inputs: usize) -> bool {
+        [self.origins.len(), self.slopes.len(), self.variances.len()] == [self.width(); 3]
+            && self.ramp_means.len() <= self.width()
+            && self.sources.iter().all(|&source| source < inputs)
+    }
+
+    /// Centres the ramps, and gives a gated row a mean squared length of 1.
+    fn normalise(&mut self, sample: &Matrix, gates: &[f64]) {
+        let rows: Vec<u32> =
+            (0..sample.shape().rows as u32).step_by((sample.shape().rows / 1000) | 1).collect();
+        let mut sums = vec![(0.0, 0.0); self.width()];
+        for terms in self.expand(sample, &rows).to_vec().chunks(self.width()) {
+            sums.iter_mut()
+                .zip(terms)
+                .for_each(|(sums, term)| *sums = (sums.0 + term, sums.1 + term * term));
+        }
+        let (first_ramp, mut length) = (self.width() - self.ramp_means.len(), 0.0);
+        for (term, ((sum, squares), gate)) in sums.into_iter().zip(gates).enumerate() {
+            let (mean, mean_square) = (sum / rows.len() as f64, squares / rows.len() as f64);
+            let variance = (mean_square - mean * mean).max(0.0);
+            length += gate * gate * if term < first_ramp { mean_square } else { variance };
+            self.variances.push(variance);
+            if let Some(ramp) = term.checked_sub(first_ramp) {
+                self.ramp_means[ramp] = mean;
+            }
+        }
+        self.gain = length.max(0.01).sqrt().recip();
+    }
+
+    /// The terms of these `rows` of `x`, in its precision.
+    pub(crate) fn expand(&self, x: &Matrix, rows: &[u32]) -> Matrix {
+        match x.precision() {
+            Precision::F32 => self.expand_as::<f32>(x, rows),
+            Precision::F64 => self.expand_as::<f64>(x, rows),
+        }
+    }
+
+    fn expand_as<T: Real>(&self, x: &Matrix, rows: &[u32]) -> Matrix {
+        let (inputs, width) = (x.as_slice::<T>().unwrap_or_default(), x.shape().columns);
+        let mut values = vec![0.0; self.width()];
+        Matrix::build(Shape::new(rows.len(), self.width()), |all: &mut [T]| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (terms, &row) in all.chunks_exact_mut(self.width()).zip(rows) {
+                        let inputs = &inputs[row as usize * width..][..width];
+                        values
+                            .iter_mut()
+                            .zip(&self.sources)
+                            .for_each(|(value, &source)| *value = inputs[source].into());
+                        self.shape(&mut values);
+                        terms
+                            .iter_mut()
+                            .zip(&values)
+                            .for_each(|(term, value)| *term = T::nearest(value * self.gain));
+                    }
+                },
+            )
+        })
+    }
+
+    /// Turns each term's input into the term.
+    #[inline(always)]
+    fn shape(&self, values: &mut [f64]) {
+        for ((value, origin), slope) in values.iter_mut().zip(&self.origins).zip(&self.slopes) {
+            *value = (*value - origin) * slope;
+        }
+        let (distances, ramps) = values.split_at_mut(self.width() - self.ramp_means.len());
+        distances.iter_mut().for_each(|z| *z /= (1.0 + *z * *z / (FARTHEST * FARTHEST)).sqrt());
+        ramps
+            .iter_mut()
+            .zip(&self.ramp_means)
+            .for_each(|(ramp, mean)| *ramp = ramp.clamp(0.0, 1.0) - mean);
+    }
+}
