@@ -14,6 +14,9 @@ fn r_tables_and_arff_give_the_plain_files_cells() {
     assert_eq!(from_r.columns()[1..], ["size", "kind"]);
     assert_eq!(cells(&from_r)[1..], plain);
 
+    let unquoted = read(csv("size,kind", 9, |row| format!("{},{row}.5,plum", row + 1))).unwrap();
+    assert_eq!(unquoted.columns()[1..], ["size", "kind"]);
+
     let arff = "% Fruit\n@RELATION fruit\n\n@attribute size numeric\n@attribute 'kind' {'red apple',plum}\n\
                 @data\n1.5,'red apple'\n?,plum\n3,plum\n";
     for text in [arff.to_owned(), format!("\u{feff}{}", arff.replace('\n', "\r\n"))] {
@@ -28,6 +31,11 @@ fn a_header_may_be_numbers_or_take_two_rows() {
     let line = |row: usize| format!("0.{row}1,0.{row}3,0.{row}2,0.{row}7,{row}.5");
     let spectra = read(csv("850,852,854,856,fat", 30, line)).unwrap();
     assert_eq!((spectra.rows(), &spectra.columns()[1][..]), (30, "852"));
+    let with_commas = read(csv("400;410;420;fat", 30, |row| {
+        format!("1,{row:03};0,{row:03};0,1{row:02};{row},5")
+    }))
+    .unwrap();
+    assert_eq!(with_commas.columns(), ["400", "410", "420", "fat"]);
     let with_units = read(csv("a,b,c,d,fat\nmm,mm,kg,s,%", 30, line)).unwrap();
     assert_eq!(cells(&with_units), cells(&spectra));
 }

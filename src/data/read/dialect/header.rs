@@ -125,7 +125,9 @@ impl Top<'_> {
             [0.0, _, _, ..] | [1.0, _, _, _, ..] if is_run => numbers.len(),
             _ => 0,
         };
-        let is_scale = is_scale(first, rest);
+        let is_scale = [Decimal::Point, Decimal::Comma]
+            .into_iter()
+            .any(|decimal| is_scale(first, rest, decimal));
         let vote = |column: usize| {
             let name = first.cell(column);
             let below: Vec<&str> =
@@ -156,8 +158,8 @@ impl Top<'_> {
 
 /// Whether the numbers of `first` measure out the columns, as wavelengths do: they rise or fall,
 /// and either keep an even step, unlike those below, or lie far from those below.
-fn is_scale(first: &Row, rest: &[Row]) -> bool {
-    let value = |cell: &str| number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma));
+fn is_scale(first: &Row, rest: &[Row], decimal: Decimal) -> bool {
+    let value = |cell: &str| number(cell, decimal);
     let names: Vec<(usize, f64)> = (first.cells.iter().take(VOTERS).enumerate())
         .filter_map(|(column, cell)| Some((column, value(cell)?)))
         .collect();

@@ -65,8 +65,11 @@ impl Dialect {
         }
 
         let (first, rest) = (&rows[0], &rows[1..]);
-        // With commas, a split decimal is likelier than R's row names, which have quotes.
+        // With commas, a split decimal is likelier than R's row names, unless those have quotes or count the rows.
+        let counts_rows = rest.len() > 4
+            && (1..).zip(rest).all(|(number, row)| row.cell(0).parse() == Ok(number));
         let may_have_row_names = sample.separator != Separator::Comma
+            || counts_rows
             || chunk
                 .text(file)?
                 .split(['\n', '\r'])
