@@ -23,12 +23,9 @@ pub(super) enum Nature {
     Flag,
     /// The first of a column's two flags, which says it all.
     Sign,
-    /// The second of those, or a flag of a rare value among very many.
+    /// The second of those.
     Spare,
 }
-
-/// The values of one column that the network tells apart.
-const COMMONEST: usize = 100;
 
 fn flag(name: &str, value: &str, share: f64, nature: Nature) -> Input {
     Input {
@@ -50,16 +47,11 @@ impl Numeric {
 
 impl Categorical {
     fn inputs(&self, name: &str) -> Vec<Input> {
-        let mut ranked = self.shares.clone();
-        ranked.sort_by(|a, b| b.total_cmp(a));
-        let too_rare =
-            ranked.get(COMMONEST).filter(|&share| *share < ranked[0]).copied().unwrap_or(0.0);
         let input = |(place, value): (usize, &str)| {
             let share = self.shares.get(place).copied().unwrap_or(1.0);
             let nature = match (self.width(), place) {
                 (2, 0) => Nature::Sign,
                 (2, _) => Nature::Spare,
-                _ if share <= too_rare => Nature::Spare,
                 _ => Nature::Flag,
             };
             flag(name, value, share, nature)
