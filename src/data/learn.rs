@@ -36,7 +36,7 @@ pub(crate) fn learn(
         let kind = match column.role {
             Role::Numeric => Kind::Numeric(numeric(&source, scaling)),
             Role::Categorical => Kind::Categorical(categorical(&source)),
-            Role::Date => Kind::Date(date(&source, scaling)?),
+            Role::Date => Kind::Date(date(&source)?),
             Role::Target | Role::Group | Role::Ignored => return None,
         };
         Some(Feature { position, cells: source.facts.convention.clone(), kind })
@@ -76,7 +76,7 @@ fn numeric(&Source { table, position, held, facts }: &Source<'_>, scaling: Scali
     numeric_of(moments, seen, rows, ordinary, scaling)
 }
 
-fn date(&Source { table, position, held, facts }: &Source<'_>, scaling: Scaling) -> Option<Date> {
+fn date(&Source { table, position, held, facts }: &Source<'_>) -> Option<Date> {
     let (format, mut days, mut rows) = (facts.date_format?, Vec::new(), 0);
     for (block, held) in table.blocks.iter().zip(held) {
         let mut own = block.days(position, &facts.convention, format);
@@ -84,8 +84,14 @@ fn date(&Source { table, position, held, facts }: &Source<'_>, scaling: Scaling)
         rows += block.rows - held.len();
         days.extend(own);
     }
-    let trend =
-        numeric_of(Moments::of(&days), Range::EMPTY.including(&days), rows, Range::ALL, scaling);
+    // Even where numbers are left as they are, days since 1970 are ours and not the user's.
+    let trend = numeric_of(
+        Moments::of(&days),
+        Range::EMPTY.including(&days),
+        rows,
+        Range::ALL,
+        Scaling::Standard,
+    );
     Some(Date { format, trend, cycles: Cycle::found_in(&days) })
 }
 

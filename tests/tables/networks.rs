@@ -211,6 +211,11 @@ fn dates_give_the_weekday_season_and_trend_and_times_the_hour() {
         &["not dates"],
     );
 
+    let dated = csv("date,y", 30, |day| format!("2020-01-{:02},{day}.5", day + 1));
+    assert!(
+        train(&dated, &Settings { textbook: true, ..Settings::default() }).scores.headline() > 0.99
+    );
+
     let line = |row: usize| {
         let (hour, minute) = (row * 7 % 24, row * 11 % 60);
         format!(
