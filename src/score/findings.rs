@@ -171,7 +171,7 @@ impl Findings<'_> {
                     if unseen == Unseen::Alike { Verdict::Underfitting } else { Verdict::Drift };
                 let clause =
                     format!("on {} it does no better than their own mean", other_rows(unseen));
-                Some(self.ruled(diagnosis, verdict, but(clause)))
+                Some(self.without_vain_advice(self.ruled(diagnosis, verdict, but(clause))))
             }
             Scores::Classes(scores) if !self.balances && scores.accuracy <= scores.baseline => {
                 let few = self.few_caught(scores);
@@ -179,7 +179,11 @@ impl Findings<'_> {
                 let clause =
                     few.iter().fold(clause.to_owned(), |clause, few| format!("{clause}: {few}"));
                 let ruled = self.ruled(diagnosis, Verdict::Underfitting, but(clause));
-                Some(if few.is_some() { Diagnosis { advice: balance(), ..ruled } } else { ruled })
+                Some(if few.is_some() {
+                    Diagnosis { advice: balance(), ..ruled }
+                } else {
+                    self.without_vain_advice(ruled)
+                })
             }
             _ => None,
         }
