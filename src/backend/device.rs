@@ -69,8 +69,9 @@ pub(crate) fn read(tensor: Tensor<2>) -> Result<Matrix> {
 /// Fails if any of `tensors` was never computed. A GPU's failure goes with the buffers that it
 /// spoiled, and shows only when one of them is read.
 pub(crate) fn check<'a>(tensors: impl Iterator<Item = &'a Tensor<2>>) -> Result<()> {
-    let corners: Vec<_> = tensors.map(|tensor| tensor.clone().slice([0..1, 0..1])).collect();
-    if corners.is_empty() { Ok(()) } else { read(Tensor::cat(corners, 0)).map(drop) }
+    // A sum inherits the failure of any term, which a concatenation does not.
+    let corners = tensors.map(|tensor| tensor.clone().slice([0..1, 0..1]));
+    corners.reduce(|sum, corner| sum + corner).map_or(Ok(()), |sum| read(sum).map(drop))
 }
 
 fn dims(shape: Shape) -> [usize; 2] {
