@@ -61,8 +61,8 @@ fn the_network_is_kept_where_it_wins_and_its_score_holds_on_new_rows() {
     assert_eq!(loaded.predict(&new).unwrap(), model.predict(&new).unwrap());
     let strengths: Vec<f64> = model.effects().iter().map(|effect| effect.strength).collect();
     assert!(
-        strengths[2] < strengths[0].min(strengths[1]),
-        "the unused column ranks last: {strengths:?}"
+        strengths[2] < 0.5 * strengths[0].min(strengths[1]),
+        "the unused column is far weaker: {strengths:?}"
     );
 }
 
