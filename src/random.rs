@@ -50,6 +50,11 @@ impl Random {
     }
 }
 
+/// A step of `about` so many rows to sample by. An odd one does not keep to one class where two alternate.
+pub(crate) fn odd_stride(about: usize) -> usize {
+    about | 1
+}
+
 #[cfg(test)]
 mod tests {
     use super::Random;

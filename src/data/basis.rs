@@ -8,6 +8,7 @@ use super::feature::Feature;
 use super::inputs::Nature;
 use crate::matrix::Matrix;
 use crate::precision::{Precision, Real};
+use crate::random::odd_stride;
 use crate::shape::Shape;
 use crate::vectorised::vectorised;
 
@@ -161,8 +162,9 @@ impl Basis {
 
     /// Centres the ramps, and gives a gated row a mean squared length of 1.
     fn normalise(&mut self, sample: &Matrix, gates: &[f64]) {
-        let rows: Vec<u32> =
-            (0..sample.shape().rows as u32).step_by((sample.shape().rows / 1000) | 1).collect();
+        let rows: Vec<u32> = (0..sample.shape().rows as u32)
+            .step_by(odd_stride(sample.shape().rows / 1000))
+            .collect();
         let mut sums = vec![(0.0, 0.0); self.width()];
         for terms in self.expand(sample, &rows).to_vec().chunks(self.width()) {
             sums.iter_mut()

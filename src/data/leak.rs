@@ -7,6 +7,7 @@ use super::feature::Range;
 use super::schema::Schema;
 use super::table::Table;
 use crate::moments::Moments;
+use crate::random::odd_stride;
 use crate::text::listed;
 use crate::vectors::{add_scaled, dot};
 
@@ -41,8 +42,8 @@ impl Leak {
 
 pub(crate) fn find_leak(table: &Table, schema: &Schema) -> Option<Leak> {
     let wanted = (CELLS / schema.columns.len()).clamp(ROWS.0, ROWS.1);
-    // An odd stride does not keep to one class where two alternate.
-    let rows = (0..table.rows()).step_by((table.rows() / wanted) | 1);
+
+    let rows = (0..table.rows()).step_by(odd_stride(table.rows() / wanted));
     let rows: Vec<usize> = rows.filter(|&row| !schema.answers.at(row).is_nan()).collect();
     let answers: Vec<f64> = rows.iter().map(|&row| schema.answers.at(row)).collect();
     let (sample, classes) = (table.select(&rows), schema.target.classes.len());

@@ -4,6 +4,7 @@ use super::fold::Fold;
 use crate::data::Use;
 use crate::error::Result;
 use crate::matrix::Matrix;
+use crate::random::odd_stride;
 
 /// Some encoded training rows.
 #[cfg_attr(not(feature = "report"), allow(dead_code))]
@@ -20,9 +21,8 @@ impl Sample {
     /// At most `wanted` rows, from all over the table.
     pub(super) fn of(fold: &Fold<'_>, wanted: usize) -> Result<Self> {
         let width = fold.width();
-        // An odd stride does not keep to one class where two alternate.
-        let stride =
-            if fold.training_rows <= wanted { 1 } else { fold.training_rows.div_ceil(wanted) | 1 };
+
+        let stride = odd_stride(fold.training_rows.div_ceil(wanted));
         let chosen: Vec<usize> = fold.rows(Use::Training).step_by(stride).collect();
         let mut x = vec![0.0; chosen.len() * width];
         for encoded in fold.windows() {

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::function::Function;
 use crate::model::{Answer, surprise};
 use crate::moments::Moments;
+use crate::random::odd_stride;
 use crate::score::Tally;
 
 /// Rows that are scored in one step.
@@ -34,8 +35,8 @@ impl<'a> Paper<'a> {
         let mut places = Sides::USES.map(|side| fold.places(side));
         if fold.number.is_some() {
             let wanted = TRAINING_ROWS.max(fold.rows(Use::Validation).count() / 4);
-            // An odd stride does not keep to one class where two alternate.
-            let stride = (fold.training_rows / wanted) | 1;
+
+            let stride = odd_stride(fold.training_rows / wanted);
             places
                 .training
                 .iter_mut()
