@@ -62,6 +62,20 @@ impl Shared {
         self.0.shape
     }
 
+    /// A new variable of its shape, which starts at 0.
+    pub(crate) fn zeros_like(&self, name: &str) -> Self {
+        Self::named(name, self.zeros())
+    }
+
+    /// Sets it to 0.
+    pub(crate) fn clear(&self) -> Result<()> {
+        self.set(self.zeros())
+    }
+
+    fn zeros(&self) -> Matrix {
+        Matrix::zeros(self.shape().rows, self.shape().columns)
+    }
+
     /// Its current value, in the precision that last wrote it.
     ///
     /// Inside a function, use [`Tracer::get`](crate::Tracer::get): this would fix today's value

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::function::{Shared, Tracer};
-use crate::matrix::Matrix;
 
 /// How a gradient `g` moves a weight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,8 +61,7 @@ impl Updates {
             Optimizer::Adam => &["mean", "square"],
         };
         let memory = |(index, parameter): (usize, &Shared)| {
-            let zeros = || Matrix::zeros(parameter.shape().rows, parameter.shape().columns);
-            names.iter().map(|name| Shared::named(&format!("{name}{index}"), zeros())).collect()
+            names.iter().map(|name| parameter.zeros_like(&format!("{name}{index}"))).collect()
         };
         Self {
             optimizer,
@@ -81,10 +79,7 @@ impl Updates {
 
     /// Goes back to before its first step.
     pub(crate) fn forget(&self) -> Result<()> {
-        let mut all = self.memory.iter().flatten().chain(&self.corrections);
-        all.try_for_each(|shared| {
-            shared.set(Matrix::zeros(shared.shape().rows, shared.shape().columns))
-        })
+        self.memory.iter().flatten().chain(&self.corrections).try_for_each(Shared::clear)
     }
 
     /// Records one step, from a gradient for each parameter. `rate` is one number, or a row with

@@ -19,15 +19,11 @@ struct Sum {
     total: Vec<f64>,
 }
 
-fn zeros_like(shared: &Shared) -> Matrix {
-    Matrix::zeros(shared.shape().rows, shared.shape().columns)
-}
-
 impl Average {
     pub(super) fn new(parameters: &[Shared]) -> Self {
         let sum = |(index, parameter): (usize, &Shared)| Sum {
             parameter: parameter.clone(),
-            recent: Shared::named(&format!("sum{index}"), zeros_like(parameter)),
+            recent: parameter.zeros_like(&format!("sum{index}")),
             total: vec![0.0; parameter.shape().size()],
         };
         Self { sums: parameters.iter().enumerate().map(sum).collect(), steps: 0 }
@@ -51,7 +47,7 @@ impl Average {
 
     /// Forgets the steps since the last call.
     pub(super) fn discard(&self) -> Result<()> {
-        self.sums.iter().try_for_each(|sum| sum.recent.set(zeros_like(&sum.recent)))
+        self.sums.iter().try_for_each(|sum| sum.recent.clear())
     }
 
     /// Sets each parameter to its mean.

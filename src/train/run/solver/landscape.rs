@@ -84,9 +84,7 @@ impl<'a> Landscape<'a> {
     pub(super) fn at(&mut self, weights: Vec<f64>, l2: f64) -> Result<Point> {
         self.place(&weights)?;
         self.l2.set(l2)?;
-        self.sums
-            .iter()
-            .try_for_each(|sum| sum.set(Matrix::zeroed(sum.shape(), self.fold.recipe.precision)))?;
+        self.sums.iter().try_for_each(Shared::clear)?;
         let mut totals = [0.0; 3];
         for encoded in self.fold.windows() {
             let outputs = self.scan.scan(encoded?.inputs(), Batches::of(self.batch))?;
