@@ -1,7 +1,7 @@
 //! Each candidate's result over all folds, and the choice between them.
 
 use super::plan::Recipe;
-use super::run::{Lane, Run, Trained};
+use super::run::{Lane, Run, Trained, median_epoch};
 use crate::data::Use;
 use crate::moments::Moments;
 use crate::score::{
@@ -206,8 +206,6 @@ impl Trial {
 
     /// The median over the folds of the epoch that was kept.
     pub fn median_epochs(&self) -> usize {
-        let mut epochs: Vec<usize> = self.runs.iter().map(|run| run.kept_epoch().number).collect();
-        epochs.sort_unstable();
-        epochs[epochs.len() / 2]
+        median_epoch(self.runs.iter().map(|run| run.kept_epoch().number))
     }
 }

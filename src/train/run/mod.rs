@@ -32,7 +32,7 @@ use solver::Solver;
 use trainer::Trainer;
 
 pub(super) use progress::Progress;
-pub(super) use record::{Lane, Run};
+pub(super) use record::{Lane, Run, median_epoch};
 pub(super) use sample::Sample;
 pub(super) use trained::{Exhibit, Trained};
 

@@ -112,3 +112,10 @@ impl Run {
         self.epochs.push(epoch);
     }
 }
+
+/// The middle one of some runs' `epochs`.
+pub(in crate::train) fn median_epoch(epochs: impl Iterator<Item = usize>) -> usize {
+    let mut epochs: Vec<usize> = epochs.collect();
+    epochs.sort_unstable();
+    epochs[epochs.len() / 2]
+}

@@ -14,7 +14,7 @@ use super::super::seconds::{Seconds, timed};
 use super::super::study::Study;
 use super::fold::Fold;
 use super::progress::Progress;
-use super::record::{Lane, Purpose, Run};
+use super::record::{Lane, Purpose, Run, median_epoch};
 use super::sides::Sides;
 use super::trained::Trained;
 use crate::data::Use;
@@ -153,16 +153,11 @@ impl Mix {
         let (first, _) = losses.iter().fold(losses[0], |best, &other| {
             if other.1 < best.1 * (1.0 - LEAST_GAIN) { other } else { best }
         });
-        let median_epoch = |breed: usize| {
-            let mut kept: Vec<usize> = classes
-                .iter()
-                .flat_map(|class| &class.graduates[breed])
-                .map(|graduate| graduate.kept)
-                .collect();
-            kept.sort_unstable();
-            kept[kept.len() / 2]
+        let epoch = |breed: usize| {
+            let graduates = classes.iter().flat_map(|class| &class.graduates[breed]);
+            median_epoch(graduates.map(|graduate| graduate.kept))
         };
-        Self { shares: [first, 1.0 - first], epochs: [0, 1].map(median_epoch) }
+        Self { shares: [first, 1.0 - first], epochs: [0, 1].map(epoch) }
     }
 }
 
