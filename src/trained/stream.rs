@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::io::{Read, Write};
 
+use super::cells;
 use super::model::Model;
 use crate::data::{Block, Bound, Encoder, ReadOptions, Reader};
 use crate::error::{Error, Result};
 use crate::message::Notice;
 use crate::model::Answer;
-use crate::text::{escaped, is_active};
 
 /// Options for [`Model::predict_csv`].
 #[derive(Clone, Debug, Default)]
@@ -17,25 +17,10 @@ pub struct PredictOptions {
     pub read: ReadOptions,
     /// Columns to copy in front of the predictions, by name or position from 1.
     pub with: Vec<String>,
+    /// Calls the prediction this, and leaves the probabilities out.
+    pub name: Option<String>,
     /// Whether to spell out control characters, as output that may reach a terminal needs.
     pub escape_controls: bool,
-}
-
-/// `text` as one CSV cell, which a spreadsheet will not run as a formula.
-fn cell(text: &str, escape_controls: bool) -> Cow<'_, str> {
-    let mut text = escaped(text, |c| escape_controls && is_active(c) && c != '\n' && c != '\t');
-    let is_number = || {
-        text[1..].bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte))
-            || text.parse::<f64>().is_ok_and(f64::is_finite)
-    };
-    if text.starts_with(['=', '@', '\t', '\r']) || text.starts_with(['+', '-']) && !is_number() {
-        text = format!("'{text}").into();
-    }
-    // A semicolon or a tab is a separator too, in some spreadsheets.
-    if text.contains([',', '"', '\n', '\r', ';', '\t']) {
-        text = format!("\"{}\"", text.replace('"', "\"\"")).into();
-    }
-    text
 }
 
 impl Model {
@@ -66,20 +51,27 @@ impl Model {
         let copied: Vec<usize> =
             options.with.iter().map(|column| heading.find(column)).collect::<Result<_>>()?;
 
-        let classes = self.classes().iter().filter(|_| self.parts.objective.has_probabilities());
+        let classes = self
+            .classes()
+            .iter()
+            .filter(|_| self.parts.objective.has_probabilities() && options.name.is_none());
         let names = copied.iter().map(|&column| heading.names[column].clone());
-        let names =
-            names.chain(["prediction".into()]).chain(classes.map(|label| format!("p_{label}")));
+        let names = names
+            .chain([options.name.clone().unwrap_or("prediction".into())])
+            .chain(classes.map(|label| format!("p_{label}")));
         let names: Vec<String> =
-            names.map(|name| cell(&name, options.escape_controls).into_owned()).collect();
+            names.map(|name| cells::text(&name, options.escape_controls).into_owned()).collect();
         // Nothing is written until the first rows have proved readable.
         let mut header = Some(names.join(",") + "\n");
-        let labels: Vec<_> =
-            self.classes().iter().map(|label| cell(label, options.escape_controls)).collect();
+        let labels: Vec<_> = self
+            .classes()
+            .iter()
+            .map(|label| cells::text(label, options.escape_controls))
+            .collect();
 
         let format = |block: Block| {
             let bound = Bound { heading: &heading, binding: &binding, block: &block };
-            self.rows_as_csv(&encoder, bound, &labels, options.escape_controls)
+            self.rows_as_csv(&encoder, bound, &labels, options)
         };
         let notices = reader.each_block(&copied, format, |text| {
             output
@@ -96,23 +88,21 @@ impl Model {
         encoder: &Encoder,
         bound: Bound<'_>,
         labels: &[Cow<'_, str>],
-        escape_controls: bool,
+        options: &PredictOptions,
     ) -> Result<String> {
-        let (mut text, mut probabilities, mut digits) =
-            (String::new(), Vec::new(), zmij::Buffer::new());
+        let (mut text, mut probabilities) = (String::new(), Vec::new());
         self.each_row(encoder, bound, |row, z| {
             for column in &bound.block.copied {
-                text += &cell(&column[row], escape_controls);
+                text += &cells::text(&column[row], options.escape_controls);
                 text.push(',');
             }
-            text += match self.parts.objective.answer {
-                Answer::Number => digits.format(self.answer(z)),
-                _ => &labels[self.parts.objective.class(z)],
-            };
-            self.parts.objective.probabilities(z, &mut probabilities);
-            for &probability in &probabilities {
-                text.push(',');
-                text += digits.format(probability as f32);
+            match self.parts.objective.answer {
+                Answer::Number => cells::push_number(&mut text, self.answer(z)),
+                _ => text += &labels[self.answer(z) as usize],
+            }
+            if options.name.is_none() {
+                self.parts.objective.probabilities(z, &mut probabilities);
+                cells::push_probabilities(&mut text, &probabilities);
             }
             text.push('\n');
         })?;

@@ -202,3 +202,29 @@ fn a_model_remembers_its_decimal_mark_and_names_odd_columns() {
     assert_notice(&notices, &["\"a\"", "far out of its range"]);
     assert_notice(&notices, &["\"b\"", "missing in every row"]);
 }
+
+#[test]
+fn probabilities_sort_as_text_in_the_order_of_their_scores() {
+    // The score is (weight - 9) / 2, so this runs from -100 to 100.
+    let text = csv("weight,colour", 41, |row| format!("{},red", 10 * row as i32 - 191));
+    let output = predict(&fruit(), &text, &[]).unwrap().0;
+    let plums: Vec<&str> =
+        output.lines().skip(1).filter_map(|line| line.rsplit(',').next()).collect();
+    assert_eq!(plums.len(), 41);
+    assert!(plums.is_sorted_by(|a, b| a < b), "{plums:#?}");
+    assert_near(plums[18].parse().unwrap(), 1.0 / (1.0 + 10f64.exp()), 1e-11);
+}
+
+#[test]
+fn a_renamed_prediction_comes_without_probabilities() {
+    let options = PredictOptions {
+        with: vec!["id".into()],
+        name: Some("Fruit".into()),
+        ..Default::default()
+    };
+    let mut output = Vec::new();
+    fruit()
+        .predict_csv("new.csv", &b"id,weight,colour\n7,20,red\n"[..], &options, &mut output)
+        .unwrap();
+    assert_eq!(output, b"id,Fruit\n7,plum\n");
+}

@@ -42,16 +42,7 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  rosenblatt predict iris.json new.csv --with id -o predictions.csv"
     )]
-    Predict {
-        #[command(flatten)]
-        applied: Applied,
-        /// Where to write [default: standard output]
-        #[arg(short, long, value_name = "OUT.csv")]
-        output: Option<PathBuf>,
-        /// Columns to copy in front of the predictions
-        #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
-        with: Vec<String>,
-    },
+    Predict(Predict),
     /// Score a model on a table that has its target
     #[command(after_help = "Example:\n  rosenblatt evaluate iris.json test.csv")]
     Evaluate {
@@ -76,6 +67,21 @@ pub enum Command {
         /// The shell to complete in
         shell: clap_complete::Shell,
     },
+}
+
+#[derive(Args)]
+pub struct Predict {
+    #[command(flatten)]
+    pub applied: Applied,
+    /// Where to write [default: standard output]
+    #[arg(short, long, value_name = "OUT.csv")]
+    pub output: Option<PathBuf>,
+    /// Columns to copy in front of the predictions
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    pub with: Vec<String>,
+    /// Call the prediction this, and leave the probabilities out
+    #[arg(long = "as", value_name = "NAME")]
+    pub name: Option<String>,
 }
 
 /// A model, and a table to use it on.

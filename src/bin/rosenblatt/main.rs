@@ -13,7 +13,7 @@ use clap::{CommandFactory, Parser};
 use rosenblatt::report::{self, Colour};
 use rosenblatt::{Error, Model, Notice, OutputFile, Precision, PredictOptions, Result};
 
-use arguments::{Applied, Arguments, Command};
+use arguments::{Applied, Arguments, Command, Predict};
 use flags::flag;
 
 /// The status that shells give a command that Ctrl-C ended.
@@ -35,9 +35,7 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<()> {
     match command {
         Command::Train(arguments) => train::run(&arguments),
-        Command::Predict { applied, output, with } => {
-            predict(&applied, output.as_deref().filter(|path| !files::is_dash(path)), with)
-        }
+        Command::Predict(arguments) => predict(arguments),
         Command::Evaluate { applied, json } => {
             files::check(&[&applied.model, &applied.file], &[])?;
             let (model, (name, bytes)) = (model_on_backend(&applied)?, files::open(&applied.file)?);
@@ -64,13 +62,19 @@ fn run(command: Command) -> Result<()> {
     }
 }
 
-fn predict(applied: &Applied, output: Option<&Path>, with: Vec<String>) -> Result<()> {
+fn predict(arguments: Predict) -> Result<()> {
+    let (applied, output) = (&arguments.applied, arguments.output.as_deref());
+    let output = output.filter(|path| !files::is_dash(path));
     files::check(&[&applied.model, &applied.file], &[("--output", output)])?;
     let model = model_on_backend(applied)?;
     let (name, bytes) = files::open_as_it_arrives(&applied.file)?;
     let escape_controls = output.is_none_or(|path| path.exists() && !path.is_file());
-    let options =
-        PredictOptions { read: applied.reading.options(Precision::F64), with, escape_controls };
+    let options = PredictOptions {
+        read: applied.reading.options(Precision::F64),
+        with: arguments.with,
+        name: arguments.name,
+        escape_controls,
+    };
     let notices = match output.map(OutputFile::create).transpose()? {
         Some(mut file) => {
             let notices = model.predict_csv(&name, bytes, &options, &mut file)?;
