@@ -60,6 +60,7 @@ settings! {
     Until => "until",
     Patience => "patience",
     Balance => "balance",
+    Threshold => "threshold",
     Textbook => "textbook",
     RecordSteps => "record_steps",
 }

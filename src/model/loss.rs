@@ -106,7 +106,7 @@ pub(crate) fn surprise(probability: f64) -> f64 {
 }
 
 #[inline]
-fn first_largest(values: &[f64]) -> usize {
+pub(super) fn first_largest(values: &[f64]) -> usize {
     (0..values.len()).fold(0, |best, at| if values[at] > values[best] { at } else { best })
 }
 

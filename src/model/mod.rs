@@ -3,6 +3,7 @@
 //! Each is a forward expression. No derivative is written here: they all come from the graph.
 
 mod architecture;
+mod decision;
 mod init;
 mod loss;
 mod network;
@@ -10,6 +11,7 @@ mod optimizer;
 mod perceptron;
 
 pub(crate) use architecture::{Architecture, ParameterKind, Tensors};
+pub(crate) use decision::Decision;
 pub use init::{Init, Layer};
 pub(crate) use loss::surprise;
 pub use loss::{Answer, Loss, Objective};

@@ -102,6 +102,7 @@ pub fn inspection(model: &Model) -> String {
         (!model.classes().is_empty())
             .then(|| format!("Classes: {}", crate::text::listed(model.classes()))),
     );
+    head.extend(words::threshold(&model.parts.decision).map(|cut| format!("Predicts at {cut}")));
     let head: Vec<String> = head.iter().map(|line| wrapped(line)).collect();
     [
         head.join("\n"),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::data::{Column, Role};
-use crate::model::{Loss, Optimizer};
+use crate::model::{Decision, Loss, Optimizer};
 use crate::score::Scores;
 use crate::text::{counted, figure, percent, quoted, shown};
 use crate::train::{Bagging, Comparison, Descent, Fit, Guard, Procedure, Schedule, Trial};
@@ -66,7 +66,14 @@ pub(super) fn method(fit: &Fit) -> String {
     let mut parts = vec![shape, loss.to_owned()];
     parts.extend((l2 > 0.0).then(|| format!("L2 {}", figure(l2))));
     parts.extend(recipe.balances.then(|| "balanced".to_owned()));
+    parts.extend(threshold(&recipe.decision));
     format!("{}, {steps}", parts.join(", "))
+}
+
+/// "threshold 0.2", if it has one of its own.
+pub(super) fn threshold(decision: &Decision) -> Option<String> {
+    let Decision::Threshold(probability) = decision else { return None };
+    Some(format!("threshold {}", figure(*probability)))
 }
 
 /// "The mean of 10 networks"

@@ -19,7 +19,8 @@ pub(crate) struct Findings<'a> {
     pub(crate) curve: &'a Curve,
     pub(crate) training: &'a Curve,
     pub(crate) is_validated: bool,
-    pub(crate) balances: bool,
+    /// Otherwise the user has traded some accuracy for catching more of a class.
+    pub(crate) picks_the_likeliest: bool,
     /// Whether the default network was trained too.
     pub(crate) has_met_the_network: bool,
     /// What else was tried, if anything, and its curve.
@@ -173,7 +174,9 @@ impl Findings<'_> {
                     format!("on {} it does no better than their own mean", other_rows(unseen));
                 Some(self.without_vain_advice(self.ruled(diagnosis, verdict, but(clause))))
             }
-            Scores::Classes(scores) if !self.balances && scores.accuracy <= scores.baseline => {
+            Scores::Classes(scores)
+                if self.picks_the_likeliest && scores.accuracy <= scores.baseline =>
+            {
                 let few = self.few_caught(scores);
                 let clause = "it is right no more often than always guessing the commonest class";
                 let clause =
@@ -191,7 +194,7 @@ impl Findings<'_> {
 
     /// Says so if the rarer of two classes is seldom predicted.
     fn few_caught(&self, scores: &ClassScores) -> Option<String> {
-        let is_unweighed_pair = scores.per_class.len() == 2 && !self.balances;
+        let is_unweighed_pair = scores.per_class.len() == 2 && self.picks_the_likeliest;
         let rare =
             scores.per_class.iter().min_by_key(|class| class.rows).filter(|_| is_unweighed_pair)?;
         let recall = rare.recall.filter(|&recall| recall < LOW_RECALL)?;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::scores::{ClassScore, ClassScores, NumberScores, Scores};
 use crate::data::Units;
-use crate::model::{Answer, Objective, surprise};
+use crate::model::{Answer, Decision, Objective, surprise};
 use crate::moments::Moments;
 
 /// Standard errors on each side of a 95% interval.
@@ -17,6 +17,7 @@ const POINTS: usize = 1000;
 #[derive(Clone)]
 pub(crate) struct Tally {
     objective: Objective,
+    decision: Decision,
     /// Actual and predicted classes.
     classes: Vec<(u16, u16)>,
     log_loss: f64,
@@ -32,10 +33,11 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub(crate) fn new(objective: Objective) -> Self {
+    pub(crate) fn new(objective: Objective, decision: Decision) -> Self {
         let (classes, numbers, probabilities) = Default::default();
         Self {
             objective,
+            decision,
             classes,
             log_loss: 0.0,
             surprises: Vec::new(),
@@ -51,7 +53,7 @@ impl Tally {
         if self.objective.answer == Answer::Number {
             return self.numbers.push((answer, units.of_score(z[0])));
         }
-        self.classes.push((answer as u16, self.objective.class(z) as u16));
+        self.classes.push((answer as u16, self.decision.class(self.objective, z) as u16));
         self.objective.probabilities(z, &mut self.probabilities);
         let loss = self.probabilities.get(answer as usize).copied().map_or(0.0, surprise);
         self.log_loss += loss;
@@ -63,7 +65,7 @@ impl Tally {
 
     /// Moves the rows of `other` here.
     pub(crate) fn take(&mut self, other: &mut Self) {
-        let mut other = std::mem::replace(other, Self::new(self.objective));
+        let mut other = std::mem::replace(other, Self::new(self.objective, self.decision.clone()));
         if self.classes.is_empty() && self.numbers.is_empty() {
             return *self = other;
         }
@@ -78,11 +80,8 @@ impl Tally {
         self.log_loss += other.log_loss;
     }
 
-    /// Each row's squared error or log loss, weighed by the rarity of its class if it `balances`.
-    pub(crate) fn losses(&self, balances: bool) -> Vec<f32> {
-        let mut counts = vec![0.0; self.objective.answer.outputs() + 1];
-        self.classes.iter().for_each(|&(actual, _)| counts[usize::from(actual)] += 1.0);
-        let weight = |class: u16| if balances { 1.0 / counts[usize::from(class)] } else { 1.0 };
+    /// Each row's log loss, or its squared error as a share of the target's variance.
+    pub(crate) fn losses(&self) -> Vec<f32> {
         let variance = Moments::of_all(self.numbers.iter().map(|pair| pair.0))
             .variance()
             .max(f64::MIN_POSITIVE);
@@ -90,12 +89,7 @@ impl Tally {
             .numbers
             .iter()
             .map(|(actual, predicted)| ((actual - predicted).powi(2) / variance) as f32);
-        let surprises = self
-            .classes
-            .iter()
-            .zip(&self.surprises)
-            .map(|(&(actual, _), loss)| loss * weight(actual));
-        errors.chain(surprises).collect()
+        errors.chain(self.surprises.iter().copied()).collect()
     }
 
     pub(crate) fn scores(self, labels: &[String]) -> Scores {

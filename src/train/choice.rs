@@ -4,9 +4,7 @@ use super::plan::Recipe;
 use super::run::{Lane, Run, Trained, median_epoch};
 use crate::data::Use;
 use crate::moments::Moments;
-use crate::score::{
-    Circumstances, Curve, Depth, Diagnosis, Measure, Scores, Tally, Unseen, Verdict,
-};
+use crate::score::{Circumstances, Curve, Depth, Diagnosis, Measure, Scores, Unseen, Verdict};
 use crate::trained::ModelKind;
 
 /// One rate and penalty, over all folds.
@@ -159,7 +157,7 @@ impl Trial {
         let training = mean_curve(&runs, recipe, Use::Training);
         let is_validated = runs[0].epochs[0].losses.validation.weight > 0.0;
         let validation = is_validated.then(|| mean_curve(&runs, recipe, Use::Validation));
-        let mut tally = Tally::new(recipe.objective);
+        let mut tally = recipe.tally();
         runs.iter_mut().for_each(|run| tally.take(&mut run.tally));
         let circumstances = circumstances(&runs, recipe, unseen);
         // Averaging equal numbers would round a rate that the user typed.
@@ -173,7 +171,7 @@ impl Trial {
             diagnosis: Diagnosis::given(&training, validation.as_ref(), circumstances),
             measure: circumstances.measure,
             circumstances,
-            losses: tally.losses(recipe.balances),
+            losses: tally.losses(),
             groups: tally.groups.clone(),
             scores: tally.scores(classes),
             training,

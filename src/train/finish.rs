@@ -27,6 +27,7 @@ pub(super) fn model(
         target: schema.target.clone(),
         units: fold.units,
         objective: recipe.objective,
+        decision: recipe.decision.clone(),
         body,
         provenance: Provenance {
             rows: study.labelled,

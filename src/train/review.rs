@@ -8,6 +8,7 @@ use super::study::Study;
 use crate::data::{self, Leak};
 use crate::error::Result;
 use crate::message::{Notice, Topic};
+use crate::model::Decision;
 use crate::score::{Diagnosis, Findings};
 
 pub(super) struct Review {
@@ -34,7 +35,7 @@ impl Review {
             curve: trial.scored_curve(),
             training: &trial.training,
             is_validated: trial.validation.is_some(),
-            balances: recipe.balances,
+            picks_the_likeliest: recipe.decision == Decision::Likeliest && !recipe.balances,
             has_met_the_network: plan.challenger.is_some(),
             rivals: &rivals?,
             wild_target: schema.facts[schema.target.position]

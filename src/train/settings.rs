@@ -9,7 +9,7 @@ use crate::backend::Backend;
 use crate::data::{ColumnOptions, MOST_FOLDS, Pick, Table};
 use crate::error::{Error, Result};
 use crate::message::message;
-use crate::model::{Activation, Init, Loss, Optimizer};
+use crate::model::{Activation, Decision, Init, Loss, Optimizer};
 use crate::precision::Precision;
 use crate::setting::Setting;
 
@@ -58,8 +58,10 @@ pub struct Settings {
     pub until: Option<f64>,
     /// Stops after this many epochs without a better validation loss, and keeps the best epoch.
     pub patience: Option<usize>,
-    /// Weighs classes inversely to their size.
+    /// Predicts as if all classes were equally common. Probabilities stay true.
     pub balance: bool,
+    /// Of two classes, predicts the positive from this probability up. By default, the likelier.
+    pub threshold: Option<f64>,
     /// Does only what a lecture does: file order, no scaling, batch 1, a constant rate, `f64`, and
     /// no clipping, penalty, refit or unasked validation.
     pub textbook: bool,
@@ -268,6 +270,7 @@ impl Settings {
         if let Some((_, reason)) = refusals.into_iter().find(|(applies, _)| *applies) {
             return Err(Error::Settings(reason));
         }
+        self.threshold.map(Decision::check_threshold).transpose()?;
         let precision = self.effective_precision();
         self.backend.check(precision).map_err(|error| Error::Settings(error.to_string().into()))
     }

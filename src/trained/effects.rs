@@ -82,6 +82,7 @@ impl Model {
             "task": self.task(),
             "target": self.target(),
             "classes": self.classes(),
+            "threshold": self.threshold(),
             "rows": provenance.rows,
             "columns": self.columns(),
             "settings": provenance.settings,

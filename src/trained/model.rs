@@ -12,7 +12,7 @@ use super::scorer::Scorers;
 use crate::backend::Backend;
 use crate::data::{Column, Task};
 use crate::error::{Error, Result};
-use crate::model::Layer;
+use crate::model::{Decision, Layer};
 use crate::output::OutputFile;
 
 /// A trained model, with its columns, scaling and labels. Cloning is cheap.
@@ -71,6 +71,20 @@ impl Model {
     #[must_use]
     pub fn with_backend(&self, backend: &Backend) -> Self {
         Self::of_checked(self.parts.clone(), backend)
+    }
+
+    /// The same model, predicting the positive of its two classes from this `probability` up.
+    pub fn with_threshold(&self, probability: f64) -> Result<Self> {
+        let decision = Decision::threshold(probability, self.parts.objective)?;
+        Ok(Self {
+            parts: Arc::new(Parts { decision, ..Parts::clone(&self.parts) }),
+            ..self.clone()
+        })
+    }
+
+    /// The probability from which it predicts the positive class, if it has two classes and probabilities.
+    pub fn threshold(&self) -> Option<f64> {
+        self.parts.decision.cut(self.parts.objective)
     }
 
     /// A single layer, the default networks, or hidden layers that were set by hand.

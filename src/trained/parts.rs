@@ -7,8 +7,9 @@ use super::body::Body;
 use crate::data::{
     Categorical, Column, Date, Decimal, Feature, Kind, Numeric, Role, Target, Units, limits,
 };
-use crate::model::Objective;
+use crate::model::{Decision, Objective};
 
+#[derive(Clone)]
 pub(crate) struct Parts {
     /// Every column of the training table.
     pub(crate) columns: Vec<Column>,
@@ -21,6 +22,7 @@ pub(crate) struct Parts {
     pub(crate) target: Target,
     pub(crate) units: Units,
     pub(crate) objective: Objective,
+    pub(crate) decision: Decision,
     pub(crate) body: Body,
     pub(crate) provenance: Provenance,
 }
@@ -56,6 +58,10 @@ impl Parts {
         self.check_target()?;
         self.check_columns()?;
         self.features.iter().try_for_each(check_feature)?;
+        require(
+            self.decision.suits(self.objective),
+            "its way to pick a class does not suit its classes",
+        )?;
         let outputs = self.objective.answer.outputs();
         require(
             self.body.fits(self.width(), outputs),

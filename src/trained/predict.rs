@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::model::Model;
+use super::parts::Parts;
 use crate::data::{self, Binding, Bound, Encoder, Expected, Heading, ReadOptions, Reader, Table};
 use crate::error::Result;
 use crate::message::Notice;
@@ -68,7 +69,11 @@ impl Model {
     /// What one row's scores answer: the number of a class, or a number in the target's units.
     #[inline]
     pub(crate) fn answer(&self, z: &[f64]) -> f64 {
-        self.parts.units.of_score(self.parts.objective.prediction(z))
+        let Parts { objective, decision, units, .. } = &*self.parts;
+        match objective.answer {
+            Answer::Number => units.of_score(z[0]),
+            _ => decision.class(*objective, z) as f64,
+        }
     }
 
     pub(super) fn is_finite(&self, z: &[f64]) -> bool {
@@ -139,7 +144,7 @@ impl Model {
         }
         let mut probabilities = Vec::new();
         self.parts.objective.probabilities(z, &mut probabilities);
-        Prediction::Class { label: &self.classes()[self.parts.objective.class(z)], probabilities }
+        Prediction::Class { label: &self.classes()[self.answer(z) as usize], probabilities }
     }
 
     /// A prediction for each row. Columns are matched by name, or by position without a header.
@@ -153,12 +158,16 @@ impl Model {
         Ok(blocks.into_iter().flatten().collect())
     }
 
+    fn tally(&self) -> Tally {
+        Tally::new(self.parts.objective, self.parts.decision.clone())
+    }
+
     /// Scores the model on a table that has its target.
     pub fn evaluate(&self, table: &Table) -> Result<Evaluation> {
         let (binding, encoder) = (self.bind(&table.heading)?, self.encoder());
         let (answers, skipped) = data::labelled_answers(table, &binding, &self.parts.target)?;
         let mut blocks = Self::each_block(table, &binding, |first, bound| {
-            let mut tally = Tally::new(self.parts.objective);
+            let mut tally = self.tally();
             self.each_row(&encoder, bound, |row, z| {
                 let answer = answers.at(first + row);
                 if !answer.is_nan() {
@@ -167,7 +176,7 @@ impl Model {
             })?;
             Ok(tally)
         })?;
-        let mut tally = Tally::new(self.parts.objective);
+        let mut tally = self.tally();
         blocks.iter_mut().for_each(|block| tally.take(block));
         let notices = [
             table.notices().to_vec(),

@@ -257,24 +257,14 @@ fn until_stops_at_a_cost_and_patience_keeps_the_best_epoch() {
 }
 
 #[test]
-fn balancing_weighs_classes_equally() {
-    // With no signal, the best constant is the classes' weighted share.
-    let text = csv("x,y", 400, |row| format!("{},{}", row / 10 % 2, u8::from(row % 10 == 0)));
-    for (balance, share) in [(false, 0.1f64), (true, 0.5)] {
-        let fit = train(
-            &text,
-            &Settings {
-                balance,
-                clip: Some(0.0),
-                validation: Validation::None,
-                ..Settings::default()
-            },
-        );
-        assert_near(
-            fit.model().unwrap().layers()[0].bias.sum(),
-            (share / (1.0 - share)).ln(),
-            0.03,
-        );
+fn a_loss_without_probabilities_is_balanced_by_weights() {
+    // A third of the rows with x = 1 are positive, and no others.
+    let text =
+        csv("x,y", 600, |row| format!("{},{}", u8::from(row % 10 < 3), u8::from(row % 10 == 0)));
+    for (balance, label) in [(false, "0"), (true, "1")] {
+        let fit =
+            train(&text, &Settings { balance, loss: Some(Loss::Hinge), ..Settings::default() });
+        assert_eq!(fit.model().unwrap().predictor().predict(&[1.0]).unwrap().to_string(), label);
     }
 }
 

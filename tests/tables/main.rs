@@ -1,6 +1,7 @@
 //! Reading, training and predicting, through the library.
 
 mod columns;
+mod cuts;
 mod family;
 mod folds;
 mod formats;

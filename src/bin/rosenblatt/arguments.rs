@@ -91,6 +91,9 @@ pub struct Applied {
     pub model: PathBuf,
     /// The table, or - for standard input
     pub file: PathBuf,
+    /// Of two classes, predict the positive from this probability up [default: the model's]
+    #[arg(long, value_name = "P", allow_negative_numbers = true)]
+    pub threshold: Option<f64>,
     /// native, ndarray, flex or wgpu [default: native]
     #[arg(long, value_name = "NAME")]
     pub backend: Option<Backend>,
@@ -232,6 +235,12 @@ pub struct Train {
     /// Starting weights [default: zeros for one layer, else glorot]
     #[arg(long, value_name = "zeros|glorot|W1,…,Wn,BIAS", value_parser = init, allow_hyphen_values = true, help_heading = "Model")]
     pub init: Option<Init>,
+    /// Predict as if all classes were equally common. Probabilities stay true
+    #[arg(long, help_heading = "Model")]
+    pub balance: bool,
+    /// Of two classes, predict the positive from this probability up [default: 0.5]
+    #[arg(long, value_name = "P", allow_negative_numbers = true, help_heading = "Model")]
+    pub threshold: Option<f64>,
 
     /// [default: adam for hidden layers; one layer is solved, or with any option for its steps, sgd]
     #[arg(long, help_heading = "Training")]
@@ -272,9 +281,6 @@ pub struct Train {
     /// Stop after this many epochs without a better validation loss, and keep the best
     #[arg(long, value_name = "N", help_heading = "Training")]
     pub patience: Option<usize>,
-    /// Weigh classes inversely to their size
-    #[arg(long, help_heading = "Training")]
-    pub balance: bool,
     /// Do only what a lecture does: file order, no scaling, batch 1, constant rate, f64, and no clipping, penalty, refit or unasked validation
     #[arg(long, help_heading = "Training")]
     pub textbook: bool,

@@ -38,7 +38,7 @@ fn run(command: Command) -> Result<()> {
         Command::Predict(arguments) => predict(arguments),
         Command::Evaluate { applied, json } => {
             files::check(&[&applied.model, &applied.file], &[])?;
-            let (model, (name, bytes)) = (model_on_backend(&applied)?, files::open(&applied.file)?);
+            let (model, (name, bytes)) = (model_as_asked(&applied)?, files::open(&applied.file)?);
             let mut evaluation = model.evaluate(&model.read_table(
                 &name,
                 bytes,
@@ -66,7 +66,7 @@ fn predict(arguments: Predict) -> Result<()> {
     let (applied, output) = (&arguments.applied, arguments.output.as_deref());
     let output = output.filter(|path| !files::is_dash(path));
     files::check(&[&applied.model, &applied.file], &[("--output", output)])?;
-    let model = model_on_backend(applied)?;
+    let model = model_as_asked(applied)?;
     let (name, bytes) = files::open_as_it_arrives(&applied.file)?;
     let escape_controls = output.is_none_or(|path| path.exists() && !path.is_file());
     let options = PredictOptions {
@@ -91,8 +91,9 @@ fn load(path: &Path) -> Result<Model> {
     Model::from_reader(&name, bytes)
 }
 
-fn model_on_backend(applied: &Applied) -> Result<Model> {
-    Ok(load(&applied.model)?.with_backend(&applied.backend.clone().unwrap_or_default()))
+fn model_as_asked(applied: &Applied) -> Result<Model> {
+    let model = load(&applied.model)?.with_backend(&applied.backend.clone().unwrap_or_default());
+    applied.threshold.map_or_else(|| Ok(model.clone()), |cut| model.with_threshold(cut))
 }
 
 fn stdout_error(cause: std::io::Error) -> Error {

@@ -151,6 +151,7 @@ fn settings(arguments: &Train) -> Settings {
         until: arguments.until,
         patience: arguments.patience,
         balance: arguments.balance,
+        threshold: arguments.threshold,
         textbook: arguments.textbook,
         record_steps: arguments.steps.is_some(),
         backend: arguments.backend.clone().unwrap_or_default(),

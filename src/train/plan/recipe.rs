@@ -11,8 +11,9 @@ use super::style::Style;
 use crate::data::{Scaling, TINY};
 use crate::error::{Error, Result};
 use crate::message::message;
-use crate::model::{Answer, Architecture, Loss, Objective};
+use crate::model::{Answer, Architecture, Decision, Loss, Objective};
 use crate::precision::Precision;
+use crate::score::Tally;
 use crate::setting::Setting;
 use crate::trained::ModelKind;
 
@@ -30,6 +31,7 @@ pub(crate) struct Recipe {
     pub(crate) procedure: Procedure,
     pub(crate) stopping: Stopping,
     pub(crate) scaling: Scaling,
+    pub(crate) decision: Decision,
     pub(crate) balances: bool,
     /// Whether a category that training never saw is made to count as average.
     pub(crate) centers_categories: bool,
@@ -124,6 +126,7 @@ impl Recipe {
             procedure,
             stopping,
             scaling: style.scaling,
+            decision: decision(settings, study, objective)?,
             balances: settings.balance,
             centers_categories: !style.shows_weights,
             records_weights: style.shows_weights && settings.hidden.is_empty(),
@@ -140,6 +143,16 @@ impl Recipe {
             stopping: Stopping { keeps_the_best: folds > 0, ..Stopping::default() },
             ..self.clone()
         }
+    }
+
+    /// Whether rows are weighed by the rarity of their class. That would bend probabilities, so
+    /// where there are any, the decision does the balancing.
+    pub(in crate::train) fn weighs_classes(&self) -> bool {
+        self.balances && !self.objective.has_probabilities()
+    }
+
+    pub(in crate::train) fn tally(&self) -> Tally {
+        Tally::new(self.objective, self.decision.clone())
     }
 
     pub(crate) fn bagging(&self) -> Option<&Bagging> {
@@ -229,4 +242,18 @@ impl Recipe {
             _ => 1.0 / rows as f64,
         }
     }
+}
+
+fn decision(settings: &Settings, study: &Study<'_>, objective: Objective) -> Result<Decision> {
+    if let Some(probability) = settings.threshold {
+        return Decision::threshold(probability, objective);
+    }
+    if !settings.balance || !objective.has_probabilities() {
+        return Ok(Decision::Likeliest);
+    }
+    let mut counts = vec![0.0; study.schema.target.classes.len()];
+    let classes = study.schema.answers.iter().filter(|class| !class.is_nan());
+    classes.for_each(|class| counts[class as usize] += 1.0);
+    let shares: Vec<f64> = counts.iter().map(|count| count / study.labelled as f64).collect();
+    Ok(Decision::balanced(&shares))
 }

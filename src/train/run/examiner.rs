@@ -68,7 +68,7 @@ impl<'a> Examiner<'a> {
         let (fold, recipe) = (self.fold, self.fold.recipe);
         let wanted = fold.scored_side();
 
-        let mut tallies = vec![Tally::new(recipe.objective); self.lanes];
+        let mut tallies = vec![recipe.tally(); self.lanes];
         self.each_row(Output::Scores, |row, scores| {
             if fold.use_of(row) == wanted {
                 for (tally, z) in tallies.iter_mut().zip(scores.chunks_exact(recipe.outputs())) {

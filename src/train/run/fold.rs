@@ -87,7 +87,7 @@ impl<'a> Fold<'a> {
         let reach = 1.0 + norms.sum / training_rows as f64;
         let weighing = match &recipe.procedure {
             Procedure::Solver { .. } => Some(Weighing::Side),
-            _ if recipe.balances => Some(Weighing::Class),
+            _ if recipe.weighs_classes() => Some(Weighing::Class),
             Procedure::Bagging(_) => None,
             Procedure::Descent(descent) => (descent.guard == Guard::Leverage
                 && descent.leverage_weight(norms.largest, reach) < 1.0)

@@ -74,13 +74,13 @@ pub(in crate::train) struct Run {
 }
 
 impl Run {
-    pub(super) fn new(lane: Lane, start: Tensors, targets: &Targets, objective: Objective) -> Self {
+    pub(super) fn new(lane: Lane, start: Tensors, targets: &Targets, recipe: &Recipe) -> Self {
         Self {
             lane,
             epochs: Vec::new(),
             kept: 0,
             tensors: start,
-            tally: Tally::new(objective),
+            tally: recipe.tally(),
             baselines: targets.baselines,
             scale: targets.units.affine.scale,
             steps: Vec::new(),

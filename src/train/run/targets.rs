@@ -72,7 +72,7 @@ impl Targets {
 
     fn of_classes(counts: Sides<Vec<f64>>, recipe: &Recipe) -> Self {
         let mut class_weights = Vec::new();
-        if recipe.balances {
+        if recipe.weighs_classes() {
             let known = &counts.training;
             let even = known.iter().sum::<f64>()
                 / known.iter().filter(|&&count| count > 0.0).count() as f64;

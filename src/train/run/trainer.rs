@@ -71,7 +71,7 @@ impl<'a> Trainer<'a> {
         for rows in [batch, fold.training_rows % batch].into_iter().filter(|&rows| rows > 0) {
             train.compile(fold.shapes(rows))?;
         }
-        let run = |&lane: &Lane| Run::new(lane, start.clone(), &fold.targets, recipe.objective);
+        let run = |&lane: &Lane| Run::new(lane, start.clone(), &fold.targets, recipe);
         Ok(Self {
             fold,
             descent,

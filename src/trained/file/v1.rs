@@ -10,7 +10,7 @@ use crate::data::{
     Affine, Categorical, Column, Convention, Feature, Kind, Matching, Numeric, Strays, Target,
 };
 use crate::matrix::Matrix;
-use crate::model::{Activation, Answer, Architecture, Layer, Loss, Objective, Tensors};
+use crate::model::{Activation, Answer, Architecture, Decision, Layer, Loss, Objective, Tensors};
 
 #[derive(Deserialize)]
 pub(super) struct File {
@@ -98,6 +98,7 @@ impl TryFrom<File> for Parts {
                 .map_err(|_| "its loss does not suit its target")?,
             target: Target { name, position, cells, classes, keys },
             units: Units { affine: Affine { center, scale }, is_never_negative: false },
+            decision: Decision::Likeliest,
             body: Body::Perceptron {
                 architecture: Architecture { hidden, activation },
                 tensors: Tensors::of_layers(layers.ok_or("its weights do not fit its layers")?),

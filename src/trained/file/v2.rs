@@ -7,7 +7,7 @@ use super::super::body::{Body, Ensemble, Member};
 use super::super::parts::{Flaw, Parts, Provenance};
 use crate::data::{Basis, Column, Decimal, Feature, Target, Units};
 use crate::matrix::Matrix;
-use crate::model::{Activation, Answer, Architecture, Loss, Objective, Tensors};
+use crate::model::{Activation, Answer, Architecture, Decision, Loss, Objective, Tensors};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct File {
@@ -17,6 +17,7 @@ pub(super) struct File {
     target_scaling: Units,
     features: Vec<Feature>,
     loss: Loss,
+    decision: Decision,
     training: Provenance,
     body: StoredBody,
 }
@@ -151,6 +152,7 @@ impl From<&Parts> for File {
             target_scaling: parts.units,
             features: parts.features.clone(),
             loss: parts.objective.loss,
+            decision: parts.decision.clone(),
             training: parts.provenance.clone(),
             body: StoredBody::new(&parts.body),
         }
@@ -172,6 +174,7 @@ impl TryFrom<File> for Parts {
                 .map_err(|_| "its loss does not suit its target")?,
             target: file.target,
             units: file.target_scaling,
+            decision: file.decision,
             body: file.body.body()?,
             provenance: file.training,
         })

@@ -104,7 +104,7 @@ impl<'a> Paper<'a> {
 
     /// The outcomes on the validation rows or, without any, on the training rows.
     pub(super) fn tally(&self, answers: &Answers) -> Tally {
-        let (fold, mut tally) = (&self.fold, Tally::new(self.fold.recipe.objective));
+        let (fold, mut tally) = (&self.fold, self.fold.recipe.tally());
         self.rows(answers, fold.scored_side()).for_each(|(row, z)| fold.score(row, z, &mut tally));
         tally
     }

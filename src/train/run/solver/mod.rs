@@ -65,7 +65,7 @@ impl<'a> Solver<'a> {
             Lane { rate: 1.0, l2, usual_rate: None },
             Tensors::default(),
             &fold.targets,
-            recipe.objective,
+            recipe,
         );
         let weights = self.descend(l2, &mut run.epochs)?;
         (run.kept, run.tensors) = (run.epochs.len() - 1, self.landscape.place(&weights)?);

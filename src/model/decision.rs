@@ -1,0 +1,88 @@
+//! How a class is picked from a row's probabilities.
+
+use serde::{Deserialize, Serialize};
+
+use super::loss::{Answer, Objective, first_largest};
+use crate::error::{Error, Result};
+use crate::message::message;
+use crate::setting::Setting;
+use crate::vectors::difference;
+
+/// Part of the model file. It changes no probability.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Decision {
+    Likeliest,
+    /// Of two classes, the second from this probability up.
+    Threshold(f64),
+    /// The class with the highest score, after each has lost its own handicap.
+    Handicaps(Vec<f64>),
+}
+
+impl Decision {
+    /// Refuses a `probability` that is none, or a model that has none to cut.
+    pub(crate) fn threshold(probability: f64, objective: Objective) -> Result<Self> {
+        Self::check_threshold(probability)?;
+        let problem = match objective.answer {
+            Answer::Number => "the target is a number".to_owned(),
+            Answer::Classes(count) => format!("the target has {count}"),
+            Answer::TwoClasses if objective.has_probabilities() => {
+                return Ok(Self::Threshold(probability));
+            }
+            Answer::TwoClasses => format!("the {} loss gives none", objective.loss.name()),
+        };
+        Err(Error::Settings(message![
+            Setting::Threshold,
+            " cuts the probability of one of two classes, but ",
+            problem
+        ]))
+    }
+
+    pub(crate) fn check_threshold(probability: f64) -> Result<()> {
+        if probability > 0.0 && probability < 1.0 {
+            return Ok(());
+        }
+        Err(Error::Settings(message![Setting::Threshold, " must be a probability between 0 and 1"]))
+    }
+
+    /// Picks the class whose probability is the largest multiple of its share of the rows. That is
+    /// what weighing classes equally would learn to do.
+    pub(crate) fn balanced(shares: &[f64]) -> Self {
+        match *shares {
+            [_, positive] => Self::Threshold(positive),
+            _ => Self::Handicaps(shares.iter().map(|share| share.ln()).collect()),
+        }
+    }
+
+    pub(crate) fn suits(&self, objective: Objective) -> bool {
+        match self {
+            Self::Likeliest => true,
+            Self::Threshold(probability) => Self::threshold(*probability, objective).is_ok(),
+            Self::Handicaps(handicaps) => objective.answer == Answer::Classes(handicaps.len()),
+        }
+    }
+
+    /// The probability from which the second of two classes is picked, if there are such.
+    pub(crate) fn cut(&self, objective: Objective) -> Option<f64> {
+        match self {
+            Self::Threshold(probability) => Some(*probability),
+            _ => (objective.answer == Answer::TwoClasses && objective.has_probabilities())
+                .then_some(0.5),
+        }
+    }
+
+    /// The class of a row whose scores are `z`.
+    #[inline]
+    pub(crate) fn class(&self, objective: Objective, z: &[f64]) -> usize {
+        match self {
+            Self::Likeliest => objective.class(z),
+            Self::Threshold(probability) => usize::from(z[0] >= log_odds(*probability)),
+            Self::Handicaps(handicaps) => first_largest(&difference(z, handicaps)),
+        }
+    }
+}
+
+/// The single score at which the second class has this `probability`.
+pub(crate) fn log_odds(probability: f64) -> f64 {
+    (probability / (1.0 - probability)).ln()
+}
