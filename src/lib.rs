@@ -71,7 +71,9 @@ pub use model::{Activation, Answer, Init, Layer, Loss, Objective, Optimizer, Per
 pub use output::OutputFile;
 pub use precision::{Precision, Real};
 pub use random::Random;
-pub use score::{ClassScore, ClassScores, Curve, Diagnosis, NumberScores, Scores, Verdict};
+pub use score::{
+    CalibrationBin, ClassScore, ClassScores, Curve, Cut, Diagnosis, NumberScores, Scores, Verdict,
+};
 pub use setting::{Mention, Setting, Spelling};
 pub use shape::Shape;
 pub use train::{

@@ -11,7 +11,7 @@ mod optimizer;
 mod perceptron;
 
 pub(crate) use architecture::{Architecture, ParameterKind, Tensors};
-pub(crate) use decision::Decision;
+pub(crate) use decision::{Decision, log_odds};
 pub use init::{Init, Layer};
 pub(crate) use loss::surprise;
 pub use loss::{Answer, Loss, Objective};

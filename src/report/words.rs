@@ -196,6 +196,9 @@ pub(super) fn other_scores(scores: &Scores) -> String {
                 vec![format!("Balanced accuracy {}", percent(scores.balanced_accuracy))];
             parts.extend(scores.log_loss.map(|loss| format!("log loss {}", figure(loss))));
             parts.extend(scores.roc_auc.map(|area| format!("ROC AUC {area:.3}")));
+            parts.extend(
+                scores.average_precision.map(|mean| format!("average precision {mean:.3}")),
+            );
             parts.join(", ")
         }
         Scores::Numbers(scores) => {

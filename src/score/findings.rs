@@ -3,14 +3,12 @@
 use super::advice::advice;
 use super::curve::Curve;
 use super::diagnosis::{Diagnosis, other_rows};
+use super::rare::RareClass;
 use super::scores::{ClassScores, Scores};
 use super::verdict::{Circumstances, Depth, Unseen, Verdict};
 use crate::message::{Message, message};
 use crate::setting::Setting;
-use crate::text::{figure, percent, quoted, rough_figure};
-
-/// A class is hardly caught if less than this share of its rows are.
-const LOW_RECALL: f64 = 1.0 / 3.0;
+use crate::text::{figure, rough_figure};
 
 pub(crate) struct Findings<'a> {
     pub(crate) circumstances: Circumstances,
@@ -79,8 +77,8 @@ impl Findings<'_> {
         if let (Scores::Classes(scores), Verdict::GoodFit) = (self.scores, diagnosis.verdict)
             && let Some(few) = self.few_caught(scores)
         {
-            diagnosis.explanation += &format!(" But {few}.");
-            diagnosis.advice = balance();
+            diagnosis.explanation += &format!(" But {}.", few.clause);
+            diagnosis.advice = few.advice;
         }
         if let Some(leak) = &self.leak {
             diagnosis.advice = message![
@@ -179,30 +177,21 @@ impl Findings<'_> {
             {
                 let few = self.few_caught(scores);
                 let clause = "it is right no more often than always guessing the commonest class";
-                let clause =
-                    few.iter().fold(clause.to_owned(), |clause, few| format!("{clause}: {few}"));
+                let clause = few
+                    .iter()
+                    .fold(clause.to_owned(), |clause, few| format!("{clause}: {}", few.clause));
                 let ruled = self.ruled(diagnosis, Verdict::Underfitting, but(clause));
-                Some(if few.is_some() {
-                    Diagnosis { advice: balance(), ..ruled }
-                } else {
-                    self.without_vain_advice(ruled)
+                Some(match few {
+                    Some(few) => Diagnosis { advice: few.advice, ..ruled },
+                    None => self.without_vain_advice(ruled),
                 })
             }
             _ => None,
         }
     }
 
-    /// Says so if the rarer of two classes is seldom predicted.
-    fn few_caught(&self, scores: &ClassScores) -> Option<String> {
-        let is_unweighed_pair = scores.per_class.len() == 2 && self.picks_the_likeliest;
-        let rare =
-            scores.per_class.iter().min_by_key(|class| class.rows).filter(|_| is_unweighed_pair)?;
-        let recall = rare.recall.filter(|&recall| recall < LOW_RECALL)?;
-        Some(format!(
-            "the default threshold catches few rows of {}: {}",
-            quoted(&rare.label),
-            percent(recall)
-        ))
+    fn few_caught(&self, scores: &ClassScores) -> Option<RareClass> {
+        RareClass::if_seldom_caught(scores).filter(|_| self.picks_the_likeliest)
     }
 
     /// A more flexible model is worth advising only if its trial, where it had one, was promising.
@@ -224,12 +213,4 @@ impl Findings<'_> {
         };
         Diagnosis { advice, ..diagnosis }
     }
-}
-
-fn balance() -> Message {
-    message![
-        "To catch more of them, at the price of more false alarms, use ",
-        Setting::Balance,
-        ". Or rank rows by their probability."
-    ]
 }

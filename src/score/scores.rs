@@ -30,6 +30,15 @@ pub struct ClassScores {
     pub baseline: f64,
     /// For two classes: the chance that a positive row scores above a negative one.
     pub roc_auc: Option<f64>,
+    /// For two classes: the precision among the rows that score at least as high as a positive
+    /// one, on average. Guessing gives the positives' share.
+    pub average_precision: Option<f64>,
+    /// For two classes with probabilities: that from which the positive is predicted.
+    pub threshold: Option<f64>,
+    /// What that and other thresholds would catch and cost, from the lowest up.
+    pub thresholds: Vec<Cut>,
+    /// How often rows of each probability were positive, from the lowest up.
+    pub calibration: Vec<CalibrationBin>,
     /// In the order of the model's classes.
     pub per_class: Vec<ClassScore>,
     /// Rows counted by actual class, then by predicted class.
@@ -37,6 +46,39 @@ pub struct ClassScores {
     /// False and true positive rates.
     #[serde(skip)]
     pub roc: Vec<(f64, f64)>,
+    /// Recalls and their precisions.
+    #[serde(skip)]
+    pub precision_recall: Vec<(f64, f64)>,
+}
+
+/// What comes of predicting the positive class from a probability up.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Cut {
+    /// That probability.
+    pub threshold: f64,
+    /// Positive rows that reach it.
+    pub caught: usize,
+    /// Positive rows that do not.
+    pub missed: usize,
+    /// Negative rows that reach it.
+    pub false_alarms: usize,
+    /// The share of positive rows that are caught.
+    pub recall: f64,
+    /// The share of the rows that reach it that are positive, if any do.
+    pub precision: Option<f64>,
+}
+
+/// Rows that were given about the same probability.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CalibrationBin {
+    /// How many.
+    pub rows: usize,
+    /// Their mean probability.
+    pub predicted: f64,
+    /// The share of them that were positive.
+    pub observed: f64,
 }
 
 /// One class's scores.

@@ -1,7 +1,6 @@
 //! Collects the outcomes of rows, and works out their scores.
 
-use rayon::prelude::*;
-
+use super::ranking::Ranking;
 use super::scores::{ClassScore, ClassScores, NumberScores, Scores};
 use crate::data::Units;
 use crate::model::{Answer, Decision, Objective, surprise};
@@ -10,7 +9,7 @@ use crate::moments::Moments;
 /// Standard errors on each side of a 95% interval.
 const Z_95: f64 = 1.96;
 
-/// How many points of a curve or a scatter plot to keep.
+/// How many points of a scatter plot to keep.
 const POINTS: usize = 1000;
 
 /// Collects rows' outcomes.
@@ -23,8 +22,8 @@ pub(crate) struct Tally {
     log_loss: f64,
     /// Each row's part of that.
     surprises: Vec<f32>,
-    /// For two classes: the scores of the negative rows, and those of the positive.
-    margins: [Vec<f32>; 2],
+    /// For two classes: each row's score.
+    margins: Vec<f32>,
     /// Actual and predicted numbers.
     numbers: Vec<(f64, f64)>,
     probabilities: Vec<f64>,
@@ -41,7 +40,7 @@ impl Tally {
             classes,
             log_loss: 0.0,
             surprises: Vec::new(),
-            margins: Default::default(),
+            margins: Vec::new(),
             numbers,
             probabilities,
             groups: Vec::new(),
@@ -59,7 +58,7 @@ impl Tally {
         self.log_loss += loss;
         self.surprises.push(loss as f32);
         if let [margin] = *z {
-            self.margins[answer as usize].push(margin as f32 + 0.0);
+            self.margins.push(margin as f32 + 0.0);
         }
     }
 
@@ -73,10 +72,7 @@ impl Tally {
         self.numbers.append(&mut other.numbers);
         self.surprises.append(&mut other.surprises);
         self.groups.append(&mut other.groups);
-        self.margins
-            .iter_mut()
-            .zip(&mut other.margins)
-            .for_each(|(own, theirs)| own.append(theirs));
+        self.margins.append(&mut other.margins);
         self.log_loss += other.log_loss;
     }
 
@@ -92,14 +88,14 @@ impl Tally {
         errors.chain(self.surprises.iter().copied()).collect()
     }
 
-    pub(crate) fn scores(self, labels: &[String]) -> Scores {
+    pub(crate) fn scores(&self, labels: &[String]) -> Scores {
         match self.objective.answer {
             Answer::Number => Scores::Numbers(number_scores(&self.numbers, &self.groups)),
             _ => Scores::Classes(self.class_scores(labels)),
         }
     }
 
-    fn class_scores(self, labels: &[String]) -> ClassScores {
+    fn class_scores(&self, labels: &[String]) -> ClassScores {
         let mut confusion = vec![vec![0; labels.len()]; labels.len()];
         for &(actual, predicted) in &self.classes {
             confusion[usize::from(actual)][usize::from(predicted)] += 1;
@@ -124,7 +120,17 @@ impl Tally {
         let worth = n / design_effect(hits, &self.groups);
         let pull = Z_95 * Z_95 / worth;
         let reach = Z_95 * (accuracy * (1.0 - accuracy) / worth + pull / (4.0 * worth)).sqrt();
-        let (roc_auc, roc) = roc(self.margins).unzip();
+        let ranking = Ranking::new(
+            self.classes.iter().map(|pair| usize::from(pair.0)).zip(self.margins.iter().copied()),
+        );
+        let (roc_auc, roc) = ranking.as_ref().map(Ranking::roc).unzip();
+        let (average_precision, precision_recall) =
+            ranking.as_ref().map(Ranking::precision_recall).unzip();
+        let threshold = self.decision.cut(self.objective);
+        let (thresholds, calibration) = ranking
+            .zip(threshold)
+            .map(|(ranking, own)| (ranking.cuts(own), ranking.calibration()))
+            .unwrap_or_default();
         ClassScores {
             rows: self.classes.len(),
             accuracy,
@@ -134,44 +140,16 @@ impl Tally {
             log_loss: self.objective.has_probabilities().then_some(self.log_loss / n),
             baseline: per_class.iter().map(|class| class.rows).max().unwrap_or(0) as f64 / n,
             roc_auc,
+            average_precision,
+            threshold,
+            thresholds,
+            calibration,
             roc: roc.unwrap_or_default(),
+            precision_recall: precision_recall.unwrap_or_default(),
             per_class,
             confusion,
         }
     }
-}
-
-/// The area under the ROC curve, with ties counted as half, and points along the curve.
-fn roc(mut margins: [Vec<f32>; 2]) -> Option<(f64, Vec<(f64, f64)>)> {
-    if margins.iter().any(Vec::is_empty) {
-        return None;
-    }
-    margins.par_iter_mut().for_each(|scores| scores.sort_unstable_by(|a, b| b.total_cmp(a)));
-    let totals = margins.each_ref().map(|scores| scores.len() as f64);
-    let (mut passed, mut area, mut points) = ([0, 0], 0.0, vec![(0.0, 0.0)]);
-    while let Some(&threshold) = [0, 1]
-        .into_iter()
-        .filter_map(|side| margins[side].get(passed[side]))
-        .max_by(|a, b| a.total_cmp(b))
-    {
-        let before = passed;
-        for (passed, scores) in passed.iter_mut().zip(&margins) {
-            *passed += scores[*passed..]
-                .iter()
-                .take_while(|score| score.total_cmp(&threshold).is_eq())
-                .count();
-        }
-        area += ((passed[0] - before[0]) * (passed[1] + before[1])) as f64 / 2.0;
-        let (point, last) = (
-            (passed[0] as f64 / totals[0], passed[1] as f64 / totals[1]),
-            points[points.len() - 1],
-        );
-        if point.0 + point.1 - last.0 - last.1 > 2.0 / POINTS as f64 {
-            points.push(point);
-        }
-    }
-    points.push((1.0, 1.0));
-    Some((area / (totals[0] * totals[1]), points))
 }
 
 /// How many rows are worth one independent row, where `values` are alike within their `groups`.

@@ -181,7 +181,6 @@ impl Serialize for Fit {
             "task": self.task,
             "target": self.target,
             "classes": self.classes,
-            "threshold": self.recipe.decision.cut(self.recipe.objective),
             "rows": self.rows,
             "model": self.kind,
             "comparison": self.comparison,

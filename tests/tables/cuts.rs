@@ -97,3 +97,22 @@ fn balancing_many_classes_finds_the_smallest() {
     // Cutting midway between the means finds Φ(0.5 / 0.8), or 73%.
     assert!(recalls[0] < 0.25 && (0.6..0.86).contains(&recalls[1]), "{recalls:?}");
 }
+
+#[test]
+fn calibration_shows_when_the_rate_has_changed() {
+    let fit = fit(&rare(20_000, 4), &linear()).unwrap();
+    let bins = &class_scores(&fit.scores).calibration;
+    assert_eq!((bins.len(), bins.iter().map(|bin| bin.rows).sum()), (10, 20_000));
+    for bin in bins {
+        assert_near(bin.observed, bin.predicted, 3.5 * (bin.predicted / bin.rows as f64).sqrt());
+    }
+    let even =
+        numbers((0..400).map(|row| vec![f64::from(row / 2) / 200.0, 0.0, f64::from(row % 2)]));
+    let scores = fit.model().unwrap().evaluate(&even).unwrap().scores;
+    assert!(
+        class_scores(&scores)
+            .calibration
+            .iter()
+            .all(|bin| bin.observed == 0.5 && bin.predicted < 0.1)
+    );
+}

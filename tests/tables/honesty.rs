@@ -222,6 +222,23 @@ fn scores_match_a_count_by_hand() {
     assert_eq!(scores.confusion, [[1, 1], [1, 2]]);
     assert_near(scores.balanced_accuracy, (0.5 + 2.0 / 3.0) / 2.0, 1e-12);
     assert_near(scores.roc_auc.unwrap(), 4.5 / 6.0, 1e-12);
+    // The precisions at the three plums.
+    assert_near(scores.average_precision.unwrap(), (1.0 + 2.0 / 3.0 + 3.0 / 4.0) / 3.0, 1e-12);
+    // The probabilities are 0.92, 0.82, 0.82, 0.38 and 0.18.
+    let cuts: Vec<_> =
+        scores.thresholds.iter().map(|cut| (cut.threshold, cut.caught, cut.false_alarms)).collect();
+    assert_eq!(
+        cuts,
+        [
+            (0.3, 3, 1),
+            (0.4, 2, 1),
+            (0.5, 2, 1),
+            (0.6, 2, 1),
+            (0.7, 2, 1),
+            (0.8, 2, 1),
+            (0.85, 1, 0)
+        ]
+    );
     let loss =
         [2.5f64, 1.5, -1.5, -0.5, 1.5].map(|margin| (-margin).exp().ln_1p()).iter().sum::<f64>()
             / 5.0;

@@ -178,12 +178,17 @@ fn a_rule_that_changes_with_time_is_drift() {
 #[test]
 fn a_rare_class_that_is_seldom_caught_gets_advice_that_catches_it() {
     let table = table_of(&mut Random::new(1), |[a, _, noise]| f64::from(a + 1.2 * noise > 2.4));
-    let [plain, balanced] =
-        [false, true].map(|balance| fit(&table, &Settings { balance, ..linear() }).unwrap());
-    assert!(plain.diagnosis.explanation.contains("catches few"), "{}", plain.diagnosis);
-    assert!(plain.diagnosis.advice.contains("`balance`"));
-    let Scores::Classes(scores) = balanced.scores else { panic!() };
-    assert!(scores.per_class[1].recall.unwrap() > 0.6);
+    for (positive, rare) in [("1", 1), ("0", 0)] {
+        let mut settings = linear();
+        settings.columns.positive = Some(positive.into());
+        let plain = fit(&table, &settings).unwrap().diagnosis;
+        assert!(plain.explanation.contains("catches few"), "{plain}");
+        let advised = plain.advice.mentions().next().unwrap().value.as_ref().unwrap();
+        settings.threshold = advised.parse().ok();
+        let Scores::Classes(scores) = fit(&table, &settings).unwrap().scores else { panic!() };
+        let recall = scores.per_class[rare].recall.unwrap();
+        assert!(recall >= 0.5 && plain.advice.contains(&format!("catches {:.1}%", 100.0 * recall)));
+    }
 }
 
 #[test]

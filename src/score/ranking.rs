@@ -1,0 +1,156 @@
+//! What the order of two classes' scores says: how well they rank, where to cut, and how true they are.
+
+use rayon::prelude::*;
+
+use super::scores::{CalibrationBin, Cut};
+use crate::model::log_odds;
+
+/// How many points of a curve to keep.
+const POINTS: f64 = 500.0;
+
+/// Round thresholds up to a half, in ten-thousandths. Their complements are tried too.
+const LADDER: [u16; 16] =
+    [1, 2, 5, 10, 20, 50, 100, 200, 300, 500, 1000, 1500, 2000, 3000, 4000, 5000];
+
+/// The most bins of a calibration plot, and the rows of the rarer class that each one needs.
+const BINS: usize = 10;
+const RARE_ROWS_PER_BIN: usize = 15;
+
+pub(super) struct Ranking {
+    /// The scores of the negative rows, and those of the positive, each from the highest down.
+    scores: [Vec<f32>; 2],
+}
+
+/// The rows that share a score.
+struct Tie {
+    score: f32,
+    /// The negative and the positive rows with a higher score, and with one at least as high.
+    above: [usize; 2],
+    through: [usize; 2],
+}
+
+impl Tie {
+    fn rows(&self, class: usize) -> f64 {
+        (self.through[class] - self.above[class]) as f64
+    }
+}
+
+impl Ranking {
+    /// From each row's class and score. `None` unless both classes occur.
+    pub(super) fn new(rows: impl Iterator<Item = (usize, f32)>) -> Option<Self> {
+        let mut scores = [Vec::new(), Vec::new()];
+        rows.for_each(|(class, score)| scores[class].push(score));
+        scores.par_iter_mut().for_each(|scores| scores.sort_unstable_by(|a, b| b.total_cmp(a)));
+        (!scores.iter().any(Vec::is_empty)).then_some(Self { scores })
+    }
+
+    fn totals(&self) -> [f64; 2] {
+        self.scores.each_ref().map(|scores| scores.len() as f64)
+    }
+
+    /// From the highest score down.
+    fn ties(&self) -> impl Iterator<Item = Tie> {
+        let mut through = [0, 0];
+        std::iter::from_fn(move || {
+            let above = through;
+            let next = self.scores.iter().zip(above).filter_map(|(scores, at)| scores.get(at));
+            let score = *next.max_by(|a, b| a.total_cmp(b))?;
+            for (passed, scores) in through.iter_mut().zip(&self.scores) {
+                *passed += scores[*passed..]
+                    .iter()
+                    .take_while(|own| own.total_cmp(&score).is_eq())
+                    .count();
+            }
+            Some(Tie { score, above, through })
+        })
+    }
+
+    /// The area under the ROC curve, with ties counted as half, and points along the curve.
+    pub(super) fn roc(&self) -> (f64, Vec<(f64, f64)>) {
+        let ([negatives, positives], mut area, mut points) = (self.totals(), 0.0, vec![(0.0, 0.0)]);
+        for tie in self.ties() {
+            area += tie.rows(0) * (tie.above[1] + tie.through[1]) as f64 / 2.0;
+            extend(
+                &mut points,
+                (tie.through[0] as f64 / negatives, tie.through[1] as f64 / positives),
+            );
+        }
+        points.push((1.0, 1.0));
+        (area / (negatives * positives), points)
+    }
+
+    /// The mean precision at each positive row, and points of recall and precision.
+    pub(super) fn precision_recall(&self) -> (f64, Vec<(f64, f64)>) {
+        let ([_, positives], mut sum, mut points) = (self.totals(), 0.0, Vec::new());
+        for tie in self.ties().filter(|tie| tie.rows(1) > 0.0) {
+            let [wrong, right] = tie.through.map(|rows| rows as f64);
+            sum += tie.rows(1) * right / (right + wrong);
+            extend(&mut points, (right / positives, right / (right + wrong)));
+        }
+        (sum / positives, points)
+    }
+
+    /// At the model's `own` threshold, and at each round one that is a real choice. The lowest is first.
+    pub(super) fn cuts(&self, own: f64) -> Vec<Cut> {
+        let round = LADDER.into_iter().flat_map(|step| [step, 10_000 - step]);
+        let mut thresholds: Vec<f64> =
+            round.map(|step| f64::from(step) / 1e4).chain([own]).collect();
+        thresholds.sort_by(f64::total_cmp);
+        thresholds.dedup();
+        let cuts: Vec<Cut> = thresholds.into_iter().map(|threshold| self.cut(threshold)).collect();
+        // Below the first, only false alarms are gained. Above the last, only catches are lost.
+        let first = cuts.iter().rposition(|cut| cut.missed == 0).unwrap_or(0);
+        let last = cuts.iter().position(|cut| cut.false_alarms == 0).unwrap_or(cuts.len());
+        let is_a_choice =
+            |(index, cut): &(usize, Cut)| (first..=last).contains(index) || cut.threshold == own;
+        cuts.into_iter().enumerate().filter(is_a_choice).map(|(_, cut)| cut).collect()
+    }
+
+    fn cut(&self, threshold: f64) -> Cut {
+        let [false_alarms, caught] = (self.scores.each_ref())
+            .map(|scores| scores.partition_point(|&score| f64::from(score) >= log_odds(threshold)));
+        let (positives, flagged) = (self.scores[1].len(), caught + false_alarms);
+        Cut {
+            threshold,
+            caught,
+            missed: positives - caught,
+            false_alarms,
+            recall: caught as f64 / positives as f64,
+            precision: (flagged > 0).then(|| caught as f64 / flagged as f64),
+        }
+    }
+
+    /// From the lowest probabilities up.
+    pub(super) fn calibration(&self) -> Vec<CalibrationBin> {
+        let probability = |tie: &Tie| 1.0 / (1.0 + (-f64::from(tie.score)).exp());
+        // Sure rows count for less, or a rare class would have all but one bin near 0.
+        let size =
+            |tie: &Tie, p: f64| (tie.rows(0) + tie.rows(1)) * (0.01 + (p * (1.0 - p)).sqrt());
+        let count =
+            (self.scores[0].len().min(self.scores[1].len()) / RARE_ROWS_PER_BIN).clamp(2, BINS);
+        let each = self.ties().map(|tie| size(&tie, probability(&tie))).sum::<f64>() / count as f64;
+        let (mut sums, mut passed) = (vec![[0.0; 3]; count], 0.0);
+        for tie in self.ties() {
+            let (p, [rows, expected, positives]) =
+                (probability(&tie), &mut sums[((passed / each) as usize).min(count - 1)]);
+            *rows += tie.rows(0) + tie.rows(1);
+            *expected += (tie.rows(0) + tie.rows(1)) * p;
+            *positives += tie.rows(1);
+            passed += size(&tie, p);
+        }
+        let bin = |[rows, expected, positives]: [f64; 3]| {
+            (rows > 0.0).then(|| CalibrationBin {
+                rows: rows as usize,
+                predicted: expected / rows,
+                observed: positives / rows,
+            })
+        };
+        sums.into_iter().rev().filter_map(bin).collect()
+    }
+}
+
+/// Adds `point`, unless it is too near the last to be seen.
+fn extend(points: &mut Vec<(f64, f64)>, point: (f64, f64)) {
+    let distance = |last: &(f64, f64)| (point.0 - last.0).abs() + (point.1 - last.1).abs();
+    points.extend(points.last().is_none_or(|last| distance(last) > 1.0 / POINTS).then_some(point));
+}
