@@ -72,12 +72,13 @@ impl LearningChart {
     }
 
     pub(super) fn of(trial: &Trial) -> Self {
-        let values =
-            |curve: &Curve| curve.losses.iter().map(|&point| trial.measure.value(point)).collect();
+        let values = |curve: &Curve| {
+            curve.losses.iter().map(|&point| trial.measure().value(point)).collect()
+        };
         Self {
             training: values(&trial.training),
             validation: trial.validation.as_ref().map(values).unwrap_or_default(),
-            ..Self::new("", trial.measure.name(), 0)
+            ..Self::new("", trial.measure().name(), 0)
         }
     }
 

@@ -190,7 +190,7 @@ pub(super) fn weights(model: &Model, most: usize, most_outputs: usize) -> Grid {
 
 /// Every setting that was tried.
 pub(super) fn trials(fit: &Fit) -> Grid {
-    let measure = fit.trials[fit.chosen].measure.name();
+    let measure = fit.trials[fit.chosen].measure().name();
     let row = |(index, trial): (usize, &crate::train::Trial)| {
         let has_diverged = trial.diagnosis.verdict == Verdict::Diverged;
         let score = match &trial.scores {
@@ -202,13 +202,13 @@ pub(super) fn trials(fit: &Fit) -> Grid {
         let validation = trial
             .validation
             .as_ref()
-            .map_or_else(|| "-".into(), |curve| trial.measure.figure(curve.last()));
+            .map_or_else(|| "-".into(), |curve| trial.measure().figure(curve.last()));
         let verdict = format!("{}{kept}", trial.diagnosis.verdict);
         entries([
             verdict,
             figure(trial.rate),
             figure(trial.l2),
-            trial.measure.figure(trial.training.last()),
+            trial.measure().figure(trial.training.last()),
             validation,
             score,
         ])

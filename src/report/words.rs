@@ -84,8 +84,10 @@ pub(super) fn networks(model: &Model) -> String {
 /// Which model was kept, and by how much.
 pub(super) fn comparison(fit: &Fit) -> Option<String> {
     let Comparison { linear, network, standard_error } = fit.comparison?;
-    let (measure, side) =
-        (fit.trials[fit.chosen].measure.name(), if network < linear { "lower" } else { "higher" });
+    let (measure, side) = (
+        fit.trials[fit.chosen].measure().name(),
+        if network < linear { "lower" } else { "higher" },
+    );
     let [gap, error] = [(linear - network).abs(), standard_error]
         .map(|part| percent(part / linear.max(f64::MIN_POSITIVE)));
     let (linear, network) = (figure(linear), figure(network));

@@ -16,6 +16,6 @@ pub use diagnosis::Diagnosis;
 pub(crate) use findings::{Findings, Rival};
 pub(crate) use measure::Measure;
 pub use scores::{CalibrationBin, ClassScore, ClassScores, Cut, NumberScores, Scores};
-pub(crate) use tally::{Tally, design_effect};
+pub(crate) use tally::{Outcome, Tally, design_effect};
 pub use verdict::Verdict;
 pub(crate) use verdict::{Circumstances, Depth, Unseen};

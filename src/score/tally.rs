@@ -12,6 +12,20 @@ const Z_95: f64 = 1.96;
 /// How many points of a scatter plot to keep.
 const POINTS: usize = 1000;
 
+/// With more classes than this, all rows' scores could outweigh the table.
+const MOST_KEPT_SCORES: usize = 20;
+
+/// What was true of one row and what was predicted, as numbers or as the numbers of classes.
+#[derive(Clone, Copy)]
+pub(crate) struct Outcome<'a> {
+    /// Its number in the study.
+    pub(crate) row: usize,
+    pub(crate) actual: f64,
+    pub(crate) predicted: f64,
+    /// For its classes, if they were kept.
+    pub(crate) scores: &'a [f32],
+}
+
 /// Collects rows' outcomes.
 #[derive(Clone)]
 pub(crate) struct Tally {
@@ -22,11 +36,13 @@ pub(crate) struct Tally {
     log_loss: f64,
     /// Each row's part of that.
     surprises: Vec<f32>,
-    /// For two classes: each row's score.
-    margins: Vec<f32>,
+    /// Each row's scores for its classes, unless those are too many.
+    scores: Vec<f32>,
     /// Actual and predicted numbers.
     numbers: Vec<(f64, f64)>,
     probabilities: Vec<f64>,
+    /// Each row's number, where they are from a study.
+    pub(crate) rows: Vec<u32>,
     /// Each row's group, where rows come in groups.
     pub(crate) groups: Vec<u32>,
 }
@@ -40,9 +56,10 @@ impl Tally {
             classes,
             log_loss: 0.0,
             surprises: Vec::new(),
-            margins: Vec::new(),
+            scores: Vec::new(),
             numbers,
             probabilities,
+            rows: Vec::new(),
             groups: Vec::new(),
         }
     }
@@ -57,8 +74,9 @@ impl Tally {
         let loss = self.probabilities.get(answer as usize).copied().map_or(0.0, surprise);
         self.log_loss += loss;
         self.surprises.push(loss as f32);
-        if let [margin] = *z {
-            self.margins.push(margin as f32 + 0.0);
+        if z.len() <= MOST_KEPT_SCORES {
+            // Adding 0 makes -0 tie with 0.
+            self.scores.extend(z.iter().map(|&score| score as f32 + 0.0));
         }
     }
 
@@ -72,8 +90,23 @@ impl Tally {
         self.numbers.append(&mut other.numbers);
         self.surprises.append(&mut other.surprises);
         self.groups.append(&mut other.groups);
-        self.margins.append(&mut other.margins);
+        self.scores.append(&mut other.scores);
+        self.rows.append(&mut other.rows);
         self.log_loss += other.log_loss;
+    }
+
+    /// Those of the rows that have numbers, fold by fold.
+    pub(crate) fn outcomes(&self) -> impl Iterator<Item = Outcome<'_>> {
+        let classes =
+            self.classes.iter().map(|&(actual, predicted)| (actual.into(), predicted.into()));
+        let pairs = self.numbers.iter().copied().chain(classes);
+        let kept = self.scores.len() / self.rows.len().max(1);
+        pairs.zip(&self.rows).enumerate().map(move |(place, ((actual, predicted), &row))| Outcome {
+            row: row as usize,
+            actual,
+            predicted,
+            scores: &self.scores[place * kept..][..kept],
+        })
     }
 
     /// Each row's log loss, or its squared error as a share of the target's variance.
@@ -120,9 +153,9 @@ impl Tally {
         let worth = n / design_effect(hits, &self.groups);
         let pull = Z_95 * Z_95 / worth;
         let reach = Z_95 * (accuracy * (1.0 - accuracy) / worth + pull / (4.0 * worth)).sqrt();
-        let ranking = Ranking::new(
-            self.classes.iter().map(|pair| usize::from(pair.0)).zip(self.margins.iter().copied()),
-        );
+        let ranked =
+            self.classes.iter().map(|pair| usize::from(pair.0)).zip(self.scores.iter().copied());
+        let ranking = (labels.len() == 2).then(|| Ranking::new(ranked)).flatten();
         let (roc_auc, roc) = ranking.as_ref().map(Ranking::roc).unzip();
         let (average_precision, precision_recall) =
             ranking.as_ref().map(Ranking::precision_recall).unzip();

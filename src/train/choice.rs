@@ -4,7 +4,9 @@ use super::plan::Recipe;
 use super::run::{Lane, Run, Trained, median_epoch};
 use crate::data::Use;
 use crate::moments::Moments;
-use crate::score::{Circumstances, Curve, Depth, Diagnosis, Measure, Scores, Unseen, Verdict};
+use crate::score::{
+    Circumstances, Curve, Depth, Diagnosis, Measure, Scores, Tally, Unseen, Verdict,
+};
 use crate::trained::ModelKind;
 
 /// One rate and penalty, over all folds.
@@ -22,11 +24,8 @@ pub struct Trial {
     pub scores: Scores,
     /// What the curves show.
     pub diagnosis: Diagnosis,
-    pub(crate) measure: Measure,
-    /// That of each row that was scored, to compare two models row by row.
-    pub(super) losses: Vec<f32>,
-    /// Those rows' groups, if they have any.
-    pub(super) groups: Vec<u32>,
+    /// The rows that its scores are from.
+    pub(super) tally: Tally,
     pub(super) circumstances: Circumstances,
     pub(super) runs: Vec<Run>,
 }
@@ -169,15 +168,18 @@ impl Trial {
             rate: mean(|lane| lane.rate),
             l2: mean(|lane| lane.l2),
             diagnosis: Diagnosis::given(&training, validation.as_ref(), circumstances),
-            measure: circumstances.measure,
             circumstances,
-            losses: tally.losses(),
-            groups: tally.groups.clone(),
             scores: tally.scores(classes),
+            tally,
             training,
             validation,
             runs,
         }
+    }
+
+    /// What its curves measure.
+    pub(crate) fn measure(&self) -> Measure {
+        self.circumstances.measure
     }
 
     /// That of the rows that its scores are from.

@@ -82,16 +82,13 @@ impl<'a> Entry<'a> {
 
 /// Their figures, and whether the network is measurably better.
 fn compare(linear: &Trial, network: &Trial) -> (Comparison, bool) {
-    let gains = linear
-        .losses
-        .iter()
-        .zip(&network.losses)
-        .map(|(linear, network)| f64::from(linear - network));
-    let own = Moments::of_all(linear.losses.iter().map(|&loss| loss.into())).mean();
-    let worth = linear.losses.len() as f64 / design_effect(gains.clone(), &linear.groups);
+    let [losses, rivals] = [linear, network].map(|trial| trial.tally.losses());
+    let gains = losses.iter().zip(&rivals).map(|(linear, network)| f64::from(linear - network));
+    let own = Moments::of_all(losses.iter().map(|&loss| loss.into())).mean();
+    let worth = losses.len() as f64 / design_effect(gains.clone(), &linear.tally.groups);
     let gains = Moments::of_all(gains);
     let (gain, error) = (gains.mean() / own, (gains.variance() / worth).sqrt() / own);
-    let (measure, curve) = (linear.measure, linear.scored_curve());
+    let (measure, curve) = (linear.measure(), linear.scored_curve());
     let [ours, theirs, unsure] =
         [0.0, gain, error].map(|share| measure.value(curve.last() * (1.0 - share).max(0.0)));
     let comparison = Comparison { linear: ours, network: theirs, standard_error: ours - unsure };

@@ -8,6 +8,7 @@ mod fit;
 mod history;
 mod outcome;
 mod plan;
+mod predictions;
 mod probe;
 mod review;
 mod run;

@@ -12,7 +12,7 @@ use super::review::Review;
 use super::run::{Exhibit, Sample, Trained};
 use super::seconds::Seconds;
 use super::study::Study;
-use super::{finish, history};
+use super::{finish, history, predictions};
 use crate::backend::Backend;
 use crate::data::{self, Column, Task};
 use crate::error::{Error, Result};
@@ -66,6 +66,8 @@ pub struct Fit {
     /// Where the time went.
     pub seconds: Seconds,
     graph: Graph,
+    /// The number in the study of the first row of the file that was scored.
+    first_scored_row: usize,
     #[cfg_attr(not(feature = "report"), allow(dead_code))]
     pub(crate) sample: Sample,
     pub(crate) recipe: Recipe,
@@ -118,6 +120,7 @@ impl Fit {
                 .concat(),
             seconds,
             graph,
+            first_scored_row: study.validation.as_ref().map_or(0, |_| study.table().rows()),
             sample,
             recipe: recipe.clone(),
             model,
@@ -151,6 +154,18 @@ impl Fit {
     /// Writes CSV with a row for each setting, fold and epoch.
     pub fn write_history(&self, writer: impl Write) -> std::io::Result<()> {
         history::write_epochs(&self.trials, self.recipe.objective, writer).map_err(csv_cause)
+    }
+
+    /// Writes CSV with each validated row's number from 1, its target, and what was predicted for it
+    /// by a model that had not seen it. It fails if nothing was validated.
+    pub fn write_predictions(&self, writer: impl Write) -> std::io::Result<()> {
+        if self.validation.is_none() || self.model.is_none() {
+            return Err(std::io::Error::other(
+                "no rows were validated on, so there are no predictions to write",
+            ));
+        }
+        let (tally, objective) = (&self.trials[self.chosen].tally, self.recipe.objective);
+        predictions::write(tally, self.first_scored_row, objective, &self.classes, writer)
     }
 
     /// Writes CSV with a row for each update, if [`Settings::record_steps`](crate::Settings) was set.

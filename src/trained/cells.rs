@@ -6,7 +6,7 @@ use std::iter::repeat_n;
 use crate::text::{escaped, is_active};
 
 /// `text` as one cell, which a spreadsheet will not run as a formula.
-pub(super) fn text(text: &str, escape_controls: bool) -> Cow<'_, str> {
+pub(crate) fn text(text: &str, escape_controls: bool) -> Cow<'_, str> {
     let mut text = escaped(text, |c| escape_controls && is_active(c) && c != '\n' && c != '\t');
     let is_number = || {
         text[1..].bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte))
@@ -25,7 +25,7 @@ pub(super) fn text(text: &str, escape_controls: bool) -> Cow<'_, str> {
 /// Adds a comma and each of `probabilities`, which sum to 1.
 ///
 /// A large one is written as 1 less the others, so that sure rows keep their order.
-pub(super) fn push_probabilities(line: &mut String, probabilities: &[f64]) {
+pub(crate) fn push_probabilities(line: &mut String, probabilities: &[f64]) {
     for (class, &probability) in probabilities.iter().enumerate() {
         line.push(',');
         if probability <= 0.5 {
@@ -62,7 +62,7 @@ pub(super) fn push_rounded(line: &mut String, value: f64) {
 }
 
 /// Adds all the digits of `value`, with no exponent, which `sort -n` would misread.
-pub(super) fn push_number(line: &mut String, value: f64) {
+pub(crate) fn push_number(line: &mut String, value: f64) {
     push_plain(line, zmij::Buffer::new().format(value));
 }
 

@@ -1,7 +1,7 @@
 //! A finished model: its file, its weights in the user's terms, and predicting with it.
 
 mod body;
-mod cells;
+pub(crate) mod cells;
 mod effects;
 mod file;
 mod model;

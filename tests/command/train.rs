@@ -266,3 +266,25 @@ fn the_summary_report_and_inspection_know_the_network() {
     assert_eq!((&linear["model"], &linear["verdict"]), (&"linear".into(), &"underfitting".into()));
     assert!(linear["advice"].as_str().unwrap().contains("--model auto"));
 }
+
+#[test]
+fn out_of_fold_predictions_are_those_that_were_scored() {
+    let folder = Folder::new();
+    let summary = folder.run("train iris.csv --predictions p.csv --json").expect(0, &[]).json();
+    let text = folder.read("p.csv");
+    assert!(text.starts_with("row,target,prediction,p_setosa,p_versicolor,p_virginica\n"));
+    let rows: Vec<Vec<&str>> = text.lines().skip(1).map(|line| line.split(',').collect()).collect();
+    let mut loss = 0.0;
+    for ((number, row), line) in (1..).zip(&rows).zip(IRIS.lines().skip(1)) {
+        assert!(row[0] == format!("{number}") && line.ends_with(row[1]));
+        loss -= row[3 + (number - 1) / 50].parse::<f64>().unwrap().ln() / 150.0;
+    }
+    let right = rows.iter().filter(|row| row[1] == row[2]).count();
+    assert_eq!(summary["validation"]["accuracy"], right as f64 / 150.0);
+    assert!((summary["validation"]["log_loss"].as_f64().unwrap() - loss).abs() < 1e-5);
+
+    folder.write("other.csv", &IRIS.lines().take(4).collect::<Vec<_>>().join("\n"));
+    folder.run("train iris.csv -t 1 --validation other.csv --predictions p.csv").expect(0, &[]);
+    assert!(folder.read("p.csv").starts_with("row,target,prediction\n1,5.1,"));
+    folder.run("train iris.csv --validation 0 --predictions p.csv").expect(2, &["leaves none"]);
+}

@@ -163,6 +163,9 @@ pub struct Train {
     /// Write the illustrated report
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
+    /// Write each validated row's number, target and out-of-fold prediction
+    #[arg(long, value_name = "FILE.csv")]
+    pub predictions: Option<PathBuf>,
     /// Write each epoch's losses
     #[arg(long, value_name = "FILE.csv")]
     pub history: Option<PathBuf>,

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use rosenblatt::report::{self, Colour};
 use rosenblatt::{
-    Cancel, ColumnOptions, Fit, Matching, OutputFile, Result, Settings, Table, Validation,
+    Cancel, ColumnOptions, Error, Fit, Matching, OutputFile, Result, Settings, Table, Validation,
     fit_with_progress,
 };
 
@@ -26,9 +26,18 @@ pub fn run(arguments: &Train) -> Result<()> {
         _ => None,
     };
     settings.check()?;
-    let Train { output, history, steps, report, .. } = arguments;
-    let outputs =
-        [("--output", output), ("--history", history), ("--steps", steps), ("--report", report)];
+    if arguments.predictions.is_some() && matches!(settings.validation, Validation::None) {
+        let problem = "--predictions are of validated rows, and --validation 0 leaves none";
+        return Err(Error::Settings(problem.into()));
+    }
+    let Train { output, predictions, history, steps, report, .. } = arguments;
+    let outputs = [
+        ("--output", output),
+        ("--predictions", predictions),
+        ("--history", history),
+        ("--steps", steps),
+        ("--report", report),
+    ];
     let inputs: Vec<&Path> = [arguments.file.as_path()].into_iter().chain(validation).collect();
     files::check(&inputs, &outputs.map(|(option, path)| (option, path.as_deref())))?;
 
@@ -88,6 +97,7 @@ fn save(fit: &Fit, arguments: &Train) -> Result<()> {
         let page = report::html(fit, Some(&command()))?;
         OutputFile::write(path, |file| file.write_all(page.as_bytes()))
     };
+    let predictions = arguments.predictions.as_ref().filter(|_| fit.model().is_ok());
     let outcomes = [
         arguments.output.as_ref().zip(fit.model().ok()).map(|(path, model)| model.save(path)),
         arguments
@@ -96,6 +106,7 @@ fn save(fit: &Fit, arguments: &Train) -> Result<()> {
             .map(|path| OutputFile::write(path, |file| fit.write_history(file))),
         arguments.steps.as_ref().map(|path| OutputFile::write(path, |file| fit.write_steps(file))),
         arguments.report.as_ref().map(write_report),
+        predictions.map(|path| OutputFile::write(path, |file| fit.write_predictions(file))),
     ];
     outcomes.into_iter().flatten().try_for_each(files::unless_pipe_closed)
 }

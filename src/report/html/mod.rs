@@ -98,7 +98,7 @@ fn chart(heading: &str, svg: String, below: Markup) -> Markup {
 }
 
 fn curves(trial: &Trial, heading: &str) -> Markup {
-    let measure = trial.measure;
+    let measure = trial.measure();
     let units = if measure.is_of_numbers() { ", in the target's units" } else { "" };
     let caption = html! { "The " (measure.name()) " after each epoch" (units) ". Guessing gives " (measure.figure(trial.training.baseline)) "." };
     chart(heading, LearningChart::of(trial).to_svg(), caption)

@@ -163,6 +163,7 @@ impl<'a> Fold<'a> {
     #[inline]
     pub(super) fn score(&self, row: usize, z: &[f64], tally: &mut Tally) {
         tally.add(z, self.targets.units, self.study.answers.at(row));
+        tally.rows.push(row as u32);
         tally.groups.extend(self.groups.and_then(|groups| groups.of_row.get(row)));
     }
 
