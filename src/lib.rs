@@ -72,7 +72,8 @@ pub use output::OutputFile;
 pub use precision::{Precision, Real};
 pub use random::Random;
 pub use score::{
-    CalibrationBin, ClassScore, ClassScores, Curve, Cut, Diagnosis, NumberScores, Scores, Verdict,
+    CalibrationBin, ClassScore, ClassScores, Curve, Cut, Diagnosis, Importance, NumberScores,
+    Scores, Verdict,
 };
 pub use setting::{Mention, Setting, Spelling};
 pub use shape::Shape;

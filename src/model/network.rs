@@ -40,6 +40,11 @@ impl Network {
         let gated =
             self.gates.iter().fold(first.weight.val(), |weights, gates| weights * gates.val());
         let h = first.bias.iter().fold(x.matmul(gated), |h, bias| h + bias.val().unsqueeze());
+        self.after_first_layer(h)
+    }
+
+    /// The scores, from the first layer's sums.
+    pub(crate) fn after_first_layer(&self, h: Tensor<2>) -> Tensor<2> {
         self.layers[1..].iter().fold(h, |h, layer| {
             let fan_in = h.dims()[1] as f64;
             layer.forward(bend(h) * fan_in.sqrt().recip())

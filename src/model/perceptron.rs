@@ -49,12 +49,19 @@ impl Perceptron {
     ///
     /// `x` is `[rows, inputs]` and `z` is `[rows, outputs]`.
     pub fn forward(&self, x: Tensor<2>) -> Tensor<2> {
-        self.layers.iter().enumerate().fold(x, |x, (depth, layer)| {
+        match self.layers.first() {
+            Some(first) => self.after_first_layer(first.forward(x)),
+            None => x,
+        }
+    }
+
+    /// The scores, from the first layer's sums.
+    pub(crate) fn after_first_layer(&self, h: Tensor<2>) -> Tensor<2> {
+        self.layers[1..].iter().fold(h, |h, layer| {
             layer.forward(match self.activation {
-                _ if depth == 0 => x,
-                Activation::Relu => relu(x),
-                Activation::Tanh => x.tanh(),
-                Activation::Sigmoid => sigmoid(x),
+                Activation::Relu => relu(h),
+                Activation::Tanh => h.tanh(),
+                Activation::Sigmoid => sigmoid(h),
             })
         })
     }

@@ -11,6 +11,8 @@
 //! ```
 
 mod chart;
+mod columns;
+mod grid;
 mod html;
 mod svg;
 mod tables;

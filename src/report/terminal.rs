@@ -5,8 +5,8 @@ use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
 use super::chart::{Colour, LearningChart};
-use super::tables::{self, Grid};
-use super::words;
+use super::grid::Grid;
+use super::{columns, tables, words};
 use crate::score::{Scores, Verdict};
 use crate::text::{escaped, figure, is_active, shown};
 use crate::train::Fit;
@@ -68,8 +68,10 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
     parts.extend(words::comparison(fit).map(|comparison| wrapped(&comparison)));
     parts.extend((fit.trials.len() > 1).then(|| table(&tables::trials(fit))));
     if let Ok(model) = fit.model() {
+        let drivers =
+            columns::importance(model, 5).unwrap_or_else(|| columns::weights(model, 5, 4));
+        parts.push(table(&drivers));
         parts.extend(scores(&fit.scores, &words::source(fit), colour));
-        parts.push(table(&tables::weights(model, 5, 4)));
     }
     parts.push(LearningChart::of(trial).to_text(colour));
     let verdict = format!("Verdict: {}", fit.diagnosis.verdict);
@@ -104,12 +106,13 @@ pub fn inspection(model: &Model) -> String {
     );
     head.extend(words::threshold(&model.parts.decision).map(|cut| format!("Predicts at {cut}")));
     let head: Vec<String> = head.iter().map(|line| wrapped(line)).collect();
-    [
-        head.join("\n"),
-        table(&tables::columns(model.columns(), 40)),
-        table(&tables::weights(model, 40, 6)),
-    ]
-    .join("\n\n")
+    let importance = columns::importance(model, 40);
+    // A hidden layer's weights say little, where anything else is known.
+    let has_weights = model.kind() == ModelKind::Linear || importance.is_none();
+    let weights = has_weights.then(|| columns::weights(model, 40, 6));
+    let grids = [Some(columns::roles(model.columns(), 40)), importance, weights];
+    let tables: Vec<String> = grids.iter().flatten().map(table).collect();
+    head.join("\n") + "\n\n" + &tables.join("\n\n")
 }
 
 /// A notice or an error, on one line that is safe to print.

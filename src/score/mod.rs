@@ -15,7 +15,7 @@ pub use curve::Curve;
 pub use diagnosis::Diagnosis;
 pub(crate) use findings::{Findings, Rival};
 pub(crate) use measure::Measure;
-pub use scores::{CalibrationBin, ClassScore, ClassScores, Cut, NumberScores, Scores};
+pub use scores::{CalibrationBin, ClassScore, ClassScores, Cut, Importance, NumberScores, Scores};
 pub(crate) use tally::{Outcome, Tally, design_effect};
 pub use verdict::Verdict;
 pub(crate) use verdict::{Circumstances, Depth, Unseen};

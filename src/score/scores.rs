@@ -1,6 +1,6 @@
 //! How well a model did on some rows.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A model's scores on some rows.
 #[derive(Clone, Debug, Serialize)]
@@ -116,6 +116,19 @@ pub struct NumberScores {
     /// Some actual values and their predictions.
     #[serde(skip)]
     pub points: Vec<(f64, f64)>,
+}
+
+/// How much a model relies on one column.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Importance {
+    /// Its name.
+    pub column: String,
+    /// How far the validation loss rises when its values are shuffled among the rows. That is the
+    /// log loss, the RMSE of a number, or without probabilities the error rate.
+    pub loss_increase: f64,
+    /// That of the increase.
+    pub standard_error: f64,
 }
 
 impl Scores {

@@ -39,8 +39,8 @@ pub(super) struct Entry<'a> {
     pub(super) course: &'a Course,
     pub(super) runner: Runner<'a>,
     pub(super) choice: Choice,
-    /// What is left of the first fold.
-    pub(super) first: Trained,
+    /// What is left of each fold.
+    pub(super) folds: Vec<Trained>,
     /// With the course that it beat, if there was one.
     pub(super) comparison: Option<Comparison>,
 }
@@ -76,7 +76,7 @@ impl<'a> Entry<'a> {
         if course.picks_its_penalty {
             choice.narrow();
         }
-        Ok(Self { course, runner, choice, first: folds.swap_remove(0), comparison: None })
+        Ok(Self { course, runner, choice, folds, comparison: None })
     }
 }
 

@@ -7,6 +7,7 @@ use crate::data::{Categorical, Feature, Kind};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::model::{Layer, Tensors};
+use crate::score::Importance;
 use crate::trained::{Body, Model, Parts, Provenance};
 
 /// The model of `run`, which was trained on `fold`.
@@ -15,6 +16,7 @@ pub(super) fn model(
     recipe: &Recipe,
     fold: &Trained,
     run: &Run,
+    importance: &[Importance],
 ) -> Result<Model> {
     let (schema, heading) = (&study.schema, &study.table().heading);
     let body = fold.ensemble.clone().map_or_else(|| perceptron(recipe, fold, run), Body::Ensemble);
@@ -29,6 +31,7 @@ pub(super) fn model(
         objective: recipe.objective,
         decision: recipe.decision.clone(),
         body,
+        importance: importance.to_vec(),
         provenance: Provenance {
             rows: study.labelled,
             rate: run.lane.rate,

@@ -59,11 +59,9 @@ fn carry_out(
         true => None,
         false => entry.runner.refit(entry.choice.candidate, trial.epochs_for_refit(recipe))?,
     };
-    let review = timed(&mut entry.runner.seconds.evaluate, || {
-        Review::new(settings, study, plan, recipe, trial)
-    })?;
-    progress.finish();
     let mut seconds = Seconds { read: study.table().seconds, prepare, ..Seconds::default() };
+    let review = timed(&mut seconds.evaluate, || Review::new(settings, study, plan, &entry))?;
+    progress.finish();
     seconds.add(entry.runner.seconds);
     Fit::new(study, plan, entry, refit, review, seconds)
 }

@@ -6,6 +6,7 @@ mod contest;
 mod finish;
 mod fit;
 mod history;
+mod importance;
 mod outcome;
 mod plan;
 mod predictions;

@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::message::{Notice, message};
 use crate::output::csv_cause;
-use crate::score::{Curve, Diagnosis, Scores, Verdict};
+use crate::score::{Curve, Diagnosis, Importance, Scores, Verdict};
 use crate::setting::Spelling;
 use crate::trained::{Model, ModelKind};
 
@@ -57,6 +57,8 @@ pub struct Fit {
     pub scores: Scores,
     /// That of the chosen setting.
     pub diagnosis: Diagnosis,
+    /// How much it relies on each column, the most first. Empty without validation.
+    pub importance: Vec<Importance>,
     /// Each rate and penalty that was tried.
     pub trials: Vec<Trial>,
     /// The best of `trials`, which the model uses.
@@ -83,16 +85,18 @@ impl Fit {
         review: Review,
         seconds: Seconds,
     ) -> Result<Self> {
-        let Entry { course, mut choice, first, comparison, .. } = entry;
+        let Entry { course, mut choice, mut folds, comparison, .. } = entry;
         // Without a refit the model is the first fold's, whose runs are in `choice`.
-        let last = refit.unwrap_or(first);
+        let last = refit.unwrap_or_else(|| folds.swap_remove(0));
         choice.trials[choice.chosen].diagnosis = review.diagnosis;
         let (schema, recipe, trial) = (&study.schema, &course.recipe, choice.trial());
         let run = last.runs.first().unwrap_or(&trial.runs[0]);
         let late_divergence = choice::divergence(run, recipe).filter(|_| !trial.has_diverged());
         let diagnosis = late_divergence.unwrap_or_else(|| trial.diagnosis.clone());
         let has_model = diagnosis.verdict != Verdict::Diverged;
-        let model = has_model.then(|| finish::model(study, recipe, &last, run)).transpose()?;
+        let model = has_model
+            .then(|| finish::model(study, recipe, &last, run, &review.importance))
+            .transpose()?;
         let pooled = data::pooling_notices(&last.features, study.table().columns());
         let Exhibit { sample, graph } =
             last.exhibit.expect("the refit and the first fold have one");
@@ -114,6 +118,7 @@ impl Fit {
             time: plan.partition.time.clone(),
             scores: trial.scores.clone(),
             diagnosis,
+            importance: review.importance,
             chosen: choice.chosen,
             trials: choice.trials,
             notices: [&study.notices[..], &plan.notices, &pooled, &last.notices, &review.notices]
@@ -212,6 +217,7 @@ impl Serialize for Fit {
             "time": self.time,
             "validation": scores(true),
             "training": scores(false),
+            "importance": self.importance,
             "selected": self.is_selected,
             "trials": self.trials.iter().enumerate().map(trial).collect::<Vec<_>>(),
             "settings": self.recipe.record(),

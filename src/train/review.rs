@@ -1,18 +1,19 @@
-//! Gathers what the curves do not show, for the verdict.
+//! Gathers what the curves do not show: the grounds for the verdict, and what drives the model.
 
-use super::choice::Trial;
-use super::plan::{Plan, Recipe};
-use super::probe;
+use super::contest::Entry;
+use super::plan::Plan;
 use super::settings::Settings;
 use super::study::Study;
+use super::{importance, probe};
 use crate::data::{self, Leak};
 use crate::error::Result;
 use crate::message::{Notice, Topic};
 use crate::model::Decision;
-use crate::score::{Diagnosis, Findings};
+use crate::score::{Diagnosis, Findings, Importance};
 
 pub(super) struct Review {
     pub(super) diagnosis: Diagnosis,
+    pub(super) importance: Vec<Importance>,
     pub(super) notices: Vec<Notice>,
 }
 
@@ -21,10 +22,9 @@ impl Review {
         settings: &Settings,
         study: &Study<'_>,
         plan: &Plan,
-        recipe: &Recipe,
-        trial: &Trial,
+        entry: &Entry<'_>,
     ) -> Result<Self> {
-        let schema = &study.schema;
+        let (schema, recipe, trial) = (&study.schema, &entry.course.recipe, entry.choice.trial());
         let (rivals, leak) = rayon::join(
             || probe::rivals(settings, study, plan, trial),
             || plan.probes.then(|| data::find_leak(study.table(), schema)).flatten(),
@@ -47,6 +47,7 @@ impl Review {
         let notice = |leak: Leak| Topic::Columns.notice(leak.description());
         Ok(Self {
             diagnosis: findings.review(trial.diagnosis.clone()),
+            importance: importance::of(study, plan, entry)?,
             notices: leak.map(notice).into_iter().collect(),
         })
     }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::settings::{Settings, Validation};
-use crate::data::{self, Binding, Bound, Groups, Schema, Table};
+use crate::data::{self, Binding, Bound, Encoder, Feature, Groups, Schema, Table};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::message::{Notice, message};
 use crate::model::Answer;
+use crate::precision::Precision;
 
 pub(super) struct Study<'a> {
     pub(super) started: Instant,
@@ -82,6 +83,14 @@ impl<'a> Study<'a> {
             labelled: tables[0].rows(),
             notices: Vec::new(),
         }
+    }
+
+    /// The inputs that `features` make of `rows`, which are in order.
+    pub(super) fn encode(&self, rows: &[usize], features: &[Feature]) -> Result<Matrix> {
+        let tables = self.select(rows);
+        let part = self.part(rows, &tables);
+        let blocks: Vec<Bound<'_>> = part.blocks().map(|(_, bound)| bound).collect();
+        Encoder::new(features).blocks(&blocks, Precision::F64)
     }
 
     /// Those of its rows, if all are in the one table that the groups were found in.

@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 use serde::Serialize;
 
 use crate::backend::Backend;
-use crate::data::Basis;
+use crate::data::{Basis, Feature};
 use crate::function::{Function, function};
 use crate::matrix::Matrix;
 use crate::model::{Activation, Architecture, Layer, Network, Tensors};
@@ -97,16 +97,32 @@ impl Body {
     }
 
     /// The most numbers that a row takes on its way in, if it has so many `inputs`.
-    pub(super) fn row_size(&self, inputs: usize) -> usize {
+    pub(crate) fn row_size(&self, inputs: usize) -> usize {
         match self {
             Self::Perceptron { .. } => inputs,
             Self::Ensemble(ensemble) => inputs.max(ensemble.basis.width()),
         }
     }
 
-    /// What [`Body::forward`] takes for the encoded rows `x`.
+    /// For each of `features`, the terms that come from it.
+    pub(crate) fn terms_by_feature(&self, features: &[Feature]) -> Vec<Vec<usize>> {
+        let owners = features.iter().enumerate();
+        let owners: Vec<usize> = owners
+            .flat_map(|(index, feature)| std::iter::repeat_n(index, feature.width()))
+            .collect();
+        let sources: Vec<usize> = match self {
+            Self::Perceptron { .. } => (0..owners.len()).collect(),
+            Self::Ensemble(ensemble) => ensemble.basis.terms().map(|(source, _)| source).collect(),
+        };
+        let mut terms = vec![Vec::new(); features.len()];
+        (sources.into_iter().enumerate())
+            .for_each(|(term, source)| terms[owners[source]].push(term));
+        terms
+    }
+
+    /// The terms, which its first layer takes, of the encoded rows `x`. A perceptron's are its inputs.
     #[inline]
-    pub(super) fn prepared(&self, x: Matrix) -> Matrix {
+    pub(crate) fn terms(&self, x: Matrix) -> Matrix {
         match self {
             Self::Perceptron { .. } => x,
             Self::Ensemble(ensemble) => {

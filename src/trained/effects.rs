@@ -88,6 +88,7 @@ impl Model {
             "settings": provenance.settings,
             "rate": provenance.rate,
             "l2": provenance.l2,
+            "importance": self.importance(),
             "weights": self.effects(),
             "intercepts": self.intercepts(),
         })

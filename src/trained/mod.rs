@@ -1,6 +1,7 @@
 //! A finished model: its file, its weights in the user's terms, and predicting with it.
 
 mod body;
+mod branch;
 pub(crate) mod cells;
 mod effects;
 mod file;
@@ -13,6 +14,7 @@ mod stream;
 
 pub use body::ModelKind;
 pub(crate) use body::{Body, Ensemble, Member};
+pub(crate) use branch::Branch;
 pub use effects::Effect;
 pub use model::Model;
 pub(crate) use parts::{Parts, Provenance};

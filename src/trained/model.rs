@@ -14,6 +14,7 @@ use crate::data::{Column, Task};
 use crate::error::{Error, Result};
 use crate::model::{Decision, Layer};
 use crate::output::OutputFile;
+use crate::score::Importance;
 
 /// A trained model, with its columns, scaling and labels. Cloning is cheap.
 ///
@@ -116,6 +117,11 @@ impl Model {
     pub fn features(&self) -> impl Iterator<Item = &str> {
         let used = self.columns().iter().filter(|column| column.is_feature());
         used.map(|column| column.name.as_str())
+    }
+
+    /// How much it relied on each column in validation, the most first. Empty if it had none.
+    pub fn importance(&self) -> &[Importance] {
+        &self.parts.importance
     }
 
     /// Its weights, on the scaled and encoded inputs. Empty for a [`ModelKind::Network`].

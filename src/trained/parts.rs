@@ -8,6 +8,7 @@ use crate::data::{
     Categorical, Column, Date, Decimal, Feature, Kind, Numeric, Role, Target, Units, limits,
 };
 use crate::model::{Decision, Objective};
+use crate::score::Importance;
 
 #[derive(Clone)]
 pub(crate) struct Parts {
@@ -24,6 +25,7 @@ pub(crate) struct Parts {
     pub(crate) objective: Objective,
     pub(crate) decision: Decision,
     pub(crate) body: Body,
+    pub(crate) importance: Vec<Importance>,
     pub(crate) provenance: Provenance,
 }
 

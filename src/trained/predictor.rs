@@ -89,7 +89,7 @@ impl Workspace {
         let x = Matrix::try_build(Shape::new(1, self.encoder.width), |inputs: &mut [f64]| {
             self.encoder.row(row.iter().map(|&cell| cell.into()), model.columns(), inputs)
         })?;
-        self.scorer.call([&model.parts.body.prepared(x)])?.copy_into(&mut self.z);
+        self.scorer.call([&model.parts.body.terms(x)])?.copy_into(&mut self.z);
         if !model.is_finite(&self.z) {
             return Err(Place::file("the row").error(OVERFLOW));
         }

@@ -50,7 +50,7 @@ impl Scorers {
         let x = Matrix::try_build(Shape::new(padded, width), |inputs: &mut [f64]| {
             encode(&mut inputs[..rows * width])
         })?;
-        let x = self.parts.body.prepared(x);
+        let x = self.parts.body.terms(x);
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
         let mut scorer = reused.unwrap_or_else(|| self.scorer());

@@ -2,6 +2,7 @@
 
 mod columns;
 mod cuts;
+mod drivers;
 mod family;
 mod folds;
 mod formats;

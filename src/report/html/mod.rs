@@ -6,9 +6,9 @@ mod plane;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::chart::LearningChart;
+use super::grid::Grid;
 use super::svg::{self, Plot};
-use super::tables::{self, Grid};
-use super::words;
+use super::{columns, tables, words};
 use crate::error::Result;
 use crate::score::{Scores, Verdict};
 use crate::text::{escaped, figure, is_active, quoted, shown};
@@ -47,12 +47,12 @@ pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
                     (errors(fit))
                     h2 { "Weights" }
                     @match pictures::weight_images(model) {
-                        Some(images) => .pair { div { (table(&tables::weights(model, 10, 3))) } div { (images) } },
-                        None => (table(&tables::weights(model, 20, 12))),
+                        Some(images) => .pair { div { (table(&columns::weights(model, 10, 3))) } div { (images) } },
+                        None => (table(&columns::weights(model, 20, 12))),
                     }
                 }
                 h2 { "Columns" }
-                (table(&tables::columns(&fit.columns, 60)))
+                (table(&columns::roles(&fit.columns, 60)))
                 ul { @for notice in &fit.notices { li.note { (escaped(notice, is_active)) } } }
                 @if let Some(graph) = fit.graph() {
                     h2 { "The compiled training step" }

@@ -13,7 +13,9 @@ use crate::trained::Ensemble;
 pub(in crate::train) struct Trained {
     /// One for each candidate.
     pub(in crate::train) runs: Vec<Run>,
-    /// The model, if it is one of networks. Otherwise each run has its own weights.
+    /// Its own networks, if it has any. Otherwise each run has its own weights.
+    pub(in crate::train) networks: Option<Ensemble>,
+    /// Those of all the folds that share its encoding, if it is the first of them.
     pub(in crate::train) ensemble: Option<Ensemble>,
     pub(in crate::train) features: Vec<Feature>,
     pub(in crate::train) units: Units,
@@ -39,6 +41,7 @@ impl Trained {
         let exhibit = |graph| Sample::for_pictures(fold).map(|sample| Exhibit { sample, graph });
         Ok(Self {
             runs,
+            networks: None,
             ensemble: None,
             features: fold.features.clone(),
             units: fold.targets.units,

@@ -103,6 +103,7 @@ impl TryFrom<File> for Parts {
                 architecture: Architecture { hidden, activation },
                 tensors: Tensors::of_layers(layers.ok_or("its weights do not fit its layers")?),
             },
+            importance: Vec::new(),
             provenance: Provenance { rows: file.rows, rate: file.rate, l2: file.l2, settings },
         })
     }

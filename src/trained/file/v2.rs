@@ -8,6 +8,7 @@ use super::super::parts::{Flaw, Parts, Provenance};
 use crate::data::{Basis, Column, Decimal, Feature, Target, Units};
 use crate::matrix::Matrix;
 use crate::model::{Activation, Answer, Architecture, Decision, Loss, Objective, Tensors};
+use crate::score::Importance;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct File {
@@ -19,6 +20,7 @@ pub(super) struct File {
     loss: Loss,
     decision: Decision,
     training: Provenance,
+    importance: Vec<Importance>,
     body: StoredBody,
 }
 
@@ -154,6 +156,7 @@ impl From<&Parts> for File {
             loss: parts.objective.loss,
             decision: parts.decision.clone(),
             training: parts.provenance.clone(),
+            importance: parts.importance.clone(),
             body: StoredBody::new(&parts.body),
         }
     }
@@ -176,6 +179,7 @@ impl TryFrom<File> for Parts {
             units: file.target_scaling,
             decision: file.decision,
             body: file.body.body()?,
+            importance: file.importance,
             provenance: file.training,
         })
     }

@@ -195,22 +195,31 @@ impl Class<'_> {
 impl School<'_> {
     /// What is left of each fold. The first has the model of them all.
     fn finish(mut self, mix: &Mix, bagging: &Bagging) -> Result<Vec<Trained>> {
-        let folds = self.classes.len() as f64;
-        let members = self.classes.iter().flat_map(|class| class.members(mix.shares));
-        let members = members
-            .map(|(share, graduate)| Member {
-                share: share / folds,
-                tensors: graduate.tensors.clone(),
-            })
-            .collect();
         let left = |class: &mut Class<'_>| {
             let graph =
                 class.graduates.iter_mut().flatten().find_map(|graduate| graduate.graph.take());
             let seconds =
                 class.graduates.iter().flatten().map(|graduate| graduate.seconds).collect();
-            Trained::new(&class.paper.fold, vec![class.run(mix, bagging.rate)], graph, seconds)
+            let member = |(share, graduate): (f64, &Graduate)| Member {
+                share,
+                tensors: graduate.tensors.clone(),
+            };
+            let members = class.members(mix.shares).map(member).collect();
+            let networks = Some(Ensemble { basis: self.feed.gated.basis.clone(), members });
+            let trained = Trained::new(
+                &class.paper.fold,
+                vec![class.run(mix, bagging.rate)],
+                graph,
+                seconds,
+            )?;
+            Ok(Trained { networks, ..trained })
         };
         let mut trained: Vec<Trained> = self.classes.iter_mut().map(left).collect::<Result<_>>()?;
+        let all =
+            trained.iter().flat_map(|fold| &fold.networks).flat_map(|own| own.members.clone());
+        let members = all
+            .map(|member| Member { share: member.share / trained.len() as f64, ..member })
+            .collect();
         trained[0].ensemble = Some(Ensemble { basis: self.feed.gated.basis, members });
         trained[0].seconds.push(Seconds { prepare: self.prepare, ..Seconds::default() });
         Ok(trained)

@@ -1,0 +1,147 @@
+//! The tables of a model's columns: their roles, importance and weights.
+
+use super::grid::{Entry, Grid, entries, names};
+use crate::data::{Column, Role, Task};
+use crate::model::Answer;
+use crate::score::Importance;
+use crate::text::{figure, rough_figure, shown};
+use crate::trained::{Effect, Model, ModelKind};
+
+/// A column has shown that it matters if its importance is this many standard errors.
+const CLEAR: f64 = 2.0;
+
+pub(super) fn is_clear(importance: &Importance) -> bool {
+    importance.loss_increase > CLEAR * importance.standard_error
+}
+
+/// The `most` important columns, if that is known.
+pub(super) fn importance(model: &Model, most: usize) -> Option<Grid> {
+    let (all, objective) = (model.importance(), model.parts.objective);
+    let largest = all.first()?.loss_increase.max(f64::MIN_POSITIVE);
+    let measure = match objective.answer {
+        Answer::Number => "RMSE",
+        _ if objective.has_probabilities() => "log loss",
+        _ => "error rate",
+    };
+    let row = |column: &Importance| {
+        let remark = if is_clear(column) { "" } else { "may be luck" };
+        vec![
+            shown(&column.column, 36).into(),
+            Entry {
+                text: figure(column.loss_increase),
+                heat: (column.loss_increase / largest).max(0.0),
+            },
+            format!("± {}", rough_figure(column.standard_error)).into(),
+            remark.to_owned().into(),
+        ]
+    };
+    let which =
+        if all.len() > most { format!(" (top {most} of {})", all.len()) } else { String::new() };
+    Some(Grid {
+        caption: String::new(),
+        header: names(&[
+            &format!("what drives it{which}"),
+            &format!("shuffling adds to {measure}"),
+            "",
+            "",
+        ]),
+        rows: all.iter().take(most).map(row).collect(),
+        text_columns: 1,
+    })
+}
+
+/// The `most` strongest inputs. Past `most_outputs` classes, each shows only its largest weight.
+pub(super) fn weights(model: &Model, most: usize, most_outputs: usize) -> Grid {
+    let mut effects = model.effects();
+    let count = effects.len();
+    effects.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+    effects.truncate(most);
+    let strongest = effects.first().map_or(1.0, |effect| effect.strength.max(f64::MIN_POSITIVE));
+    let which = if count > most {
+        format!("Strongest {most} of {count} weights")
+    } else {
+        "Weights".to_owned()
+    };
+    let name = |effect: &Effect| Entry::from(shown(&effect.input, 36));
+    let weight = |effect: &Effect, weight: f64| {
+        let size = effect.weights.iter().map(|w| w * w).sum::<f64>().sqrt().max(f64::MIN_POSITIVE);
+        Entry { text: figure(weight), heat: weight / size * effect.strength / strongest }
+    };
+    let (classes, outputs) = (model.classes(), model.parts.objective.answer.outputs());
+
+    if model.kind() != ModelKind::Linear {
+        let row = |effect: &Effect| {
+            vec![
+                name(effect),
+                Entry { text: figure(effect.strength), heat: effect.strength / strongest },
+            ]
+        };
+        let caption = format!("{which}, by how far each input moves the first layer");
+        return Grid {
+            caption,
+            header: names(&["input", "strength"]),
+            rows: effects.iter().map(row).collect(),
+            text_columns: 1,
+        };
+    }
+    let caption = format!("{which}, for one unit of each column");
+    if outputs > most_outputs {
+        let row = |effect: &Effect| {
+            let class = (0..outputs)
+                .max_by(|&a, &b| effect.weights[a].abs().total_cmp(&effect.weights[b].abs()))
+                .unwrap_or(0);
+            vec![
+                name(effect),
+                shown(&classes[class], 20).into(),
+                weight(effect, effect.weights[class]),
+            ]
+        };
+        return Grid {
+            caption,
+            header: names(&["input", "matters most to", "weight"]),
+            rows: effects.iter().map(row).collect(),
+            text_columns: 2,
+        };
+    }
+    let headings = match (model.task(), classes) {
+        (Task::Regression, _) => vec![shown(model.target(), 20)],
+        (_, [_, positive]) => vec![format!("towards {}", shown(positive, 20))],
+        _ => classes.iter().map(|label| shown(label, 12)).collect(),
+    };
+    let row = |effect: &Effect| {
+        [name(effect)]
+            .into_iter()
+            .chain(effect.weights.iter().map(|&w| weight(effect, w)))
+            .collect()
+    };
+    let intercepts = ["(intercept)".to_owned()]
+        .into_iter()
+        .chain(model.intercepts().into_iter().map(figure))
+        .map(Entry::from)
+        .collect();
+    let rows = effects.iter().map(row).chain((count <= most).then_some(intercepts)).collect();
+    Grid { caption, header: [names(&["input"]), headings].concat(), rows, text_columns: 1 }
+}
+
+/// Each column's role. Past `most`, the plain numeric ones are only counted.
+pub(super) fn roles(columns: &[Column], most: usize) -> Grid {
+    let is_shown = |column: &&Column| columns.len() <= most || column.role != Role::Numeric;
+    let row = |column: &Column| {
+        let role = format!("{:?}", column.role).to_lowercase();
+        entries([
+            shown(&column.name, 36),
+            role,
+            shown(column.reason.as_deref().unwrap_or_default(), 80),
+        ])
+    };
+    let mut rows: Vec<_> = columns.iter().filter(is_shown).take(most).map(row).collect();
+    if rows.len() < columns.len() {
+        let role = if rows.len() < most { "numeric" } else { "" };
+        rows.push(entries([
+            format!("and {} more", columns.len() - rows.len()),
+            role.into(),
+            String::new(),
+        ]));
+    }
+    Grid { caption: String::new(), header: names(&["column", "role", ""]), rows, text_columns: 3 }
+}

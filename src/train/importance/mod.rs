@@ -1,0 +1,197 @@
+//! Permutation importance: how much worse each fold's model does on its validation rows when one
+//! column's values are shuffled among them.
+
+mod draw;
+
+use rayon::prelude::*;
+
+use super::contest::Entry;
+use super::plan::{Plan, Recipe};
+use super::run::Trained;
+use super::study::Study;
+use crate::backend::Backend;
+use crate::data::{Units, Use};
+use crate::error::Result;
+use crate::model::{Answer, surprise};
+use crate::moments::Moments;
+use crate::random::Random;
+use crate::score::{Importance, design_effect};
+use crate::trained::{Body, Branch};
+use crate::vectors::{add_scaled, difference};
+use draw::Draw;
+
+/// The cells that are shuffled: this many, or in a large table half as many as it has rows.
+const CELLS: usize = 100_000;
+
+/// Bounds on the rows that are drawn. The terms of all are held at once, and each score of each cell costs an exponential.
+const FEWEST_ROWS: usize = 200;
+const MOST_TERMS: usize = 1 << 22;
+const OUTPUTS_AT_FULL_BUDGET: usize = 20;
+
+/// A small table is shuffled several times, to average out the luck of one shuffle.
+const MOST_SHUFFLES: usize = 3;
+
+const FIRST_STREAM: u64 = 100_000;
+
+/// One fold's model, and some rows that it has not seen.
+struct HeldOut<'a> {
+    recipe: &'a Recipe,
+    body: Body,
+    units: Units,
+    terms_by_feature: Vec<Vec<usize>>,
+    draw: Draw,
+    /// Row by row.
+    terms: Vec<f64>,
+    answers: Vec<f64>,
+    /// What errors of a number are divided by, so that their squares stay finite.
+    scale: f64,
+}
+
+/// Every column that the model uses, the most important first. Empty without validation.
+pub(super) fn of(study: &Study<'_>, plan: &Plan, entry: &Entry<'_>) -> Result<Vec<Importance>> {
+    let (trial, first) = (entry.choice.trial(), &entry.folds[0]);
+    if trial.validation.is_none() || trial.has_diverged() {
+        return Ok(Vec::new());
+    }
+    let folds = held_out(study, plan, entry)?;
+    // Each share of the columns compiles the model anew, so there are no more than threads can use.
+    let columns: Vec<usize> = (0..first.features.len()).collect();
+    let share = columns.len().div_ceil(rayon::current_num_threads().div_ceil(folds.len()));
+    let of_fold = |fold: &HeldOut<'_>| {
+        let mut parts: Vec<Losses> =
+            columns.par_chunks(share).map(|columns| fold.losses(columns)).collect::<Result<_>>()?;
+        let increases =
+            parts.iter_mut().flat_map(|part| std::mem::take(&mut part.increases)).collect();
+        Ok(Losses { increases, ..parts.swap_remove(0) })
+    };
+    let losses: Vec<Losses> =
+        folds.par_iter().with_max_len(1).map(of_fold).collect::<Result<_>>()?;
+
+    let rows = || folds.iter().flat_map(|fold| &fold.draw.rows);
+    let groups: Vec<u32> = study
+        .groups()
+        .map_or_else(Vec::new, |groups| rows().map(|&row| groups.of_row[row]).collect());
+    let usual = Moments::of_all(losses.iter().flat_map(|fold| fold.usual.iter().copied())).mean();
+    let value = |mean: f64| match study.answer() {
+        Answer::Number => mean.max(0.0).sqrt() * folds[0].scale,
+        _ => mean,
+    };
+    let importance = |column: usize| {
+        let increases = losses.iter().flat_map(|fold| fold.increases[column].iter().copied());
+        let moments = Moments::of_all(increases.clone());
+        let (shuffled, error) = (
+            usual + moments.mean(),
+            moments.standard_error() * design_effect(increases, &groups).sqrt(),
+        );
+        Importance {
+            column: study.schema.columns[first.features[column].position].name.clone(),
+            loss_increase: value(shuffled) - value(usual),
+            standard_error: value(shuffled + error) - value(shuffled),
+        }
+    };
+    let mut all: Vec<Importance> = columns.into_iter().map(importance).collect();
+    all.retain(|column| (column.loss_increase + column.standard_error).is_finite());
+    all.sort_by(|a, b| b.loss_increase.total_cmp(&a.loss_increase));
+    Ok(all)
+}
+
+fn held_out<'a>(study: &Study<'_>, plan: &Plan, entry: &'a Entry<'_>) -> Result<Vec<HeldOut<'a>>> {
+    let (recipe, trial, first) = (&entry.course.recipe, entry.choice.trial(), &entry.folds[0]);
+    let body = |number: usize, fold: &Trained| match &fold.networks {
+        Some(networks) => Body::Ensemble(networks.clone()),
+        None => Body::Perceptron {
+            architecture: recipe.architecture.clone(),
+            tensors: trial.runs[number].tensors.clone(),
+        },
+    };
+    let cells = CELLS.max(study.rows() / 2) / recipe.outputs().div_ceil(OUTPUTS_AT_FULL_BUDGET);
+    let row_size = body(0, first).row_size(study.schema.estimated_width());
+    let wanted = (cells / first.features.len()).min(MOST_TERMS / row_size).max(FEWEST_ROWS);
+    let shuffles = (wanted / trial.scores.rows()).clamp(1, MOST_SHUFFLES);
+    let ordinary = study.schema.facts[study.schema.target.position].ordinary();
+    let rows = |fold| plan.partition.folds.rows(Some(fold), Use::Validation);
+
+    let of_fold = |(number, fold): (usize, &Trained)| {
+        let mut random = Random::stream(recipe.seed, FIRST_STREAM + number as u64);
+        let draw = Draw::new(
+            study,
+            rows(number),
+            wanted.div_ceil(entry.folds.len()),
+            shuffles,
+            &mut random,
+        );
+        let body = body(number, fold);
+        Ok(HeldOut {
+            recipe,
+            terms_by_feature: body.terms_by_feature(&fold.features),
+            terms: body.terms(study.encode(&draw.rows, &fold.features)?).to_vec(),
+            answers: draw.rows.iter().map(|&row| ordinary.clamp(study.answers.at(row))).collect(),
+            units: fold.units,
+            scale: first.units.affine.scale,
+            body,
+            draw,
+        })
+    };
+    let has_rows = |&(number, _): &(usize, &Trained)| rows(number).next().is_some();
+    entry.folds.par_iter().enumerate().filter(has_rows).map(of_fold).collect()
+}
+
+/// For each of a fold's rows, times its weight.
+struct Losses {
+    usual: Vec<f64>,
+    /// Column by column.
+    increases: Vec<Vec<f64>>,
+}
+
+impl HeldOut<'_> {
+    fn losses(&self, columns: &[usize]) -> Result<Losses> {
+        let mut branches = Branch::all(&self.body, &Backend::default());
+        let sums: Vec<Vec<f64>> = branches.iter().map(|branch| branch.sums(&self.terms)).collect();
+        let mut losses = |terms: &[usize], donors: &[usize]| {
+            let mut scores = vec![0.0; self.answers.len() * self.recipe.outputs()];
+            for (branch, sums) in branches.iter_mut().zip(&sums) {
+                let mut sums = sums.clone();
+                for (row, (sums, &donor)) in
+                    sums.chunks_exact_mut(branch.units()).zip(donors).enumerate()
+                {
+                    let [own, given] = [row, donor].map(|row| self.terms_of(row));
+                    branch.shift(sums, terms.iter().map(|&term| (term, given[term] - own[term])));
+                }
+                branch.add_scores(&sums, &mut scores)?;
+            }
+            Result::Ok(self.of_scores(&scores))
+        };
+        let usual: Vec<f64> = losses(&[], &[])?;
+        let increase = |&column: &usize| {
+            let mut mean = vec![0.0; usual.len()];
+            for donors in &self.draw.shuffles {
+                let shuffled = difference(&losses(&self.terms_by_feature[column], donors)?, &usual);
+                add_scaled(&mut mean, 1.0 / self.draw.shuffles.len() as f64, &shuffled);
+            }
+            Ok(mean)
+        };
+        Ok(Losses { increases: columns.iter().map(increase).collect::<Result<_>>()?, usual })
+    }
+
+    fn terms_of(&self, row: usize) -> &[f64] {
+        let width = self.terms.len() / self.answers.len();
+        &self.terms[row * width..][..width]
+    }
+
+    /// Each row's loss, times its weight.
+    fn of_scores(&self, scores: &[f64]) -> Vec<f64> {
+        let (objective, mut probabilities) = (self.recipe.objective, Vec::new());
+        let loss = |(z, &answer): (&[f64], &f64)| {
+            objective.probabilities(z, &mut probabilities);
+            match probabilities.get(answer as usize) {
+                Some(&probability) => surprise(probability),
+                None if objective.answer == Answer::Number => {
+                    ((self.units.of_score(z[0]) - answer) / self.scale).powi(2)
+                }
+                None => f64::from(objective.prediction(z) != answer),
+            }
+        };
+        let losses = scores.chunks_exact(self.recipe.outputs()).zip(&self.answers).map(loss);
+        losses.zip(&self.draw.weights).map(|(loss, weight)| loss * weight).collect()
+    }
+}
