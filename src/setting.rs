@@ -5,7 +5,7 @@ use std::fmt;
 macro_rules! settings {
     ($($setting:ident => $field:literal,)*) => {
         /// Something that a user can set. Each is named after its field in
-        /// [`Settings`](crate::Settings) or in the options for reading and columns.
+        /// [`Settings`](crate::Settings) or in the options for reading, columns and predicting.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
         pub enum Setting {
@@ -63,6 +63,7 @@ settings! {
     Threshold => "threshold",
     Textbook => "textbook",
     RecordSteps => "record_steps",
+    Explain => "explain",
 }
 
 /// A setting as a message names it, perhaps with a value to give it.

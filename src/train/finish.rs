@@ -1,7 +1,7 @@
 //! From the chosen run to a model that needs nothing of training.
 
 use super::plan::Recipe;
-use super::run::{Run, Trained};
+use super::run::{Run, Sample, Trained};
 use super::study::Study;
 use crate::data::{Categorical, Feature, Kind};
 use crate::error::Result;
@@ -16,10 +16,14 @@ pub(super) fn model(
     recipe: &Recipe,
     fold: &Trained,
     run: &Run,
+    sample: &Sample,
     importance: &[Importance],
 ) -> Result<Model> {
     let (schema, heading) = (&study.schema, &study.table().heading);
     let body = fold.ensemble.clone().map_or_else(|| perceptron(recipe, fold, run), Body::Ensemble);
+    let terms = body.terms(sample.x.clone());
+    let typical =
+        terms.column_sums().into_iter().map(|sum| sum / terms.shape().rows as f64).collect();
     let parts = Parts {
         columns: schema.columns.clone(),
         had_header: heading.has_header,
@@ -31,6 +35,7 @@ pub(super) fn model(
         objective: recipe.objective,
         decision: recipe.decision.clone(),
         body,
+        typical,
         importance: importance.to_vec(),
         provenance: Provenance {
             rows: study.labelled,

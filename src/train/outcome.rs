@@ -87,7 +87,9 @@ impl Fit {
     ) -> Result<Self> {
         let Entry { course, mut choice, mut folds, comparison, .. } = entry;
         // Without a refit the model is the first fold's, whose runs are in `choice`.
-        let last = refit.unwrap_or_else(|| folds.swap_remove(0));
+        let mut last = refit.unwrap_or_else(|| folds.swap_remove(0));
+        let Exhibit { sample, graph } =
+            last.exhibit.take().expect("the refit and the first fold have one");
         choice.trials[choice.chosen].diagnosis = review.diagnosis;
         let (schema, recipe, trial) = (&study.schema, &course.recipe, choice.trial());
         let run = last.runs.first().unwrap_or(&trial.runs[0]);
@@ -95,11 +97,10 @@ impl Fit {
         let diagnosis = late_divergence.unwrap_or_else(|| trial.diagnosis.clone());
         let has_model = diagnosis.verdict != Verdict::Diverged;
         let model = has_model
-            .then(|| finish::model(study, recipe, &last, run, &review.importance))
+            .then(|| finish::model(study, recipe, &last, run, &sample, &review.importance))
             .transpose()?;
         let pooled = data::pooling_notices(&last.features, study.table().columns());
-        let Exhibit { sample, graph } =
-            last.exhibit.expect("the refit and the first fold have one");
+
         Ok(Self {
             file: study.table().heading.file.clone(),
             task: schema.target.task(),

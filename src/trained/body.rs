@@ -96,12 +96,17 @@ impl Body {
         }
     }
 
-    /// The most numbers that a row takes on its way in, if it has so many `inputs`.
-    pub(crate) fn row_size(&self, inputs: usize) -> usize {
+    /// How many terms it makes of so many `inputs`.
+    pub(super) fn term_count(&self, inputs: usize) -> usize {
         match self {
             Self::Perceptron { .. } => inputs,
-            Self::Ensemble(ensemble) => inputs.max(ensemble.basis.width()),
+            Self::Ensemble(ensemble) => ensemble.basis.width(),
         }
+    }
+
+    /// The most numbers that a row takes on its way in, if it has so many `inputs`.
+    pub(crate) fn row_size(&self, inputs: usize) -> usize {
+        inputs.max(self.term_count(inputs))
     }
 
     /// For each of `features`, the terms that come from it.

@@ -8,15 +8,28 @@ use burn::tensor::Tensor;
 use super::body::Body;
 use crate::backend::Backend;
 use crate::error::Result;
-use crate::function::{Batches, Function, Tracer, function};
+use crate::function::{Batches, Function, Shared, Tracer, function};
 use crate::matrix::Matrix;
-use crate::model::{Network, Tensors};
+use crate::model::{Activation, Network, Tensors};
 use crate::shape::Shape;
 use crate::vectorised::vectorised;
-use crate::vectors::add_scaled;
+use crate::vectors::{add_scaled, dot};
 
 /// Rows are padded to whole batches, so that one compiled shape serves any number of them.
 const BATCH: usize = 64;
+
+/// Gauss and Legendre's rule on a stretch from 0 to 1: where to look, and the weight of each place.
+const QUADRATURE: [(f64, f64); 6] = [
+    (0.033_765_242_898_424, 0.085_662_246_189_585),
+    (0.169_395_306_766_868, 0.180_380_786_524_069),
+    (0.380_690_406_958_402, 0.233_956_967_286_346),
+    (0.619_309_593_041_598, 0.233_956_967_286_346),
+    (0.830_604_693_233_132, 0.180_380_786_524_069),
+    (0.966_234_757_101_576, 0.085_662_246_189_585),
+];
+
+/// A slope that jumps needs a closer look.
+const KINKED_STRETCHES: usize = 8;
 
 /// One network. A model's scores are the sum of its branches'.
 pub(crate) struct Branch {
@@ -32,14 +45,28 @@ pub(crate) struct Branch {
 struct Deeper {
     /// From the first layer's sums.
     scores: Function<'static, 1, Tensor<2>>,
+    /// From those and a worth for each score, the gradient of the scores' total worth.
+    slopes: Function<'static, 2, Tensor<2>>,
+    /// The stretches that a path is cut into, for its mean slope.
+    stretches: usize,
 }
 
 impl Deeper {
     fn new(
         backend: &Backend,
+        units: usize,
+        stretches: usize,
         layers: impl Fn(&Tracer, Tensor<2>) -> Tensor<2> + Clone + Send + 'static,
     ) -> Self {
-        Self { scores: function(backend, move |g, [sums]| layers(g, sums)) }
+        let (forward, nudge) = (layers.clone(), Shared::new(Matrix::zeros(BATCH, units)));
+        Self {
+            scores: function(backend, move |g, [sums]| forward(g, sums)),
+            slopes: function(backend, move |g, [sums, worths]| {
+                let [slopes] = g.grad(&(layers(g, sums + g.get(&nudge)) * worths).sum(), [&nudge]);
+                slopes
+            }),
+            stretches,
+        }
     }
 }
 
@@ -59,15 +86,25 @@ impl Branch {
             Body::Perceptron { architecture, tensors } => {
                 let deeper = (!architecture.is_single_layer()).then(|| {
                     let model = architecture.module(tensors, precision);
-                    Deeper::new(backend, move |g, sums| g.module(&model).after_first_layer(sums))
+                    let stretches = if architecture.activation == Activation::Relu {
+                        KINKED_STRETCHES
+                    } else {
+                        1
+                    };
+                    Deeper::new(backend, architecture.hidden[0], stretches, move |g, sums| {
+                        g.module(&model).after_first_layer(sums)
+                    })
                 });
                 vec![Self::new(1.0, tensors, deeper)]
             }
             Body::Ensemble(ensemble) => Vec::from_iter(ensemble.members.iter().map(|member| {
-                let network = Network::shared(&member.tensors, precision);
-                let deeper =
-                    Deeper::new(backend, move |g, sums| g.module(&network).after_first_layer(sums));
-                Self::new(member.share, &member.tensors, Some(deeper))
+                let deeper = member.hidden().first().map(|&units| {
+                    let network = Network::shared(&member.tensors, precision);
+                    Deeper::new(backend, units, 1, move |g, sums| {
+                        g.module(&network).after_first_layer(sums)
+                    })
+                });
+                Self::new(member.share, &member.tensors, deeper)
             })),
         }
     }
@@ -108,6 +145,51 @@ impl Branch {
                 }
             },
         );
+    }
+
+    /// Adds to `slopes` what a change in each of some rows' `terms` is worth, on average along the
+    /// straight path to the row from `start`. `worths` are those of the rows' scores.
+    pub(super) fn add_mean_slopes(
+        &mut self,
+        start: &[f64],
+        terms: &[f64],
+        worths: &[f64],
+        slopes: &mut [f64],
+    ) -> Result<()> {
+        let of_sums = self.mean_slopes(&self.sums(start), &self.sums(terms), worths)?;
+        for (slopes, of_sums) in
+            slopes.chunks_exact_mut(start.len()).zip(of_sums.chunks_exact(self.units()))
+        {
+            (slopes.iter_mut().enumerate())
+                .for_each(|(term, slope)| *slope += dot(self.weights_of(term), of_sums));
+        }
+        Ok(())
+    }
+
+    /// The same for the first layer's `sums`.
+    fn mean_slopes(&mut self, start: &[f64], sums: &[f64], worths: &[f64]) -> Result<Vec<f64>> {
+        let (units, mut mean) = (self.units(), vec![0.0; sums.len()]);
+        let Some(deeper) = &mut self.deeper else {
+            add_scaled(&mut mean, self.share, worths);
+            return Ok(mean);
+        };
+        let (worths, stretches) =
+            (padded(worths, worths.len() * units / sums.len()), deeper.stretches as f64);
+        for (stretch, (place, weight)) in
+            (0..deeper.stretches).flat_map(|stretch| QUADRATURE.map(|point| (stretch, point)))
+        {
+            let along = (stretch as f64 + place) / stretches;
+            let mut between = start
+                .iter()
+                .map(|sum| sum * (1.0 - along))
+                .collect::<Vec<_>>()
+                .repeat(sums.len() / units);
+            add_scaled(&mut between, along, sums);
+            let slopes =
+                deeper.slopes.scan([&padded(&between, units), &worths], Batches::of(BATCH))?;
+            add_scaled(&mut mean, self.share * weight / stretches, &slopes.to_vec());
+        }
+        Ok(mean)
     }
 
     /// Adds its part of the `scores` of rows whose first layer has these `sums`.

@@ -25,6 +25,8 @@ pub(crate) struct Parts {
     pub(crate) objective: Objective,
     pub(crate) decision: Decision,
     pub(crate) body: Body,
+    /// The mean of each term over some training rows.
+    pub(crate) typical: Vec<f64>,
     pub(crate) importance: Vec<Importance>,
     pub(crate) provenance: Provenance,
 }
@@ -63,6 +65,11 @@ impl Parts {
         require(
             self.decision.suits(self.objective),
             "its way to pick a class does not suit its classes",
+        )?;
+        require(
+            self.typical.len() == self.body.term_count(self.width())
+                && self.typical.iter().all(|mean| mean.is_finite()),
+            "its typical row does not fit its columns",
         )?;
         let outputs = self.objective.answer.outputs();
         require(

@@ -6,10 +6,12 @@ use std::io::Read;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::explain::{Explainer, Explanation};
 use super::model::Model;
 use super::parts::Parts;
 use crate::data::{self, Binding, Bound, Encoder, Expected, Heading, ReadOptions, Reader, Table};
 use crate::error::Result;
+use crate::matrix::Matrix;
 use crate::message::Notice;
 use crate::model::Answer;
 use crate::score::{Scores, Tally};
@@ -51,19 +53,12 @@ pub struct Evaluation {
 pub(super) const OVERFLOW: &str = "its values are too large for this model to give a finite answer";
 
 impl Model {
-    /// The scores of `rows` rows, which `encode` writes into zeros.
+    /// The scores of rows of encoded `inputs`.
     #[cfg(feature = "report")]
-    pub(crate) fn scores(
-        &self,
-        rows: usize,
-        encode: impl FnOnce(&mut [f64]) -> Result<()>,
-    ) -> Result<Vec<f64>> {
-        let mut scores = Vec::new();
-        self.scorers.each_row(rows, encode, |_, z| {
-            scores.extend(z);
-            Ok(())
-        })?;
-        Ok(scores)
+    pub(crate) fn scores(&self, inputs: &[f64]) -> Result<Vec<f64>> {
+        let width = self.parts.width();
+        let terms = self.parts.body.terms(Matrix::new(inputs.len() / width, width, inputs)?);
+        self.scorers.of_terms(&terms.to_vec())
     }
 
     /// What one row's scores answer: the number of a class, or a number in the target's units.
@@ -80,10 +75,14 @@ impl Model {
         z.iter().all(|&z| self.parts.units.affine.undo(z).is_finite())
     }
 
-    /// Calls `visit` with the place in its block and the scores of each row.
+    pub(super) fn encode(&self, encoder: &Encoder, bound: Bound<'_>) -> Result<Matrix> {
+        self.scorers.inputs(bound.block.rows, |inputs| encoder.block(bound, inputs))
+    }
+
+    /// Calls `visit` with the place and the scores of each row of a block, given its `inputs`.
     pub(super) fn each_row(
         &self,
-        encoder: &Encoder,
+        inputs: &Matrix,
         bound: Bound<'_>,
         mut visit: impl FnMut(usize, &[f64]),
     ) -> Result<()> {
@@ -95,7 +94,7 @@ impl Model {
             visit(row, z);
             Ok(())
         };
-        self.scorers.each_row(block.rows, |inputs| encoder.block(bound, inputs), checked)
+        self.scorers.each_row(inputs, block.rows, checked)
     }
 
     pub(super) fn encoder(&self) -> Encoder {
@@ -147,15 +146,46 @@ impl Model {
         Prediction::Class { label: &self.classes()[self.answer(z) as usize], probabilities }
     }
 
-    /// A prediction for each row. Columns are matched by name, or by position without a header.
-    pub fn predict(&self, table: &Table) -> Result<Vec<Prediction<'_>>> {
-        let encoder = self.encoder();
-        let blocks = Self::each_block(table, &self.bind(&table.heading)?, |_, bound| {
-            let mut predictions = Vec::with_capacity(bound.block.rows);
-            self.each_row(&encoder, bound, |_, z| predictions.push(self.prediction(z)))?;
-            Ok(predictions)
+    /// Joins the lists that `work` makes of each block of `table` and its inputs.
+    fn for_each_row<T: Send>(
+        &self,
+        table: &Table,
+        work: impl Fn(&Matrix, Bound<'_>) -> Result<Vec<T>> + Sync,
+    ) -> Result<Vec<T>> {
+        let (binding, encoder) = (self.bind(&table.heading)?, self.encoder());
+        let blocks = Self::each_block(table, &binding, |_, bound| {
+            work(&self.encode(&encoder, bound)?, bound)
         })?;
         Ok(blocks.into_iter().flatten().collect())
+    }
+
+    /// A prediction for each row. Columns are matched by name, or by position without a header.
+    pub fn predict(&self, table: &Table) -> Result<Vec<Prediction<'_>>> {
+        self.for_each_row(table, |inputs, bound| {
+            let mut predictions = Vec::with_capacity(bound.block.rows);
+            self.each_row(inputs, bound, |_, z| predictions.push(self.prediction(z)))?;
+            Ok(predictions)
+        })
+    }
+
+    /// For each row, how far each column moved its answer from a typical row's.
+    ///
+    /// ```
+    /// use rosenblatt::{Settings, Table, fit};
+    ///
+    /// let table = Table::read("datasets/iris.csv")?;
+    /// let fit = fit(&table, &Settings::default())?;
+    /// let why = &fit.model()?.explain(&table)?[0];
+    /// assert!(why.typical < 0.1 && why.typical + why.effects.iter().sum::<f64>() > 0.9);
+    /// # Ok::<(), rosenblatt::Error>(())
+    /// ```
+    pub fn explain(&self, table: &Table) -> Result<Vec<Explanation>> {
+        let explainer = Explainer::new(self)?;
+        self.for_each_row(table, |inputs, bound| {
+            // A row that has no finite answer is refused by its line.
+            self.each_row(inputs, bound, |_, _| {})?;
+            explainer.explain(inputs, bound.block.rows)
+        })
     }
 
     fn tally(&self) -> Tally {
@@ -168,7 +198,7 @@ impl Model {
         let (answers, skipped) = data::labelled_answers(table, &binding, &self.parts.target)?;
         let mut blocks = Self::each_block(table, &binding, |first, bound| {
             let mut tally = self.tally();
-            self.each_row(&encoder, bound, |row, z| {
+            self.each_row(&self.encode(&encoder, bound)?, bound, |row, z| {
                 let answer = answers.at(first + row);
                 if !answer.is_nan() {
                     tally.add(z, self.parts.units, answer);

@@ -23,7 +23,7 @@ pub(super) type Scorer = Function<'static, 1, Tensor<2>>;
 #[derive(Clone)]
 pub(super) struct Scorers {
     parts: Arc<Parts>,
-    backend: Backend,
+    pub(super) backend: Backend,
     /// Those that no thread is using.
     idle: Arc<Mutex<Vec<Scorer>>>,
 }
@@ -38,26 +38,53 @@ impl Scorers {
         self.parts.body.forward(&self.backend)
     }
 
-    /// Calls `visit` with the scores of each of `rows` rows, which `encode` writes into zeros.
-    pub(super) fn each_row(
+    /// The inputs of `rows` rows, which `encode` writes into zeros, and then padding.
+    pub(super) fn inputs(
         &self,
         rows: usize,
         encode: impl FnOnce(&mut [f64]) -> Result<()>,
+    ) -> Result<Matrix> {
+        padded(rows, self.parts.width(), encode)
+    }
+
+    /// Calls `visit` with the scores of each of the first `rows` rows of some [`Scorers::inputs`].
+    pub(super) fn each_row(
+        &self,
+        inputs: &Matrix,
+        rows: usize,
+        visit: impl FnMut(usize, &[f64]) -> Result<()>,
+    ) -> Result<()> {
+        self.each_row_of_terms(&self.parts.body.terms(inputs.clone()), rows, visit)
+    }
+
+    /// The scores of rows of `terms`.
+    pub(super) fn of_terms(&self, terms: &[f64]) -> Result<Vec<f64>> {
+        let (width, mut scores) = (self.parts.typical.len(), Vec::new());
+        let x = padded(terms.len() / width, width, |all| {
+            all.copy_from_slice(terms);
+            Ok(())
+        })?;
+        self.each_row_of_terms(&x, terms.len() / width, |_, z| {
+            scores.extend(z);
+            Ok(())
+        })?;
+        Ok(scores)
+    }
+
+    fn each_row_of_terms(
+        &self,
+        x: &Matrix,
+        rows: usize,
         mut visit: impl FnMut(usize, &[f64]) -> Result<()>,
     ) -> Result<()> {
-        let (width, outputs) = (self.parts.width(), self.parts.objective.answer.outputs());
-        let padded = rows.next_multiple_of(BATCH);
-        let x = Matrix::try_build(Shape::new(padded, width), |inputs: &mut [f64]| {
-            encode(&mut inputs[..rows * width])
-        })?;
-        let x = self.parts.body.terms(x);
+        let (outputs, padded) = (self.parts.objective.answer.outputs(), x.shape().rows);
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
         let mut scorer = reused.unwrap_or_else(|| self.scorer());
         let (part, mut z) = (SCORES_AT_ONCE.div_ceil(outputs).next_multiple_of(BATCH), Vec::new());
         for first in (0..rows).step_by(part) {
             scorer
-                .scan([&x], Batches::of(BATCH).range(first..padded.min(first + part)))?
+                .scan([x], Batches::of(BATCH).range(first..padded.min(first + part)))?
                 .copy_into(&mut z);
             (first..rows).zip(z.chunks(outputs)).try_for_each(|(row, z)| visit(row, z))?;
         }
@@ -73,4 +100,14 @@ impl Scorers {
             * BATCH
             - 1
     }
+}
+
+fn padded(
+    rows: usize,
+    width: usize,
+    fill: impl FnOnce(&mut [f64]) -> Result<()>,
+) -> Result<Matrix> {
+    Matrix::try_build(Shape::new(rows.next_multiple_of(BATCH), width), |all: &mut [f64]| {
+        fill(&mut all[..rows * width])
+    })
 }

@@ -1,31 +1,16 @@
 //! Predictions as CSV, streamed in constant memory.
 
-use std::borrow::Cow;
 use std::io::{Read, Write};
 
-use super::cells;
+use super::layout::{Layout, PredictOptions};
 use super::model::Model;
-use crate::data::{Block, Bound, Encoder, ReadOptions, Reader};
+use crate::data::{Block, Bound, Reader};
 use crate::error::{Error, Result};
 use crate::message::Notice;
-use crate::model::Answer;
-
-/// Options for [`Model::predict_csv`].
-#[derive(Clone, Debug, Default)]
-pub struct PredictOptions {
-    /// How the input is written.
-    pub read: ReadOptions,
-    /// Columns to copy in front of the predictions, by name or position from 1.
-    pub with: Vec<String>,
-    /// Calls the prediction this, and leaves the probabilities out.
-    pub name: Option<String>,
-    /// Whether to spell out control characters, as output that may reach a terminal needs.
-    pub escape_controls: bool,
-}
 
 impl Model {
     /// Reads rows from `input`, which errors call `name`, and writes a CSV row for each record, even a blank one: the copied
-    /// columns, `prediction`, and `p_LABEL` for each class. Returns the notices.
+    /// columns, `prediction`, and `p_LABEL` for each class, or as `options` say. Returns the notices.
     ///
     /// ```
     /// use rosenblatt::{PredictOptions, Settings, Table, fit};
@@ -43,6 +28,7 @@ impl Model {
         options: &PredictOptions,
         mut output: impl Write,
     ) -> Result<Vec<Notice>> {
+        let layout = Layout::new(self, options)?;
         let mut expected = self.expected();
         expected.keeps_every_record = true;
         let reader = Reader::new(name, input, options.read.clone(), Some(&expected))?;
@@ -50,28 +36,13 @@ impl Model {
         let (binding, encoder) = (self.bind(&heading)?, self.encoder());
         let copied: Vec<usize> =
             options.with.iter().map(|column| heading.find(column)).collect::<Result<_>>()?;
-
-        let classes = self
-            .classes()
-            .iter()
-            .filter(|_| self.parts.objective.has_probabilities() && options.name.is_none());
-        let names = copied.iter().map(|&column| heading.names[column].clone());
-        let names = names
-            .chain([options.name.clone().unwrap_or("prediction".into())])
-            .chain(classes.map(|label| format!("p_{label}")));
-        let names: Vec<String> =
-            names.map(|name| cells::text(&name, options.escape_controls).into_owned()).collect();
         // Nothing is written until the first rows have proved readable.
-        let mut header = Some(names.join(",") + "\n");
-        let labels: Vec<_> = self
-            .classes()
-            .iter()
-            .map(|label| cells::text(label, options.escape_controls))
-            .collect();
+        let mut header =
+            Some(layout.header(copied.iter().map(|&column| heading.names[column].clone())));
 
         let format = |block: Block| {
             let bound = Bound { heading: &heading, binding: &binding, block: &block };
-            self.rows_as_csv(&encoder, bound, &labels, options)
+            layout.lines(&self.encode(&encoder, bound)?, bound)
         };
         let notices = reader.each_block(&copied, format, |text| {
             output
@@ -80,32 +51,12 @@ impl Model {
                 .and_then(|()| output.flush())
                 .map_err(Error::io("the output"))
         })?;
-        Ok([notices, binding.notices, encoder.notices(self.columns())].concat())
-    }
-
-    fn rows_as_csv(
-        &self,
-        encoder: &Encoder,
-        bound: Bound<'_>,
-        labels: &[Cow<'_, str>],
-        options: &PredictOptions,
-    ) -> Result<String> {
-        let (mut text, mut probabilities) = (String::new(), Vec::new());
-        self.each_row(encoder, bound, |row, z| {
-            for column in &bound.block.copied {
-                text += &cells::text(&column[row], options.escape_controls);
-                text.push(',');
-            }
-            match self.parts.objective.answer {
-                Answer::Number => cells::push_number(&mut text, self.answer(z)),
-                _ => text += &labels[self.answer(z) as usize],
-            }
-            if options.name.is_none() {
-                self.parts.objective.probabilities(z, &mut probabilities);
-                cells::push_probabilities(&mut text, &probabilities);
-            }
-            text.push('\n');
-        })?;
-        Ok(text)
+        Ok([
+            notices,
+            binding.notices,
+            encoder.notices(self.columns()),
+            Vec::from_iter(layout.notice()),
+        ]
+        .concat())
     }
 }

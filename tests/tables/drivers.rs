@@ -1,8 +1,10 @@
 //! What drives a model, and each of its answers.
 
-use rosenblatt::{Fit, ModelChoice, Random, Settings, Validation, fit};
+use rosenblatt::{
+    Fit, Loss, Model, ModelChoice, PredictOptions, Prediction, Random, Settings, Validation, fit,
+};
 
-use crate::{assert_near, csv, linear, normal, numbers, train};
+use crate::{assert_near, csv, linear, normal, numbers, read, train};
 
 fn ranking(fit: &Fit) -> Vec<&str> {
     fit.importance.iter().map(|importance| importance.column.as_str()).collect()
@@ -89,4 +91,96 @@ fn a_rare_class_in_a_large_table_is_drawn_often_and_weighed_back() {
 fn without_validation_no_importance_is_claimed() {
     let settings = Settings { validation: Validation::None, ..Settings::default() };
     assert!(train(crate::IRIS, &settings).importance.is_empty());
+}
+
+#[test]
+fn effects_match_the_terms_of_an_additive_problem() {
+    let mut random = Random::new(4);
+    let terms = |x: &[f64]| [2.0 * x[0], 3.0 * x[1] * x[1] - 1.0, (4.0 * x[2]).sin(), 0.0];
+    let rows: Vec<Vec<f64>> = Vec::from_iter((0..1000).map(|_| {
+        let x = [0; 4].map(|_| random.uniform(-1.0, 1.0));
+        [&x[..], &[terms(&x).iter().sum::<f64>() + 0.05 * normal(&mut random)]].concat()
+    }));
+    let table = numbers(rows.clone());
+    let fit = fit(&table, &Settings::default()).unwrap();
+    let (model, mut errors) = (fit.model().unwrap(), [0; 4].map(|_| Vec::new()));
+    for ((row, why), answer) in
+        rows.iter().zip(model.explain(&table).unwrap()).zip(model.predict(&table).unwrap())
+    {
+        let Prediction::Number(answer) = answer else { panic!() };
+        assert_near(why.typical + why.effects.iter().sum::<f64>(), answer, 1e-9);
+        for (column, term) in terms(row).into_iter().enumerate() {
+            errors[column].push(why.effects[column] - term);
+        }
+    }
+    // A term is known only up to a constant. Their own deviations are 1.15, 0.89 and 0.66.
+    for errors in errors {
+        let mean = errors.iter().sum::<f64>() / 1000.0;
+        assert_near(
+            (errors.iter().map(|error| (error - mean).powi(2)).sum::<f64>() / 1000.0).sqrt(),
+            0.0,
+            0.08,
+        );
+    }
+}
+
+#[test]
+fn a_single_layers_effects_are_its_weights_times_the_distance_from_the_mean() {
+    let table = numbers((0..200).map(|row| {
+        let [a, b] = [row % 10, row / 10].map(f64::from);
+        vec![a, b, 100.0 + 3.0 * a - 0.5 * b + 0.1 * f64::from(row % 3)]
+    }));
+    let why = &fit(&table, &linear()).unwrap().model().unwrap().explain(&table).unwrap()[9];
+    assert_near(why.effects[0], 3.0 * (9.0 - 4.5), 0.02);
+    assert_near(why.effects[1], -0.5 * (0.0 - 9.5), 0.02);
+}
+
+#[test]
+fn effects_of_classes_add_up_to_the_probability_or_the_score() {
+    let table = read(crate::IRIS).unwrap();
+    for settings in [
+        linear(),
+        Settings { hidden: vec![8, 8], ..Settings::default() },
+        Settings { loss: Some(Loss::Hinge), ..linear() },
+    ] {
+        let fit = fit(&table, &settings).unwrap();
+        let model = fit.model().unwrap();
+        let explanations = model.explain(&table).unwrap();
+        for (why, answer) in explanations.iter().zip(model.predict(&table).unwrap()) {
+            let Prediction::Class { probabilities, .. } = answer else { panic!() };
+            if let Some(largest) = probabilities.into_iter().reduce(f64::max) {
+                assert_near(why.typical + why.effects.iter().sum::<f64>(), largest, 1e-9);
+            }
+        }
+        // The last flowers are told by their large petals.
+        let by_petals = |why: &&rosenblatt::Explanation| {
+            why.largest(1)[0] >= 2 && why.effects[why.largest(1)[0]] > 0.0
+        };
+        assert!(explanations[100..].iter().filter(by_petals).count() >= 42);
+    }
+}
+
+#[test]
+fn reasons_name_columns_and_say_what_they_are_changes_in() {
+    let model = Model::load("tests/fixtures/model-v1.json").unwrap();
+    let (options, mut output) = (
+        PredictOptions { explain: Some(5), name: Some("y".into()), ..Default::default() },
+        Vec::new(),
+    );
+    let notices = model
+        .predict_csv("new.csv", &b"weight,colour\n6,red\n"[..], &options, &mut output)
+        .unwrap();
+    let output = String::from_utf8(output).unwrap();
+    let (header, row) = output.trim_end().split_once('\n').unwrap();
+    let row: Vec<&str> = row.split(',').collect();
+    assert_eq!(
+        (header, row[1], row[3]),
+        ("y,reason_1,effect_1,reason_2,effect_2", "weight", "colour")
+    );
+    // From a score of 0.25, the weight moves it by -2 and red by 0.25.
+    let sigmoid = |z: f64| 1.0 / (1.0 + (-z).exp());
+    let worth = (sigmoid(-1.5) - sigmoid(0.25)) / -1.75;
+    assert_near(row[2].parse().unwrap(), -2.0 * worth, 1e-6);
+    assert_near(row[4].parse().unwrap(), 0.25 * worth, 1e-6);
+    crate::assert_notice(&notices, &["probability of \"plum\"", "0.5622"]);
 }

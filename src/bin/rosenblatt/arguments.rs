@@ -79,6 +79,9 @@ pub struct Predict {
     /// Columns to copy in front of the predictions
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     pub with: Vec<String>,
+    /// Name the N columns that moved each answer most, and say by how much
+    #[arg(long, value_name = "N")]
+    pub explain: Option<usize>,
     /// Call the prediction this, and leave the probabilities out
     #[arg(long = "as", value_name = "NAME")]
     pub name: Option<String>,

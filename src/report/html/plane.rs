@@ -67,10 +67,7 @@ fn lookouts(model: &Model, rows: &Points) -> Result<Points> {
     if let Some(first) = model.layers().first() {
         return Ok(columns(first.weights.to_vec(), first.weights.shape().columns));
     }
-    let scores = model.scores(rows.len(), |inputs| {
-        inputs.copy_from_slice(&rows.concat());
-        Ok(())
-    })?;
+    let scores = model.scores(&rows.concat())?;
     let mut centered = rows.clone();
     deflate(&mut centered, &vec![1.0; rows.len()]);
     let scores = columns(scores, model.parts.objective.answer.outputs());
@@ -144,13 +141,12 @@ pub(super) fn boundary(fit: &Fit, model: &Model) -> Result<(String, String)> {
     };
     let mut plot = Plot::new((&across.label, x), (&up.label, y));
     for j in (0..cells).map(|j| j as f64) {
-        let z = model.scores(cells, |inputs| {
-            for (i, row) in inputs.chunks_mut(width).enumerate() {
-                let (a, b): Point = at(i as f64 + 0.5, j + 0.5);
-                (0..width).for_each(|k| row[k] = origin[k] + a * across.step[k] + b * up.step[k]);
-            }
-            Ok(())
-        })?;
+        let row = |i: usize| {
+            let ((a, b), origin, steps): (Point, _, _) =
+                (at(i as f64 + 0.5, j + 0.5), &origin, [&across.step, &up.step]);
+            (0..width).map(move |k| origin[k] + a * steps[0][k] + b * steps[1][k])
+        };
+        let z = model.scores(&(0..cells).flat_map(row).collect::<Vec<_>>())?;
         let colours: Vec<_> =
             z.chunks(objective.answer.outputs()).map(|z| colour_of(model.answer(z))).collect();
         let mut start = 0.0;

@@ -7,9 +7,9 @@ use crate::matrix::Matrix;
 use crate::random::odd_stride;
 
 /// Some encoded training rows.
-#[cfg_attr(not(feature = "report"), allow(dead_code))]
 pub(crate) struct Sample {
     pub(crate) x: Matrix,
+    #[cfg_attr(not(feature = "report"), allow(dead_code))]
     pub(crate) answers: Vec<f64>,
 }
 

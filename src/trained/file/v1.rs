@@ -84,16 +84,20 @@ impl TryFrom<File> for Parts {
         let StoredSettings { loss, hidden, activation, .. } = file.settings;
         let cells = Convention { matching: file.matching, ..Convention::default() };
         let layers: Option<Vec<Layer>> = file.layers.iter().map(StoredLayer::layer).collect();
+        let features: Vec<Feature> =
+            file.features.into_iter().map(|stored| stored.feature(file.matching)).collect();
+        // Its weights are such that setting no category's input counts as average.
+        let typical = features.iter().flat_map(|feature| match &feature.kind {
+            Kind::Numeric(numeric) => vec![numeric.affine.apply(numeric.fill)],
+            _ => vec![0.0; feature.width()],
+        });
+        let typical = typical.collect();
         Ok(Self {
             columns: file.columns,
             had_header: file.had_header,
             decimal: None,
             ignores_formats: true,
-            features: file
-                .features
-                .into_iter()
-                .map(|stored| stored.feature(file.matching))
-                .collect(),
+            features,
             objective: Objective::new(loss, Answer::of(classes.len()))
                 .map_err(|_| "its loss does not suit its target")?,
             target: Target { name, position, cells, classes, keys },
@@ -103,6 +107,7 @@ impl TryFrom<File> for Parts {
                 architecture: Architecture { hidden, activation },
                 tensors: Tensors::of_layers(layers.ok_or("its weights do not fit its layers")?),
             },
+            typical,
             importance: Vec::new(),
             provenance: Provenance { rows: file.rows, rate: file.rate, l2: file.l2, settings },
         })

@@ -20,6 +20,8 @@ pub(super) struct File {
     loss: Loss,
     decision: Decision,
     training: Provenance,
+    #[serde(serialize_with = "on_one_line")]
+    typical: Vec<f64>,
     importance: Vec<Importance>,
     body: StoredBody,
 }
@@ -156,6 +158,7 @@ impl From<&Parts> for File {
             loss: parts.objective.loss,
             decision: parts.decision.clone(),
             training: parts.provenance.clone(),
+            typical: parts.typical.clone(),
             importance: parts.importance.clone(),
             body: StoredBody::new(&parts.body),
         }
@@ -179,6 +182,7 @@ impl TryFrom<File> for Parts {
             units: file.target_scaling,
             decision: file.decision,
             body: file.body.body()?,
+            typical: file.typical,
             importance: file.importance,
             provenance: file.training,
         })

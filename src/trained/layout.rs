@@ -1,0 +1,131 @@
+//! The columns of a CSV file of predictions.
+
+use std::borrow::Cow;
+
+use super::cells;
+use super::explain::{Explainer, Explanation};
+use super::model::Model;
+use crate::data::{Bound, ReadOptions};
+use crate::error::{Error, Result};
+use crate::matrix::Matrix;
+use crate::message::{Notice, Topic, message};
+use crate::setting::Setting;
+use crate::text::{figure, quoted};
+
+/// Options for [`Model::predict_csv`].
+#[derive(Clone, Debug, Default)]
+pub struct PredictOptions {
+    /// How the input is written.
+    pub read: ReadOptions,
+    /// Columns to copy in front of the predictions, by name or position from 1.
+    pub with: Vec<String>,
+    /// Adds this many reasons for each answer: the columns that moved it most, and by how much.
+    pub explain: Option<usize>,
+    /// Calls the prediction this, and leaves the probabilities out.
+    pub name: Option<String>,
+    /// Whether to spell out control characters, as output that may reach a terminal needs.
+    pub escape_controls: bool,
+}
+
+pub(super) struct Layout<'a> {
+    model: &'a Model,
+    options: &'a PredictOptions,
+    /// The classes' and the features' names, as cells.
+    labels: Vec<Cow<'a, str>>,
+    features: Vec<Cow<'a, str>>,
+    explainer: Option<Explainer<'a>>,
+}
+
+impl<'a> Layout<'a> {
+    pub(super) fn new(model: &'a Model, options: &'a PredictOptions) -> Result<Self> {
+        if options.explain == Some(0) {
+            return Err(Error::Settings(message![Setting::Explain, " must be 1 or more"]));
+        }
+        let cell = |text| cells::text(text, options.escape_controls);
+        Ok(Self {
+            model,
+            options,
+            labels: model.classes().iter().map(String::as_str).map(cell).collect(),
+            features: model.features().map(cell).collect(),
+            explainer: options.explain.map(|_| Explainer::new(model)).transpose()?,
+        })
+    }
+
+    fn has_probabilities(&self) -> bool {
+        self.model.parts.objective.has_probabilities() && self.options.name.is_none()
+    }
+
+    fn reasons(&self) -> usize {
+        self.options.explain.unwrap_or(0).min(self.features.len())
+    }
+
+    /// The first line, given the names of the `copied` columns.
+    pub(super) fn header(&self, copied: impl Iterator<Item = String>) -> String {
+        let mut names: Vec<String> = copied.collect();
+        names.push(self.options.name.clone().unwrap_or("prediction".into()));
+        if self.has_probabilities() {
+            names.extend(self.model.classes().iter().map(|label| format!("p_{label}")));
+        }
+        names.extend(
+            (1..=self.reasons())
+                .flat_map(|rank| [format!("reason_{rank}"), format!("effect_{rank}")]),
+        );
+        let cells = names.iter().map(|name| cells::text(name, self.options.escape_controls));
+        cells.collect::<Vec<_>>().join(",") + "\n"
+    }
+
+    /// Those of a block, given its `inputs`.
+    pub(super) fn lines(&self, inputs: &Matrix, bound: Bound<'_>) -> Result<String> {
+        let (model, mut text, mut probabilities) = (self.model, String::new(), Vec::new());
+        let explanations = self
+            .explainer
+            .as_ref()
+            .map(|explainer| explainer.explain(inputs, bound.block.rows))
+            .transpose()?;
+        model.each_row(inputs, bound, |row, z| {
+            for column in &bound.block.copied {
+                text += &cells::text(&column[row], self.options.escape_controls);
+                text.push(',');
+            }
+            let answer = model.answer(z);
+            match self.labels.get(answer as usize) {
+                Some(label) => text += label,
+                None => cells::push_number(&mut text, answer),
+            }
+            if self.has_probabilities() {
+                model.parts.objective.probabilities(z, &mut probabilities);
+                cells::push_probabilities(&mut text, &probabilities);
+            }
+            if let Some(explanations) = &explanations {
+                self.push_reasons(&mut text, &explanations[row]);
+            }
+            text.push('\n');
+        })?;
+        Ok(text)
+    }
+
+    fn push_reasons(&self, line: &mut String, explanation: &Explanation) {
+        for feature in explanation.largest(self.reasons()) {
+            line.extend([",", &self.features[feature], ","]);
+            cells::push_rounded(line, explanation.effects[feature]);
+        }
+    }
+
+    /// Says what the effects are of, if there are any.
+    pub(super) fn notice(&self) -> Option<Notice> {
+        let typical =
+            self.explainer.as_ref()?.typical().map(|typical| format!(" {}", figure(typical)));
+        let figure =
+            if self.model.parts.objective.has_probabilities() { "probability" } else { "score" };
+        let what = match self.model.classes() {
+            [] => quoted(self.model.target()),
+            [_, positive] => format!("the {figure} of {}", quoted(positive)),
+            _ => format!("the {figure} of the predicted class"),
+        };
+        let text = format!(
+            "Effects are changes in {what} from a typical row's{}",
+            typical.unwrap_or_default()
+        );
+        Some(Topic::Target.notice(text))
+    }
+}
