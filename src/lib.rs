@@ -82,8 +82,8 @@ pub use train::{
     fit, fit_with_progress,
 };
 pub use trained::{
-    Effect, Evaluation, Explanation, Model, ModelKind, OwnedPredictor, PredictOptions, Prediction,
-    Predictor,
+    Effect, Evaluation, Explanation, Interval, Model, ModelKind, OwnedPredictor, PredictOptions,
+    Prediction, Predictor,
 };
 
 #[cfg(doctest)]

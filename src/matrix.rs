@@ -231,6 +231,12 @@ impl Matrix {
         self.precision.read(self.bytes(), index)
     }
 
+    /// One of its rows, where its numbers are known to be of this type.
+    #[inline]
+    pub(crate) fn row<T: Real>(&self, row: usize) -> &[T] {
+        &self.as_slice().unwrap_or_default()[row * self.shape.columns..][..self.shape.columns]
+    }
+
     #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {
         &self.padded_bytes()[..self.shape.size() * self.precision.size()]

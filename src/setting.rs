@@ -63,6 +63,7 @@ settings! {
     Threshold => "threshold",
     Textbook => "textbook",
     RecordSteps => "record_steps",
+    Interval => "interval",
     Explain => "explain",
 }
 

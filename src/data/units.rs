@@ -18,7 +18,12 @@ impl Units {
 
     #[inline]
     pub(crate) fn of_score(self, score: f64) -> f64 {
-        let value = self.affine.undo(score);
+        self.floored(self.affine.undo(score))
+    }
+
+    /// `value`, or 0 if it is lower and cannot be.
+    #[inline]
+    pub(crate) fn floored(self, value: f64) -> f64 {
         if self.is_never_negative && value < 0.0 { 0.0 } else { value }
     }
 }

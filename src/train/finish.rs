@@ -1,13 +1,13 @@
 //! From the chosen run to a model that needs nothing of training.
 
 use super::plan::Recipe;
+use super::review::Review;
 use super::run::{Run, Sample, Trained};
 use super::study::Study;
 use crate::data::{Categorical, Feature, Kind};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::model::{Layer, Tensors};
-use crate::score::Importance;
 use crate::trained::{Body, Model, Parts, Provenance};
 
 /// The model of `run`, which was trained on `fold`.
@@ -17,7 +17,7 @@ pub(super) fn model(
     fold: &Trained,
     run: &Run,
     sample: &Sample,
-    importance: &[Importance],
+    review: &Review,
 ) -> Result<Model> {
     let (schema, heading) = (&study.schema, &study.table().heading);
     let body = fold.ensemble.clone().map_or_else(|| perceptron(recipe, fold, run), Body::Ensemble);
@@ -36,7 +36,8 @@ pub(super) fn model(
         decision: recipe.decision.clone(),
         body,
         typical,
-        importance: importance.to_vec(),
+        spread: review.spread.clone(),
+        importance: review.importance.clone(),
         provenance: Provenance {
             rows: study.labelled,
             rate: run.lane.rate,

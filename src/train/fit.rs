@@ -60,7 +60,9 @@ fn carry_out(
         false => entry.runner.refit(entry.choice.candidate, trial.epochs_for_refit(recipe))?,
     };
     let mut seconds = Seconds { read: study.table().seconds, prepare, ..Seconds::default() };
-    let review = timed(&mut seconds.evaluate, || Review::new(settings, study, plan, &entry))?;
+    let review = timed(&mut seconds.evaluate, || {
+        Review::new(settings, study, plan, &entry, refit.as_ref())
+    })?;
     progress.finish();
     seconds.add(entry.runner.seconds);
     Fit::new(study, plan, entry, refit, review, seconds)

@@ -5,6 +5,7 @@ mod choice;
 mod contest;
 mod finish;
 mod fit;
+mod hardness;
 mod history;
 mod importance;
 mod outcome;

@@ -90,14 +90,14 @@ impl Fit {
         let mut last = refit.unwrap_or_else(|| folds.swap_remove(0));
         let Exhibit { sample, graph } =
             last.exhibit.take().expect("the refit and the first fold have one");
-        choice.trials[choice.chosen].diagnosis = review.diagnosis;
+        choice.trials[choice.chosen].diagnosis = review.diagnosis.clone();
         let (schema, recipe, trial) = (&study.schema, &course.recipe, choice.trial());
         let run = last.runs.first().unwrap_or(&trial.runs[0]);
         let late_divergence = choice::divergence(run, recipe).filter(|_| !trial.has_diverged());
         let diagnosis = late_divergence.unwrap_or_else(|| trial.diagnosis.clone());
         let has_model = diagnosis.verdict != Verdict::Diverged;
         let model = has_model
-            .then(|| finish::model(study, recipe, &last, run, &sample, &review.importance))
+            .then(|| finish::model(study, recipe, &last, run, &sample, &review))
             .transpose()?;
         let pooled = data::pooling_notices(&last.features, study.table().columns());
 

@@ -1,19 +1,23 @@
-//! Gathers what the curves do not show: the grounds for the verdict, and what drives the model.
+//! Gathers what the curves do not show: the grounds for the verdict, what drives the model, and how
+//! far it errs.
 
 use super::contest::Entry;
 use super::plan::Plan;
+use super::run::Trained;
 use super::settings::Settings;
 use super::study::Study;
-use super::{importance, probe};
+use super::{hardness, importance, probe};
 use crate::data::{self, Leak};
 use crate::error::Result;
 use crate::message::{Notice, Topic};
-use crate::model::Decision;
+use crate::model::{Answer, Decision};
 use crate::score::{Diagnosis, Findings, Importance};
+use crate::trained::Spread;
 
 pub(super) struct Review {
     pub(super) diagnosis: Diagnosis,
     pub(super) importance: Vec<Importance>,
+    pub(super) spread: Option<Spread>,
     pub(super) notices: Vec<Notice>,
 }
 
@@ -23,6 +27,7 @@ impl Review {
         study: &Study<'_>,
         plan: &Plan,
         entry: &Entry<'_>,
+        refit: Option<&Trained>,
     ) -> Result<Self> {
         let (schema, recipe, trial) = (&study.schema, &entry.course.recipe, entry.choice.trial());
         let (rivals, leak) = rayon::join(
@@ -45,7 +50,13 @@ impl Review {
             leak: leak.as_ref().map(Leak::names),
         };
         let notice = |leak: Leak| Topic::Columns.notice(leak.description());
+        let has_errors =
+            study.answer() == Answer::Number && trial.validation.is_some() && !trial.has_diverged();
+        let features = &refit.unwrap_or(&entry.folds[0]).features;
+        let spread = has_errors
+            .then(|| hardness::spread(study, &trial.tally, features, plan.partition.unseen));
         Ok(Self {
+            spread: spread.transpose()?.flatten(),
             diagnosis: findings.review(trial.diagnosis.clone()),
             importance: importance::of(study, plan, entry)?,
             notices: leak.map(notice).into_iter().collect(),

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::cells;
 use super::explain::{Explainer, Explanation};
 use super::model::Model;
+use super::spread::{Band, Interval};
 use crate::data::{Bound, ReadOptions};
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
@@ -19,6 +20,8 @@ pub struct PredictOptions {
     pub read: ReadOptions,
     /// Columns to copy in front of the predictions, by name or position from 1.
     pub with: Vec<String>,
+    /// Adds the bounds that hold a number with this probability.
+    pub interval: Option<f64>,
     /// Adds this many reasons for each answer: the columns that moved it most, and by how much.
     pub explain: Option<usize>,
     /// Calls the prediction this, and leaves the probabilities out.
@@ -33,6 +36,7 @@ pub(super) struct Layout<'a> {
     /// The classes' and the features' names, as cells.
     labels: Vec<Cow<'a, str>>,
     features: Vec<Cow<'a, str>>,
+    band: Option<Band<'a>>,
     explainer: Option<Explainer<'a>>,
 }
 
@@ -47,6 +51,7 @@ impl<'a> Layout<'a> {
             options,
             labels: model.classes().iter().map(String::as_str).map(cell).collect(),
             features: model.features().map(cell).collect(),
+            band: options.interval.map(|level| model.band(level)).transpose()?,
             explainer: options.explain.map(|_| Explainer::new(model)).transpose()?,
         })
     }
@@ -66,6 +71,7 @@ impl<'a> Layout<'a> {
         if self.has_probabilities() {
             names.extend(self.model.classes().iter().map(|label| format!("p_{label}")));
         }
+        names.extend(self.band.iter().flat_map(|_| ["lower".into(), "upper".into()]));
         names.extend(
             (1..=self.reasons())
                 .flat_map(|rank| [format!("reason_{rank}"), format!("effect_{rank}")]),
@@ -95,6 +101,13 @@ impl<'a> Layout<'a> {
             if self.has_probabilities() {
                 model.parts.objective.probabilities(z, &mut probabilities);
                 cells::push_probabilities(&mut text, &probabilities);
+            }
+            if let Some(band) = &self.band {
+                let Interval { lower, upper } = band.around(answer, inputs.row(row));
+                for bound in [lower, upper] {
+                    text.push(',');
+                    cells::push_number(&mut text, bound);
+                }
             }
             if let Some(explanations) = &explanations {
                 self.push_reasons(&mut text, &explanations[row]);

@@ -12,6 +12,7 @@ mod parts;
 mod predict;
 mod predictor;
 mod scorer;
+mod spread;
 mod stream;
 
 pub use body::ModelKind;
@@ -24,3 +25,5 @@ pub use model::Model;
 pub(crate) use parts::{Parts, Provenance};
 pub use predict::{Evaluation, Prediction};
 pub use predictor::{OwnedPredictor, Predictor};
+pub use spread::Interval;
+pub(crate) use spread::{Clue, Factor, Spread};

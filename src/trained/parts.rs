@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::body::Body;
+use super::spread::Spread;
 use crate::data::{
     Categorical, Column, Date, Decimal, Feature, Kind, Numeric, Role, Target, Units, limits,
 };
@@ -27,6 +28,8 @@ pub(crate) struct Parts {
     pub(crate) body: Body,
     /// The mean of each term over some training rows.
     pub(crate) typical: Vec<f64>,
+    /// Only of a number that was validated.
+    pub(crate) spread: Option<Spread>,
     pub(crate) importance: Vec<Importance>,
     pub(crate) provenance: Provenance,
 }
@@ -70,6 +73,10 @@ impl Parts {
             self.typical.len() == self.body.term_count(self.width())
                 && self.typical.iter().all(|mean| mean.is_finite()),
             "its typical row does not fit its columns",
+        )?;
+        require(
+            self.spread.iter().all(|spread| spread.fits(self.width())),
+            "its intervals do not fit its columns",
         )?;
         let outputs = self.objective.answer.outputs();
         require(

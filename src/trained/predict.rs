@@ -9,12 +9,14 @@ use serde::Serialize;
 use super::explain::{Explainer, Explanation};
 use super::model::Model;
 use super::parts::Parts;
+use super::spread::{Band, Interval};
 use crate::data::{self, Binding, Bound, Encoder, Expected, Heading, ReadOptions, Reader, Table};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::matrix::Matrix;
-use crate::message::Notice;
+use crate::message::{Notice, message};
 use crate::model::Answer;
 use crate::score::{Scores, Tally};
+use crate::setting::Setting;
 
 /// A model's answer for one row. It displays as the label or the number.
 #[derive(Clone, Debug, PartialEq)]
@@ -166,6 +168,29 @@ impl Model {
             self.each_row(inputs, bound, |_, z| predictions.push(self.prediction(z)))?;
             Ok(predictions)
         })
+    }
+
+    /// For each row, where its number lies with the probability `level`, such as 0.9.
+    pub fn intervals(&self, table: &Table, level: f64) -> Result<Vec<Interval>> {
+        let band = self.band(level)?;
+        self.for_each_row(table, |inputs, bound| {
+            let mut intervals = Vec::with_capacity(bound.block.rows);
+            self.each_row(inputs, bound, |row, z| {
+                intervals.push(band.around(self.answer(z), inputs.row(row)))
+            })?;
+            Ok(intervals)
+        })
+    }
+
+    pub(super) fn band(&self, level: f64) -> Result<Band<'_>> {
+        let problem = match (&self.parts.spread, self.parts.objective.answer) {
+            (Some(spread), Answer::Number) => return spread.band(level, self.parts.units),
+            (None, Answer::Number) => {
+                " needs the errors of validated rows, which this model does not hold. Train it again, with validation"
+            }
+            _ => " is for a number, and this model predicts classes",
+        };
+        Err(Error::Settings(message![Setting::Interval, problem]))
     }
 
     /// For each row, how far each column moved its answer from a typical row's.

@@ -7,6 +7,7 @@ mod family;
 mod folds;
 mod formats;
 mod honesty;
+mod intervals;
 mod model_file;
 mod networks;
 mod prediction;

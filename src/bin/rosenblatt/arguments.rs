@@ -79,6 +79,9 @@ pub struct Predict {
     /// Columns to copy in front of the predictions
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     pub with: Vec<String>,
+    /// Add the bounds that hold a number with this probability, such as 0.9
+    #[arg(long, value_name = "LEVEL", allow_negative_numbers = true)]
+    pub interval: Option<f64>,
     /// Name the N columns that moved each answer most, and say by how much
     #[arg(long, value_name = "N")]
     pub explain: Option<usize>,

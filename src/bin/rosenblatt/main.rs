@@ -72,6 +72,7 @@ fn predict(arguments: Predict) -> Result<()> {
     let options = PredictOptions {
         read: applied.reading.options(Precision::F64),
         with: arguments.with,
+        interval: arguments.interval,
         explain: arguments.explain,
         name: arguments.name,
         escape_controls,

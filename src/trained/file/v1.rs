@@ -108,6 +108,7 @@ impl TryFrom<File> for Parts {
                 tensors: Tensors::of_layers(layers.ok_or("its weights do not fit its layers")?),
             },
             typical,
+            spread: None,
             importance: Vec::new(),
             provenance: Provenance { rows: file.rows, rate: file.rate, l2: file.l2, settings },
         })

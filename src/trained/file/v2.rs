@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::super::body::{Body, Ensemble, Member};
 use super::super::parts::{Flaw, Parts, Provenance};
+use super::super::spread::Spread;
 use crate::data::{Basis, Column, Decimal, Feature, Target, Units};
 use crate::matrix::Matrix;
 use crate::model::{Activation, Answer, Architecture, Decision, Loss, Objective, Tensors};
@@ -22,6 +23,8 @@ pub(super) struct File {
     training: Provenance,
     #[serde(serialize_with = "on_one_line")]
     typical: Vec<f64>,
+    #[serde(serialize_with = "on_one_line")]
+    spread: Option<Spread>,
     importance: Vec<Importance>,
     body: StoredBody,
 }
@@ -159,6 +162,7 @@ impl From<&Parts> for File {
             decision: parts.decision.clone(),
             training: parts.provenance.clone(),
             typical: parts.typical.clone(),
+            spread: parts.spread.clone(),
             importance: parts.importance.clone(),
             body: StoredBody::new(&parts.body),
         }
@@ -183,6 +187,7 @@ impl TryFrom<File> for Parts {
             decision: file.decision,
             body: file.body.body()?,
             typical: file.typical,
+            spread: file.spread,
             importance: file.importance,
             provenance: file.training,
         })
