@@ -28,8 +28,10 @@ const FEWEST_ROWS: usize = 200;
 const MOST_TERMS: usize = 1 << 22;
 const OUTPUTS_AT_FULL_BUDGET: usize = 20;
 
-/// A small table is shuffled several times, to average out the luck of one shuffle.
+/// A small table is shuffled several times, to average out the luck of one shuffle, as long as
+/// that costs little beside training on its rows.
 const MOST_SHUFFLES: usize = 3;
+const CELLS_PER_ROW: usize = 40;
 
 const FIRST_STREAM: u64 = 100_000;
 
@@ -107,7 +109,9 @@ fn held_out<'a>(study: &Study<'_>, plan: &Plan, entry: &'a Entry<'_>) -> Result<
     let cells = CELLS.max(study.rows() / 2) / recipe.outputs().div_ceil(OUTPUTS_AT_FULL_BUDGET);
     let row_size = body(0, first).row_size(study.schema.estimated_width());
     let wanted = (cells / first.features.len()).min(MOST_TERMS / row_size).max(FEWEST_ROWS);
-    let shuffles = (wanted / trial.scores.rows()).clamp(1, MOST_SHUFFLES);
+    let shuffles = (wanted / trial.scores.rows())
+        .min(CELLS_PER_ROW / first.features.len())
+        .clamp(1, MOST_SHUFFLES);
     let ordinary = study.schema.facts[study.schema.target.position].ordinary();
     let rows = |fold| plan.partition.folds.rows(Some(fold), Use::Validation);
 
