@@ -57,7 +57,7 @@ pub struct LearningChart {
 }
 
 const TEXT_COLUMNS: usize = 61;
-const TEXT_ROWS: usize = 8;
+const TEXT_ROWS: usize = 6;
 
 impl LearningChart {
     /// A chart with no points yet.
@@ -90,8 +90,16 @@ impl LearningChart {
         self.training.len().max(self.validation.len()).saturating_sub(1)
     }
 
+    /// A steep first drop is cut off, or it would flatten the rest, which tells of overfitting.
     fn range(&self) -> (f64, f64) {
-        svg::range(self.curves().into_iter().flatten().copied())
+        let from = |epoch| {
+            svg::range(
+                self.curves().into_iter().flat_map(|curve| curve.iter().skip(epoch)).copied(),
+            )
+        };
+        let (low, high) = from(0);
+        let (_, settled) = from(if self.span() < 4 { 0 } else { self.span().div_ceil(10) });
+        (low, high.min(low + (2.0 * (settled - low)).max(0.02 * (high - low))))
     }
 
     /// A plot in characters, whose curves can be told apart without colour.
@@ -101,7 +109,8 @@ impl LearningChart {
             let at = (column * self.span()) as f64 / (TEXT_COLUMNS - 1) as f64;
             let (before, after) = (curve.get(at.floor() as usize)?, curve.get(at.ceil() as usize)?);
             let depth = (high - (before + (after - before) * at.fract())) / (high - low);
-            depth.is_finite().then(|| (depth * (TEXT_ROWS - 1) as f64).round() as usize)
+            (depth.is_finite() && depth > -0.1)
+                .then(|| (depth * (TEXT_ROWS - 1) as f64).round() as usize)
         };
         let mark = |row: usize, column: usize| {
             let [training, validation] =
@@ -141,9 +150,10 @@ impl LearningChart {
     /// A chart with a grid and a legend.
     pub fn to_svg(&self) -> String {
         let (first, (low, high)) = (self.first_epoch as f64, self.range());
+        let margin = 0.05 * (high - low);
         let mut plot = Plot::new(
             ("epoch", (first, first + self.span().max(1) as f64)),
-            (&self.measure, (low.min(0.0), high * 1.05)),
+            (&self.measure, ((low - margin).max(low.min(0.0)), high + margin)),
         );
         plot.title = self.title.clone();
         for (curve, (name, colour)) in
@@ -157,5 +167,21 @@ impl LearningChart {
             plot.lines.extend((!curve.is_empty()).then_some((Some(name), colour, points)));
         }
         plot.to_svg()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::LearningChart;
+
+    #[test]
+    fn the_axis_leaves_out_a_steep_first_drop_but_not_a_plateau() {
+        let top = |training: &[f64]| {
+            LearningChart { training: training.to_vec(), ..LearningChart::new("", "loss", 0) }
+                .range()
+                .1
+        };
+        assert_eq!(top(&[9.0, 1.5, 1.25, 1.0, 1.0, 1.0]), 2.0);
+        assert_eq!(top(&[9.0, 8.0, 8.0, 8.0, 2.0, 1.0]), 9.0);
     }
 }

@@ -7,6 +7,9 @@ use crate::text::{figure, shown};
 pub(super) type Colour = RGBColor;
 pub(super) type Point = (f64, f64);
 
+type Area<'a> = DrawingArea<SVGBackend<'a>, plotters::coord::Shift>;
+type Drawn<T> = Result<T, Box<dyn std::error::Error>>;
+
 pub(super) const RED: Colour = RGBColor(214, 39, 40);
 pub(super) const BLUE: Colour = RGBColor(31, 119, 180);
 pub(super) const GREY: Colour = RGBColor(150, 150, 150);
@@ -66,6 +69,8 @@ pub(super) struct Plot<'a> {
     axes: [(&'a str, (f64, f64)); 2],
     /// Drawn first, between two corners.
     pub(super) areas: Vec<([Point; 2], Colour)>,
+    /// Spells a tick of the horizontal axis, where that is no plain number.
+    pub(super) spell_x: Option<&'a dyn Fn(f64) -> String>,
     /// A line with a name is in the legend.
     pub(super) lines: Vec<(Option<&'a str>, Colour, Vec<Point>)>,
     pub(super) dots: Vec<(Point, Colour)>,
@@ -77,6 +82,7 @@ impl<'a> Plot<'a> {
             title: String::new(),
             axes: [x, y],
             areas: Vec::new(),
+            spell_x: None,
             lines: Vec::new(),
             dots: Vec::new(),
         }
@@ -89,18 +95,20 @@ impl<'a> Plot<'a> {
         svg
     }
 
-    fn draw(
-        &self,
-        area: DrawingArea<SVGBackend<'_>, plotters::coord::Shift>,
-    ) -> Result<(), Box<dyn std::error::Error>> {
+    fn draw(&self, area: Area<'_>) -> Drawn<()> {
         let [(x_label, (left, right)), (y_label, (bottom, top))] = self.axes;
-        let font = |size: u32| ("sans-serif", size);
         area.fill(&WHITE)?;
-        let mut builder = ChartBuilder::on(&area);
-        if !self.title.is_empty() {
-            builder.caption(shown(&self.title, 60), font(20));
-        }
-        builder.margin(8).margin_right(20).x_label_area_size(46).y_label_area_size(72);
+        let below_title = match self.title.is_empty() {
+            true => area.clone(),
+            false => area.titled(&shown(&self.title, 60), font(20))?,
+        };
+        let below_legend = self.draw_legend(&below_title)?;
+        let mut builder = ChartBuilder::on(&below_legend);
+        builder
+            .margin(8)
+            .margin_right(if self.spell_x.is_some() { 48 } else { 20 })
+            .x_label_area_size(46)
+            .y_label_area_size(72);
         let mut chart = builder.build_cartesian_2d(left..right, bottom..top)?;
         chart.draw_series(
             self.areas.iter().map(|&(corners, colour)| Rectangle::new(corners, colour.filled())),
@@ -108,9 +116,11 @@ impl<'a> Plot<'a> {
         (chart.configure_mesh())
             .x_desc(shown(x_label, 50))
             .y_desc(shown(y_label, 36))
-            .x_labels(7)
+            .x_labels(if self.spell_x.is_some() { 4 } else { 7 })
             .y_labels(7)
-            .x_label_formatter(&|&x| tick(x, right - left))
+            .x_label_formatter(&|&x| {
+                self.spell_x.map_or_else(|| tick(x, right - left), |spell| spell(x))
+            })
             .y_label_formatter(&|&y| tick(y, top - bottom))
             .max_light_lines(0)
             .bold_line_style(BLACK.mix(0.1))
@@ -123,24 +133,47 @@ impl<'a> Plot<'a> {
                 .iter()
                 .map(|&(point, colour)| Circle::new(point, radius, colour.mix(0.8).filled())),
         )?;
-        for (name, colour, points) in &self.lines {
-            let style = colour.stroke_width(2);
-            let line = chart.draw_series(LineSeries::new(points.iter().copied(), style))?;
-            if let Some(name) = name {
-                line.label(*name)
-                    .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
+        for (_, colour, points) in &self.lines {
+            for part in parts_below(points, top) {
+                chart.draw_series(LineSeries::new(part, colour.stroke_width(2)))?;
             }
-        }
-        if self.lines.iter().any(|(name, ..)| name.is_some()) {
-            let mut legend = chart.configure_series_labels();
-            legend
-                .position(SeriesLabelPosition::UpperRight)
-                .background_style(WHITE.mix(0.8))
-                .label_font(font(17))
-                .draw()?;
         }
         Ok(area.present()?)
     }
+
+    /// Above the axes, where it covers nothing. Returns the area that is left.
+    fn draw_legend<'b>(&self, area: &Area<'b>) -> Drawn<Area<'b>> {
+        let named: Vec<_> =
+            self.lines.iter().filter_map(|&(name, colour, _)| Some((name?, colour))).collect();
+        let (strip, rest) = area.split_vertically(if named.is_empty() { 0 } else { 22 });
+        let room = (410 / named.len().max(1)).min(140);
+        for (place, (name, colour)) in named.into_iter().enumerate() {
+            let x = (80 + place * room) as i32;
+            strip.draw(&PathElement::new([(x, 13), (x + 18, 13)], colour.stroke_width(3)))?;
+            strip.draw(&Text::new(shown(name, (room - 30) / 8), (x + 23, 6), font(17)))?;
+        }
+        Ok(rest)
+    }
+}
+
+fn font(size: u32) -> (&'static str, u32) {
+    ("sans-serif", size)
+}
+
+/// The stretches of the line through `points` that are not above `top`.
+fn parts_below(points: &[Point], top: f64) -> Vec<Vec<Point>> {
+    let (mut parts, mut part) = (Vec::new(), Vec::new());
+    for (index, &(x, y)) in points.iter().enumerate() {
+        let (last_x, last_y) = points[index.saturating_sub(1)];
+        if (last_y > top) != (y > top) {
+            part.push((last_x + (x - last_x) * (top - last_y) / (y - last_y), top));
+        }
+        match y > top {
+            true => parts.push(std::mem::take(&mut part)),
+            false => part.push((x, y)),
+        }
+    }
+    parts.into_iter().chain([part]).filter(|part| !part.is_empty()).collect()
 }
 
 /// A tick's label, without the rounding noise that stands for 0.

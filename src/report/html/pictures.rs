@@ -31,10 +31,11 @@ pub(super) fn graph(graph: &Graph) -> Markup {
     let mut rows: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     drawn().for_each(|(id, _)| rows.entry(depths[id.0]).or_default().push(id.0));
     let widest = rows.values().map(Vec::len).max().unwrap_or(1);
+    // Rows start at the left, which is the part of a wide graph that a pane shows first.
     let mut corners = vec![(0, 0); graph.node_count()];
     for (depth, row) in rows.values().enumerate() {
         for (place, &id) in row.iter().enumerate() {
-            corners[id] = (5 + (widest - row.len() + 2 * place) * PITCH.0 / 2, 5 + depth * PITCH.1);
+            corners[id] = (5 + place * PITCH.0, 5 + depth * PITCH.1);
         }
     }
 
