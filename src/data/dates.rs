@@ -69,6 +69,20 @@ pub(super) fn civil(year: f64, month: f64, day: f64) -> Option<f64> {
     is_valid.then_some(365.0 * year + leap_days + in_year - 719_468.0)
 }
 
+/// The date so many `days` after 1970 began, as in 2024-02-29.
+pub(crate) fn date_text(days: f64) -> String {
+    let about = (1970.0 + days / 365.2425).floor();
+    let months = [about + 1.0, about, about - 1.0]
+        .into_iter()
+        .flat_map(|year| (1..=12).rev().map(move |month| (year, month)));
+    let mut starts =
+        months.filter_map(|(year, month)| Some((year, month, civil(year, month.into(), 1.0)?)));
+    let start = starts.find(|&(.., start)| start <= days);
+    start.map_or_else(String::new, |(year, month, start)| {
+        format!("{year}-{month:02}-{:02}", (days - start).floor() + 1.0)
+    })
+}
+
 fn abbreviates(word: &str, name: &str) -> bool {
     word.len() >= 3 && name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
 }
@@ -189,6 +203,13 @@ impl Written {
 #[cfg(test)]
 mod tests {
     use super::DateFormat::*;
+    use super::date_text;
+
+    #[test]
+    fn days_are_written_as_their_dates() {
+        let texts = [0.0, -0.5, 19_782.9, 19_783.0].map(date_text);
+        assert_eq!(texts, ["1970-01-01", "1969-12-31", "2024-02-29", "2024-03-01"]);
+    }
 
     #[test]
     fn dates_in_common_spellings_have_their_value() {

@@ -33,6 +33,7 @@ pub(crate) use block::Block;
 pub use cell::{Cell, Decimal, Matching};
 pub use column::{Column, ColumnOptions, Pick, Role, Task};
 pub(crate) use convention::{Convention, Strays};
+pub(crate) use dates::date_text;
 pub(crate) use encoder::Encoder;
 pub(crate) use feature::{Affine, Categorical, Date, Feature, Kind, Numeric, Range, Scaling};
 pub(crate) use heading::Heading;

@@ -98,8 +98,8 @@ impl LearningChart {
             )
         };
         let (low, high) = from(0);
-        let (_, settled) = from(if self.span() < 4 { 0 } else { self.span().div_ceil(10) });
-        (low, high.min(low + (2.0 * (settled - low)).max(0.02 * (high - low))))
+        let (_, settled) = from(if self.span() < 4 { 0 } else { self.span().div_ceil(5).min(8) });
+        (low, high.min(low + (1.5 * (settled - low)).max(0.02 * (high - low))))
     }
 
     /// A plot in characters, whose curves can be told apart without colour.
@@ -156,6 +156,8 @@ impl LearningChart {
             (&self.measure, ((low - margin).max(low.min(0.0)), high + margin)),
         );
         plot.title = self.title.clone();
+        let whole = |epoch: f64| if epoch.fract() == 0.0 { figure(epoch) } else { String::new() };
+        plot.spell_x = (self.span() < 4).then_some(&whole);
         for (curve, (name, colour)) in
             self.curves().into_iter().zip([("training", RED), ("validation", BLUE)])
         {
@@ -181,7 +183,7 @@ mod tests {
                 .range()
                 .1
         };
-        assert_eq!(top(&[9.0, 1.5, 1.25, 1.0, 1.0, 1.0]), 2.0);
+        assert_eq!(top(&[9.0, 1.5, 1.25, 1.0, 1.0, 1.0]), 1.75);
         assert_eq!(top(&[9.0, 8.0, 8.0, 8.0, 2.0, 1.0]), 9.0);
     }
 }

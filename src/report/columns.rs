@@ -14,15 +14,20 @@ pub(super) fn is_clear(importance: &Importance) -> bool {
     importance.loss_increase > CLEAR * importance.standard_error
 }
 
-/// The `most` important columns, if that is known.
-pub(super) fn importance(model: &Model, most: usize) -> Option<Grid> {
-    let (all, objective) = (model.importance(), model.parts.objective);
-    let largest = all.first()?.loss_increase.max(f64::MIN_POSITIVE);
-    let measure = match objective.answer {
+/// What importance is a rise in.
+pub(super) fn measure(model: &Model) -> &'static str {
+    let objective = model.parts.objective;
+    match objective.answer {
         Answer::Number => "RMSE",
         _ if objective.has_probabilities() => "log loss",
         _ => "error rate",
-    };
+    }
+}
+
+/// The `most` important columns, if that is known.
+pub(super) fn importance(model: &Model, most: usize) -> Option<Grid> {
+    let (all, measure) = (model.importance(), measure(model));
+    let largest = all.first()?.loss_increase.max(f64::MIN_POSITIVE);
     let row = |column: &Importance| {
         let remark = if is_clear(column) { "" } else { "may be luck" };
         vec![

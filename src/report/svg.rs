@@ -66,7 +66,7 @@ pub(super) fn padded_range(values: impl Iterator<Item = f64>) -> (f64, f64) {
 pub(super) struct Plot<'a> {
     pub(super) title: String,
     /// Each axis's label and range.
-    axes: [(&'a str, (f64, f64)); 2],
+    pub(super) axes: [(&'a str, (f64, f64)); 2],
     /// Drawn first, between two corners.
     pub(super) areas: Vec<([Point; 2], Colour)>,
     /// Spells a tick of the horizontal axis, where that is no plain number.

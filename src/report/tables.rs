@@ -2,7 +2,7 @@
 
 use super::grid::{Entry, Grid, entries, names};
 use crate::data::Task;
-use crate::score::{ClassScores, Scores, Verdict};
+use crate::score::{ClassScores, Cut, Scores, Verdict};
 use crate::text::{figure, percent, shown};
 use crate::train::Fit;
 
@@ -84,6 +84,29 @@ fn hardest_classes(scores: &ClassScores, most: usize) -> Grid {
         header: names(&["actual", "most often predicted as", "rows", "precision", "recall"]),
         rows: order.iter().take(most).map(row).collect(),
         text_columns: 2,
+    }
+}
+
+/// What each of `cuts` catches and costs.
+pub(super) fn thresholds(scores: &ClassScores, cuts: &[Cut]) -> Grid {
+    let row = |cut: &Cut| {
+        let mark = if Some(cut.threshold) == scores.threshold { " (in use)" } else { "" };
+        let [caught, missed, false_alarms] =
+            [cut.caught, cut.missed, cut.false_alarms].map(|rows| rows.to_string());
+        entries([
+            figure(cut.threshold) + mark,
+            caught,
+            missed,
+            false_alarms,
+            share(cut.precision),
+            percent(cut.recall),
+        ])
+    };
+    Grid {
+        caption: String::new(),
+        header: names(&["threshold", "caught", "missed", "false alarms", "precision", "recall"]),
+        rows: cuts.iter().map(row).collect(),
+        text_columns: 1,
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::chart::{Colour, LearningChart};
 use super::grid::Grid;
 use super::{columns, tables, words};
-use crate::score::{Scores, Verdict};
+use crate::score::{ClassScores, Cut, Scores, Verdict};
 use crate::text::{escaped, figure, is_active, shown};
 use crate::train::Fit;
 use crate::trained::{Evaluation, Model, ModelKind};
@@ -36,7 +36,26 @@ fn table(grid: &Grid) -> String {
     caption + &table.trim_fmt()
 }
 
-fn scores(scores: &Scores, source: &str, colour: Colour) -> Vec<String> {
+/// The threshold in use, and the best others for catching most of the positives, and for being sure.
+fn telling_cuts(scores: &ClassScores) -> Vec<Cut> {
+    let is_own = |cut: &&Cut| Some(cut.threshold) == scores.threshold;
+    let Some(own) = scores.thresholds.iter().find(is_own) else { return Vec::new() };
+    let others = || scores.thresholds.iter().filter(|cut| cut.caught != own.caught);
+    let nearest = |recall: f64| {
+        others().min_by(|a, b| (a.recall - recall).abs().total_cmp(&(b.recall - recall).abs()))
+    };
+    let wanted = if own.recall < 0.4 {
+        [0.85, 0.55]
+    } else {
+        [(2.0 + own.recall) / 3.0, own.recall * 2.0 / 3.0]
+    };
+    let mut cuts: Vec<Cut> = wanted.into_iter().filter_map(nearest).chain([own]).copied().collect();
+    cuts.sort_by(|a, b| a.threshold.total_cmp(&b.threshold));
+    cuts.dedup_by_key(|cut| cut.threshold);
+    cuts
+}
+
+fn scores(scores: &Scores, source: &str, most_classes: usize, colour: Colour) -> Vec<String> {
     let headline = colour.paint(Style::new().bold(), &words::headline(scores));
     let mut parts = vec![format!(
         "{headline} ({})\n{}\n{}",
@@ -45,7 +64,9 @@ fn scores(scores: &Scores, source: &str, colour: Colour) -> Vec<String> {
         wrapped(source)
     )];
     if let Scores::Classes(scores) = scores {
-        parts.push(table(&tables::confusion(scores, 10, 50)));
+        parts.push(table(&tables::confusion(scores, most_classes, 50)));
+        let cuts = telling_cuts(scores);
+        parts.extend((cuts.len() > 1).then(|| table(&tables::thresholds(scores, &cuts))));
     }
     parts
 }
@@ -64,14 +85,14 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
         fit.backend,
         figure((fit.seconds.total() * 1e3).ceil() / 1e3)
     );
-    let mut parts = vec![format!("{}\n{}", wrapped(&data), wrapped(&method))];
-    parts.extend(words::comparison(fit).map(|comparison| wrapped(&comparison)));
+    let head = [data, method].into_iter().chain(words::comparison(fit));
+    let mut parts = vec![head.map(|line| wrapped(&line)).collect::<Vec<_>>().join("\n")];
     parts.extend((fit.trials.len() > 1).then(|| table(&tables::trials(fit))));
     if let Ok(model) = fit.model() {
         let drivers =
             columns::importance(model, 5).unwrap_or_else(|| columns::weights(model, 5, 4));
         parts.push(table(&drivers));
-        parts.extend(scores(&fit.scores, &words::source(fit), colour));
+        parts.extend(scores(&fit.scores, &words::source(fit), 6, colour));
     }
     parts.push(LearningChart::of(trial).to_text(colour));
     let verdict = format!("Verdict: {}", fit.diagnosis.verdict);
@@ -86,7 +107,7 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
 /// What `rosenblatt evaluate` prints.
 pub fn evaluation(evaluation: &Evaluation, colour: Colour) -> String {
     let rows = format!("Scored on {}", crate::text::counted(evaluation.scores.rows(), "row"));
-    scores(&evaluation.scores, &rows, colour).join("\n\n")
+    scores(&evaluation.scores, &rows, 10, colour).join("\n\n")
 }
 
 /// What `rosenblatt inspect` prints.

@@ -9,6 +9,7 @@ mod hardness;
 mod history;
 mod importance;
 mod outcome;
+mod periods;
 mod plan;
 mod predictions;
 mod probe;

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::choice::{self, Trial};
 use super::contest::{Comparison, Entry};
+use super::periods::Period;
 use super::plan::{Plan, Recipe};
 use super::review::Review;
 use super::run::{Exhibit, Sample, Trained};
@@ -72,6 +73,8 @@ pub struct Fit {
     first_scored_row: usize,
     #[cfg_attr(not(feature = "report"), allow(dead_code))]
     pub(crate) sample: Sample,
+    #[cfg_attr(not(feature = "report"), allow(dead_code))]
+    pub(crate) periods: Vec<Period>,
     pub(crate) recipe: Recipe,
     model: Option<Model>,
 }
@@ -128,6 +131,7 @@ impl Fit {
             graph,
             first_scored_row: study.validation.as_ref().map_or(0, |_| study.table().rows()),
             sample,
+            periods: review.periods,
             recipe: recipe.clone(),
             model,
         })

@@ -2,6 +2,7 @@
 //! far it errs.
 
 use super::contest::Entry;
+use super::periods::{self, Period};
 use super::plan::Plan;
 use super::run::Trained;
 use super::settings::Settings;
@@ -11,13 +12,14 @@ use crate::data::{self, Leak};
 use crate::error::Result;
 use crate::message::{Notice, Topic};
 use crate::model::{Answer, Decision};
-use crate::score::{Diagnosis, Findings, Importance};
+use crate::score::{Diagnosis, Findings, Importance, Unseen};
 use crate::trained::Spread;
 
 pub(super) struct Review {
     pub(super) diagnosis: Diagnosis,
     pub(super) importance: Vec<Importance>,
     pub(super) spread: Option<Spread>,
+    pub(super) periods: Vec<Period>,
     pub(super) notices: Vec<Notice>,
 }
 
@@ -56,6 +58,10 @@ impl Review {
         let spread = has_errors
             .then(|| hardness::spread(study, &trial.tally, features, plan.partition.unseen));
         Ok(Self {
+            periods: match plan.partition.unseen {
+                Unseen::Later => periods::of(study, &trial.tally, recipe.objective),
+                _ => Vec::new(),
+            },
             spread: spread.transpose()?.flatten(),
             diagnosis: findings.review(trial.diagnosis.clone()),
             importance: importance::of(study, plan, entry)?,

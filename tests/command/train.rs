@@ -268,6 +268,43 @@ fn the_summary_report_and_inspection_know_the_network() {
 }
 
 #[test]
+fn the_report_draws_what_suits_the_table() {
+    let folder = Folder::new();
+    let table = |header: &str, line: fn(u32) -> String| {
+        format!("{header}\n{}", (0..200).map(|row| line(row) + "\n").collect::<String>())
+    };
+    let cases: [(String, &[&str]); 3] = [
+        (
+            table("x,y", |row| format!("{},{}", row * 7 % 200, (row * 7 % 200) * 3 + row % 5)),
+            &["The fit", "Residuals"],
+        ),
+        (
+            table("a,b,y", |row| {
+                format!("{},{},{}", row * 7 % 50, row % 3, row * 7 % 50 + row % 11 * 2 > 45)
+            }),
+            &["What drives it", "Where to cut", "Calibration"],
+        ),
+        (
+            table("date,b,y", |row| {
+                format!("{},{},{}", 44_000 + row, row % 3, row + row % 3 * 20 + row % 4)
+            }),
+            &["Over time", "2020-11-25"],
+        ),
+    ];
+    for (index, (text, _)) in cases.iter().enumerate() {
+        folder.pipe(text, "train - --model linear --report r.html").expect(0, &[]);
+        let page = folder.read("r.html");
+        assert!(cases[index].1.iter().all(|heading| page.contains(heading)), "{index}");
+        assert!(
+            cases
+                .iter()
+                .enumerate()
+                .all(|(other, case)| other == index || other == 1 || !page.contains(case.1[0]))
+        );
+    }
+}
+
+#[test]
 fn out_of_fold_predictions_are_those_that_were_scored() {
     let folder = Folder::new();
     let summary = folder.run("train iris.csv --predictions p.csv --json").expect(0, &[]).json();

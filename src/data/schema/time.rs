@@ -11,6 +11,8 @@ pub(crate) struct Timeline {
     pub(crate) column: usize,
     /// In any unit that keeps their order, with NaN where it is not known.
     pub(crate) moments: Vec<f64>,
+    /// Whether that unit is days since 1970.
+    pub(crate) is_in_days: bool,
 }
 
 /// Fewer moments than this are as good as categories.
@@ -207,7 +209,7 @@ pub(super) fn of(column: &Evidence<'_>, all: &[Evidence<'_>]) -> Timeline {
         }
         moments.iter_mut().zip(part).for_each(|(moment, part)| *moment = *moment * 100.0 + part);
     }
-    Timeline { column: column.index, moments }
+    Timeline { column: column.index, moments, is_in_days: column.date_format.is_some() }
 }
 
 fn is_mostly_known(values: &[f64]) -> bool {

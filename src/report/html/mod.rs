@@ -1,19 +1,22 @@
 //! One self-contained page. `maud` escapes all text, and the page's policy forbids scripts.
 
+mod drivers;
+mod errors;
+mod parts;
 mod pictures;
 mod plane;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::chart::LearningChart;
-use super::grid::Grid;
-use super::svg::{self, Plot};
+use super::svg;
 use super::{columns, tables, words};
 use crate::error::Result;
-use crate::score::{Scores, Verdict};
-use crate::text::{escaped, figure, is_active, quoted, shown};
+use crate::score::Verdict;
+use crate::text::{escaped, figure, is_active, shown};
 use crate::train::{Fit, Trial};
-use crate::trained::Model;
+use crate::trained::{Model, ModelKind};
+use parts::{chart, table};
 
 /// Charts of settings that are shown. The table has them all.
 const MOST_CHARTS: usize = 64;
@@ -23,6 +26,7 @@ pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
     let (trial, model) = (&fit.trials[fit.chosen], fit.model().ok());
     let title = format!("Predicting {}", shown(&fit.target, 80));
     let boundary = model.map(|model| boundary(fit, model)).transpose()?;
+    let drivers = model.map(|model| drivers::section(fit, model)).transpose()?;
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -39,17 +43,13 @@ pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
                 p.note { (words::method(fit)) "; on " (fit.backend) }
                 @if let Some(comparison) = words::comparison(fit) { p.note { (comparison) "." } }
                 (cards(fit))
+                @if let Some(drivers) = drivers { (drivers) }
                 h2 { "What it learned" }
                 .pair { (curves(trial, "Learning curves")) @if let Some(boundary) = boundary { (boundary) } }
                 @if fit.trials.len() > 1 { (settings(fit)) }
                 @if let Some(model) = model {
-                    h2 { "Where it is right and wrong" }
-                    (errors(fit))
-                    h2 { "Weights" }
-                    @match pictures::weight_images(model) {
-                        Some(images) => .pair { div { (table(&columns::weights(model, 10, 3))) } div { (images) } },
-                        None => (table(&columns::weights(model, 20, 12))),
-                    }
+                    (errors::section(fit))
+                    (weights(model))
                 }
                 h2 { "Columns" }
                 (table(&columns::roles(&fit.columns, 60)))
@@ -92,11 +92,6 @@ fn cards(fit: &Fit) -> Markup {
     } }
 }
 
-/// `plotters` escapes the text in its SVG.
-fn chart(heading: &str, svg: String, below: Markup) -> Markup {
-    html! { figure { h3 { (heading) } (PreEscaped(svg)) figcaption { (below) } } }
-}
-
 fn curves(trial: &Trial, heading: &str) -> Markup {
     let measure = trial.measure();
     let units = if measure.is_of_numbers() { ", in the target's units" } else { "" };
@@ -114,7 +109,25 @@ fn settings(fit: &Fit) -> Markup {
     }
 }
 
+/// Those of hidden layers say little, where importance is known.
+fn weights(model: &Model) -> Markup {
+    let images = pictures::weight_images(model);
+    if model.kind() != ModelKind::Linear && images.is_none() && !model.importance().is_empty() {
+        return html! {};
+    }
+    html! {
+        h2 { "Weights" }
+        @match images {
+            Some(images) => .pair { div { (table(&columns::weights(model, 10, 3))) } div { (images) } },
+            None => (table(&columns::weights(model, 20, 12))),
+        }
+    }
+}
+
 fn boundary(fit: &Fit, model: &Model) -> Result<Markup> {
+    if let Some(fitted) = drivers::only_column(fit, model)? {
+        return Ok(fitted);
+    }
     let (svg, caption) = plane::boundary(fit, model)?;
     let below = html! {
         p.legend { @for (class, label) in fit.classes.iter().enumerate().take(30) {
@@ -127,47 +140,4 @@ fn boundary(fit: &Fit, model: &Model) -> Result<Markup> {
         svg,
         below,
     ))
-}
-
-fn errors(fit: &Fit) -> Markup {
-    let diagonal = |(low, high): (f64, f64)| (None, svg::GREY, vec![(low, low), (high, high)]);
-    match &fit.scores {
-        Scores::Classes(scores) => {
-            let confusion = html! { div { h3 { "Confusion matrix" } (table(&tables::confusion(scores, 30, 120))) } };
-            let Some(area) = scores.roc_auc else { return confusion };
-            let mut plot =
-                Plot::new(("false positive rate", (0.0, 1.0)), ("true positive rate", (0.0, 1.0)));
-            plot.lines = vec![diagonal((0.0, 1.0)), (None, svg::BLUE, scores.roc.clone())];
-            let caption = html! { "For the class " (quoted(&fit.classes[1])) ". The area under it is " (format!("{area:.3}")) "; guessing is the diagonal." };
-            html! { .pair { (confusion) (chart("ROC curve", plot.to_svg(), caption)) } }
-        }
-        Scores::Numbers(scores) => {
-            let range = svg::padded_range(
-                scores.points.iter().flat_map(|&(actual, predicted)| [actual, predicted]),
-            );
-            let mut plot = Plot::new(("actual", range), ("predicted", range));
-            plot.lines = vec![diagonal(range)];
-            plot.dots = scores.points.iter().map(|&point| (point, svg::BLUE)).collect();
-            let caption = html! { (scores.points.len()) " scored rows. A perfect model would put them all on the diagonal." };
-            html! { .pair { (chart("Predicted against actual", plot.to_svg(), caption)) } }
-        }
-    }
-}
-
-fn table(grid: &Grid) -> Markup {
-    let shade = |heat: f64| {
-        (heat.abs() > 0.02)
-            .then(|| format!("background:{}", svg::css(svg::signed_colour(0.55 * heat))))
-    };
-    html! {
-        @if !grid.caption.is_empty() { p.note { (grid.caption) "." } }
-        .scroll { table {
-            tr { @for (column, name) in grid.header.iter().enumerate() { th.text[column < grid.text_columns] { (name) } } }
-            @for row in &grid.rows {
-                tr { @for (column, entry) in row.iter().enumerate() {
-                    td.text[column < grid.text_columns] style=[shade(entry.heat)] { (entry.text) }
-                } }
-            }
-        } }
-    }
 }
