@@ -6,6 +6,7 @@ use std::ops::{Deref, Range};
 use serde::{Serialize, Serializer};
 
 use crate::setting::{Mention, Setting, Spelling};
+use crate::text::listed;
 
 /// A sentence or two. It reads as a `str`, with settings under their names in the library until
 /// they are [spelled](Message::spelled) another way.
@@ -157,6 +158,16 @@ pub struct Notice {
     pub topic: Topic,
     /// What it says, and the setting that overrules it, if one does.
     pub message: Message,
+    kin: Option<Box<Kin>>,
+}
+
+/// How to say a notice at once with others that differ only in their subject.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Kin {
+    subject: String,
+    /// Around the list of all their subjects.
+    before: &'static str,
+    after: Message,
 }
 
 /// What a [`Notice`] is about.
@@ -181,16 +192,58 @@ pub enum Topic {
 
 impl Topic {
     pub(crate) fn notice(self, message: impl Into<Message>) -> Notice {
-        Notice { topic: self, message: message.into() }
+        Notice { topic: self, message: message.into(), kin: None }
     }
 
     /// A notice of a guess, which `setting` overrules.
     pub(crate) fn guess(self, message: impl Into<Message>, setting: impl Into<Mention>) -> Notice {
-        self.notice(message![message, " (", setting.into(), " overrules)"])
+        self.notice(message![message, overruled_by(setting)])
     }
 }
 
+/// The end of a guess.
+pub(crate) fn overruled_by(setting: impl Into<Mention>) -> Message {
+    message![" (", setting.into(), " overrules)"]
+}
+
+/// `notices`, with those of one kind said once, where the first of them was.
+pub(crate) fn merged(notices: Vec<Notice>) -> Vec<Notice> {
+    let mut kinds: Vec<Vec<Notice>> = Vec::new();
+    for notice in notices {
+        match kinds.iter_mut().find(|kind| kind[0].is_kin_of(&notice)) {
+            Some(kind) => kind.push(notice),
+            None => kinds.push(vec![notice]),
+        }
+    }
+    let said = |kind: Vec<Notice>| match &kind[0].kin {
+        Some(first) if kind.len() > 1 => {
+            let subjects = kind.iter().flat_map(|notice| &notice.kin).map(|kin| &kin.subject);
+            kind[0].topic.notice(message![first.before, listed(subjects), first.after.clone()])
+        }
+        _ => Notice { kin: None, ..kind[0].clone() },
+    };
+    kinds.into_iter().map(said).collect()
+}
+
 impl Notice {
+    /// Lets it be [`merged`] with others that have the same words `before` and `after` their subject.
+    pub(crate) fn or_among(
+        self,
+        before: &'static str,
+        subject: &str,
+        after: impl Into<Message>,
+    ) -> Self {
+        Self {
+            kin: Some(Box::new(Kin { subject: subject.to_owned(), before, after: after.into() })),
+            ..self
+        }
+    }
+
+    fn is_kin_of(&self, other: &Self) -> bool {
+        let pair = self.kin.as_ref().zip(other.kin.as_ref());
+        pair.is_some_and(|(a, b)| a.before == b.before && a.after == b.after)
+    }
+
     /// Its text.
     pub fn as_str(&self) -> &str {
         self.message.as_str()

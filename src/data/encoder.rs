@@ -13,7 +13,7 @@ use super::heading::Heading;
 use super::limits;
 use crate::error::{Place, Result};
 use crate::matrix::Matrix;
-use crate::message::{Notice, Topic, message};
+use crate::message::{Notice, Topic, merged, message};
 use crate::precision::{Precision, Real};
 use crate::setting::Setting;
 use crate::shape::Shape;
@@ -188,35 +188,48 @@ impl Encoder {
         let total = self.rows.load(Ordering::Relaxed);
         let mut notices = Vec::new();
         for Prepared { position, coder, counts } in &self.features {
-            let name = quoted(&columns[*position].name);
+            let column = &columns[*position].name;
             let [missing, words, far, unseen] =
                 [&counts.missing, &counts.words, &counts.far, &counts.unseen]
                     .map(|cells| cells.load(Ordering::Relaxed));
+            // `alone` stands for `before` where no other column has the same to report.
+            let mut report = |alone: &str, before, after: &str| {
+                let notice = Topic::Values.notice(format!("{alone}{}{after}", quoted(column)));
+                notices.push(notice.or_among(before, column, after));
+            };
             if missing == total && total > 0 {
-                notices
-                    .push(format!("{name} is missing in every row, so the answers do without it"));
+                let before = "The answers do without ";
+                report(before, before, ": missing in every row");
                 continue;
             }
             if words > 0 {
-                notices.push(match coder {
-                    Coder::Dates(_) => format!("Took cells of {name} that are not dates, as training wrote them, as missing"),
-                    _ => format!("Took words among the numbers of {name} as missing values"),
-                });
+                let (before, after) = match coder {
+                    Coder::Dates(_) => (
+                        "Took cells of ",
+                        " that are not dates, as training wrote them, as missing",
+                    ),
+                    _ => ("Took words among the numbers of ", " as missing values"),
+                };
+                report(before, before, after);
             }
             if far > 0 {
-                let rows = counted(far, "row");
-                notices.push(format!(
-                    "{rows} had a value of {name} far out of its range in training, whose effect was capped. Are the units the same?"
-                ));
+                let after = " far out of its range in training, whose effect was capped. Are the units the same?";
+                report(
+                    &format!("{} had a value of ", counted(far, "row")),
+                    "Some rows had a value of ",
+                    after,
+                );
             }
             if let (Coder::Categories(coder), 1..) = (coder, unseen) {
-                let rows = counted(unseen, "row");
                 let taken = if coder.other.is_some() { "a rare value" } else { "an average one" };
-                notices.push(format!(
-                    "{rows} had a category of {name} unseen in training, taken as {taken}"
-                ));
+                let after = format!(" unseen in training, taken as {taken}");
+                report(
+                    &format!("{} had a category of ", counted(unseen, "row")),
+                    "Some rows had a category of ",
+                    &after,
+                );
             }
         }
-        notices.into_iter().map(|text| Topic::Values.notice(text)).collect()
+        merged(notices)
     }
 }

@@ -11,7 +11,7 @@ use super::feature::{Categorical, Date, Feature, Kind, Numeric, Range, Scaling};
 use super::limits;
 use super::schema::{Facts, Schema, TINY};
 use super::table::Table;
-use crate::message::{Notice, Topic};
+use crate::message::{Notice, Topic, overruled_by};
 use crate::moments::Moments;
 use crate::setting::Setting;
 use crate::text::{counted, quoted};
@@ -152,7 +152,11 @@ pub(crate) fn pooling_notices(features: &[Feature], names: &[String]) -> Vec<Not
     let notice = |feature: &Feature| match &feature.kind {
         Kind::Categorical(Categorical { rare, .. }) if !rare.is_empty() => {
             let (values, name) = (counted(rare.len(), "rare value"), &names[feature.position]);
-            Some(Topic::Values.guess(format!("Pooled {values} of {}", quoted(name)), Setting::Keep))
+            Some(
+                Topic::Values
+                    .guess(format!("Pooled {values} of {}", quoted(name)), Setting::Keep)
+                    .or_among("Pooled the rare values of ", name, overruled_by(Setting::Keep)),
+            )
         }
         _ => None,
     };

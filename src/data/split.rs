@@ -148,9 +148,10 @@ impl Folds {
                 .get(usize::from(stratum[0].stratum))
                 .filter(|_| distinct < fewest);
             notices.extend(rare.map(|class| {
-                let (class, rows) = (quoted(class), counted(distinct, "distinct row"));
-                let text = format!("The class {class} has only {rows}, too few to validate on, so it is always trained on");
-                Topic::Validation.notice(text)
+                let rows = counted(distinct, "distinct row");
+                let text = format!("The class {} has only {rows}, too few to validate on, so it is always trained on", quoted(class));
+let after = " have too few rows to validate on, so they are always trained on";
+                Topic::Validation.notice(text).or_among("The classes ", class, after)
             }));
             rare.is_none()
         };

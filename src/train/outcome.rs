@@ -18,7 +18,7 @@ use crate::backend::Backend;
 use crate::data::{self, Column, Task};
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::message::{Notice, message};
+use crate::message::{Notice, merged, message};
 use crate::output::csv_cause;
 use crate::score::{Curve, Diagnosis, Importance, Scores, Verdict};
 use crate::setting::Spelling;
@@ -125,8 +125,10 @@ impl Fit {
             importance: review.importance,
             chosen: choice.chosen,
             trials: choice.trials,
-            notices: [&study.notices[..], &plan.notices, &pooled, &last.notices, &review.notices]
-                .concat(),
+            notices: merged(
+                [&study.notices[..], &plan.notices, &pooled, &last.notices, &review.notices]
+                    .concat(),
+            ),
             seconds,
             graph,
             first_scored_row: study.validation.as_ref().map_or(0, |_| study.table().rows()),

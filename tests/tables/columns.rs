@@ -200,3 +200,21 @@ fn a_name_wins_over_a_position() {
     );
     assert_eq!(fit.target, "3");
 }
+
+#[test]
+fn notes_of_one_kind_are_said_once() {
+    let text = csv("a,b,c,d,y", 200, |row| {
+        let colour = if row < 4 { format!("rare{row}") } else { ["red", "blue"][row % 2].into() };
+        format!("{colour},{}{colour},0{},0{},{}", row % 3, row % 5, row % 7, row % 11 < 5)
+    });
+    let fit = train(&text, &briefly());
+    assert_notice(&fit.notices, &["Pooled the rare values of \"a\", \"b\" (`keep` overrules)"]);
+    assert_notice(&fit.notices, &["Took \"c\", \"d\" as categories"]);
+    assert_eq!(
+        fit.notices
+            .iter()
+            .filter(|notice| notice.contains("\"b\"") || notice.contains("\"d\""))
+            .count(),
+        2
+    );
+}

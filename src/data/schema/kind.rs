@@ -4,7 +4,7 @@ use super::evidence::Evidence;
 use super::profile::{Profile, Stray};
 use crate::data::column::Role;
 use crate::error::{Error, Result};
-use crate::message::{Notice, Topic, message};
+use crate::message::{Notice, Topic, message, overruled_by};
 use crate::setting::Setting;
 use crate::text::{counted, quoted};
 
@@ -28,7 +28,15 @@ pub(super) fn infer(column: &Evidence<'_>) -> Result<Inferred> {
     let profile = column.profile;
     let guess = |why: &str| {
         let took = format!("Took {} as categories, since {why}", quoted(column.name()));
-        let notice = Some(Topic::Columns.guess(took, Setting::Numeric));
+        let after = message![
+            " as categories, since they hold codes or words beside numbers",
+            overruled_by(Setting::Numeric)
+        ];
+        let notice = Some(Topic::Columns.guess(took, Setting::Numeric).or_among(
+            "Took ",
+            column.name(),
+            after,
+        ));
         Ok(Inferred { role: Role::Categorical, notice })
     };
     match &profile.first_stray {
@@ -58,7 +66,12 @@ pub(super) fn words_as_missing(profile: &Profile) -> Option<Notice> {
     let Stray { place, word } = profile.first_stray.as_ref()?;
     let (words, first) = (counted(profile.strays, "word"), quoted(word));
     let took = format!("Took {words} among numbers as missing, the first being {first} at {place}");
-    Some(Topic::Values.notice(took))
+    let column = place.column.as_deref().unwrap_or_default();
+    Some(Topic::Values.notice(took).or_among(
+        "Took words among the numbers of ",
+        column,
+        " as missing",
+    ))
 }
 
 /// One value or else a blank, or only marks such as a dash.

@@ -28,7 +28,7 @@ use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::message::{Notice, Topic, message};
 use crate::setting::Setting;
-use crate::text::{counted, listed, quoted};
+use crate::text::{listed, quoted};
 use evidence::Evidence;
 use roles::{Decision, Reason};
 use survey::{Subject, Survey};
@@ -68,23 +68,19 @@ impl Schema {
         self.features().map(width).sum()
     }
 
-    /// Names the wild cells of the first few columns that have any, the target before all.
-    pub(crate) fn wild_notices(&self) -> Vec<Notice> {
-        const NAMED: usize = 3;
-        let features = self.features().map(|(_, _, facts)| facts);
-        let all = [&self.facts[self.target.position]].into_iter().chain(features);
-        let wild: Vec<_> = all.filter_map(|facts| facts.wild.as_ref()).collect();
-        let named = wild.iter().take(NAMED).map(|wild| {
-            Topic::Values
-                .guess(format!("{}, so its effect was capped", wild.description()), Setting::Keep)
+    /// Names the wild cell of the first column that has any, the target before all, and the other columns.
+    pub(crate) fn wild_notice(&self) -> Option<Notice> {
+        let places =
+            [self.target.position].into_iter().chain(self.features().map(|(place, ..)| place));
+        let mut wild = places.filter_map(|place| {
+            Some((&self.columns[place].name, self.facts[place].wild.as_ref()?))
         });
-        let others = (wild.len() > NAMED).then(|| {
-            Topic::Values.notice(format!(
-                "Capped wild cells in {} too",
-                counted(wild.len() - NAMED, "other column")
-            ))
-        });
-        named.chain(others).collect()
+        let mut text = format!("{}, so its effect was capped", wild.next()?.1.description());
+        let others = listed(wild.map(|(name, _)| name));
+        if !others.is_empty() {
+            text += &format!(", as were wild cells of {others}");
+        }
+        Some(Topic::Values.guess(text, Setting::Keep))
     }
 
     pub(crate) fn infer(

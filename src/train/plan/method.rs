@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::super::settings::{Settings, Split};
 use super::super::study::Study;
 use crate::data::{Groups, Pick, Structure};
-use crate::message::{Notice, Topic, message};
+use crate::message::{Notice, Topic, message, overruled_by};
 use crate::setting::Setting;
 use crate::text::{counted, quoted, shown};
 
@@ -60,7 +60,7 @@ impl<'a> Method<'a> {
             "Kept rows that share {part}{id} in one fold, so the score is for new ones beyond these {}",
             counted(groups.count, "group")
         );
-        let overrule = message![" (", Setting::Group.to("none"), " overrules)"];
+        let overrule = overruled_by(Setting::Group.to("none"));
         let is_guessed = settings.columns.group == Pick::Infer;
         Some(Topic::Validation.notice(match time.filter(|_| matches!(self, Self::Grouped(_))) {
             Some(time) if is_guessed => message![

@@ -55,7 +55,7 @@ impl Plan {
         let style = Style::new(settings, &mut notices);
         let partition = Partition::new(settings, style, study, &mut notices)?;
         if style.scaling == Scaling::Standard {
-            notices.extend(study.schema.wild_notices());
+            notices.extend(study.schema.wild_notice());
         }
         let mut plan = Self { notices, ..Self::by_hand(partition, settings, style, study)? };
         let is_left_to_us =
