@@ -4,7 +4,7 @@ use super::grid::{Entry, Grid, entries, names};
 use crate::data::Task;
 use crate::score::{ClassScores, Cut, Scores, Verdict};
 use crate::text::{figure, percent, shown};
-use crate::train::Fit;
+use crate::train::{Fit, Trial};
 
 fn share(share: Option<f64>) -> String {
     share.map_or_else(|| "-".into(), percent)
@@ -110,10 +110,10 @@ pub(super) fn thresholds(scores: &ClassScores, cuts: &[Cut]) -> Grid {
     }
 }
 
-/// Every setting that was tried.
-pub(super) fn trials(fit: &Fit) -> Grid {
+/// The settings that were tried, in order. Past `most`, only the best.
+pub(super) fn trials(fit: &Fit, most: usize) -> Grid {
     let measure = fit.trials[fit.chosen].measure().name();
-    let row = |(index, trial): (usize, &crate::train::Trial)| {
+    let row = |(index, trial): (usize, &Trial)| {
         let has_diverged = trial.diagnosis.verdict == Verdict::Diverged;
         let score = match &trial.scores {
             _ if has_diverged => "-".to_owned(),
@@ -136,8 +136,17 @@ pub(super) fn trials(fit: &Fit) -> Grid {
         ])
     };
     let score = if fit.task == Task::Regression { "R²" } else { "accuracy" };
+    let mut best: Vec<_> = fit.trials.iter().enumerate().collect();
+    best.sort_by(|a, b| a.1.rank(b.1));
+    best.truncate(most);
+    best.sort_by_key(|&(index, _)| index);
     Grid {
-        caption: String::new(),
+        caption: match fit.trials.len() {
+            count if count > most => {
+                format!("The best {most} of {count} settings (--json and --report have all)")
+            }
+            _ => String::new(),
+        },
         header: names(&[
             "verdict",
             "rate",
@@ -146,7 +155,7 @@ pub(super) fn trials(fit: &Fit) -> Grid {
             &format!("validation {measure}"),
             score,
         ]),
-        rows: fit.trials.iter().enumerate().map(row).collect(),
+        rows: best.into_iter().map(row).collect(),
         text_columns: 1,
     }
 }

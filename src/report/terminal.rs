@@ -87,14 +87,17 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
     );
     let head = [data, method].into_iter().chain(words::comparison(fit));
     let mut parts = vec![head.map(|line| wrapped(&line)).collect::<Vec<_>>().join("\n")];
-    parts.extend((fit.trials.len() > 1).then(|| table(&tables::trials(fit))));
+    parts.extend((fit.trials.len() > 1).then(|| table(&tables::trials(fit, 8))));
     if let Ok(model) = fit.model() {
         let drivers =
             columns::importance(model, 5).unwrap_or_else(|| columns::weights(model, 5, 4));
         parts.push(table(&drivers));
         parts.extend(scores(&fit.scores, &words::source(fit), 6, colour));
     }
-    parts.push(LearningChart::of(trial).to_text(colour));
+    // A solver that needed one step has no curve to speak of.
+    if fit.recipe.descent().is_some() || trial.training.losses.len() > 2 {
+        parts.push(LearningChart::of(trial).to_text(colour));
+    }
     let verdict = format!("Verdict: {}", fit.diagnosis.verdict);
     let is_good = fit.diagnosis.verdict == Verdict::GoodFit;
     let style = if is_good { AnsiColor::Green } else { AnsiColor::Yellow }.on_default().bold();
@@ -128,8 +131,8 @@ pub fn inspection(model: &Model) -> String {
     head.extend(words::threshold(&model.parts.decision).map(|cut| format!("Predicts at {cut}")));
     let head: Vec<String> = head.iter().map(|line| wrapped(line)).collect();
     let importance = columns::importance(model, 40);
-    // A hidden layer's weights say little, where anything else is known.
-    let has_weights = model.kind() == ModelKind::Linear || importance.is_none();
+    // Those of several networks say little, where anything else is known.
+    let has_weights = model.kind() != ModelKind::Network || importance.is_none();
     let weights = has_weights.then(|| columns::weights(model, 40, 6));
     let grids = [Some(columns::roles(model.columns(), 40)), importance, weights];
     let tables: Vec<String> = grids.iter().flatten().map(table).collect();

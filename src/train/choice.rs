@@ -196,7 +196,7 @@ impl Trial {
     }
 
     /// The better of two comes first.
-    fn rank(&self, other: &Self) -> std::cmp::Ordering {
+    pub(crate) fn rank(&self, other: &Self) -> std::cmp::Ordering {
         let loss = |trial: &Self| match trial.scored_curve().last() {
             loss if loss.is_nan() => f64::INFINITY,
             loss => loss,

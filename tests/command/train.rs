@@ -259,7 +259,7 @@ fn the_summary_report_and_inspection_know_the_network() {
         .expect(0, &["Kept the network", "RMSE"]);
     assert!(folder.read("r.html").contains("Kept the network"));
     assert!(folder.read("h.csv").lines().count() > 50);
-    folder.run("inspect m.json").expect(0, &["networks", "strength"]);
+    folder.run("inspect m.json").expect(0, &["networks", "what drives it"]);
     assert_eq!(folder.run("inspect m.json --json").json()["model"], "network");
 
     let linear = folder.run("train curve.csv --model linear --json").json();
@@ -300,6 +300,24 @@ fn the_report_draws_what_suits_the_table() {
                 .iter()
                 .enumerate()
                 .all(|(other, case)| other == index || other == 1 || !page.contains(case.1[0]))
+        );
+    }
+}
+
+#[test]
+fn the_summary_fits_on_one_screen() {
+    for classes in [2, 6, 30] {
+        let row = |row: u32| {
+            (1..9).map(|column| format!("{},", row * (2 * column + 5) % 97)).collect::<String>()
+                + &format!("c{}\n", (row * 7 % 97 + row % 13) * classes / 110)
+        };
+        let summary = Folder::new()
+            .pipe(&(0..400).map(row).collect::<String>(), "train - --model linear --header no");
+        let summary = summary.expect(0, &["what drives it (top 5 of 8)"]).stdout;
+        assert!(
+            summary.lines().count() <= 40
+                && summary.lines().all(|line| line.chars().count() <= 100),
+            "{summary}"
         );
     }
 }

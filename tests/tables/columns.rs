@@ -203,7 +203,7 @@ fn a_name_wins_over_a_position() {
 
 #[test]
 fn notes_of_one_kind_are_said_once() {
-    let text = csv("a,b,c,d,y", 200, |row| {
+    let text = csv("a,b,c,d,y", 600, |row| {
         let colour = if row < 4 { format!("rare{row}") } else { ["red", "blue"][row % 2].into() };
         format!("{colour},{}{colour},0{},0{},{}", row % 3, row % 5, row % 7, row % 11 < 5)
     });

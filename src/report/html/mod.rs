@@ -102,7 +102,7 @@ fn curves(trial: &Trial, heading: &str) -> Markup {
 fn settings(fit: &Fit) -> Markup {
     html! {
         h2 { "Every setting" }
-        (table(&tables::trials(fit)))
+        (table(&tables::trials(fit, usize::MAX)))
         .pair { @for trial in fit.trials.iter().take(MOST_CHARTS) {
             (curves(trial, &format!("Rate {}, L2 {}: {}", figure(trial.rate), figure(trial.l2), trial.diagnosis.verdict)))
         } }
