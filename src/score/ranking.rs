@@ -50,16 +50,24 @@ impl Ranking {
 
     /// From the highest score down.
     fn ties(&self) -> impl Iterator<Item = Tie> {
-        let mut through = [0, 0];
+        // The class and the score of the row after `passed`. Which class cannot be foreseen, so no branch asks.
+        let next = |passed: [usize; 2]| match [0, 1]
+            .map(|class| self.scores[class].get(passed[class]))
+        {
+            [Some(&negative), Some(&positive)] => {
+                Some((positive > negative, positive.max(negative)))
+            }
+            [negative, positive] => negative.or(positive).map(|&score| (positive.is_some(), score)),
+        };
+        let (mut through, mut upcoming) = ([0, 0], next([0, 0]));
         std::iter::from_fn(move || {
-            let above = through;
-            let next = self.scores.iter().zip(above).filter_map(|(scores, at)| scores.get(at));
-            let score = *next.max_by(|a, b| a.total_cmp(b))?;
-            for (passed, scores) in through.iter_mut().zip(&self.scores) {
-                *passed += scores[*passed..]
-                    .iter()
-                    .take_while(|own| own.total_cmp(&score).is_eq())
-                    .count();
+            let (above, (_, score)) = (through, upcoming?);
+            while let Some((is_positive, _)) =
+                upcoming.filter(|next| next.1.to_bits() == score.to_bits())
+            {
+                through =
+                    [through[0] + usize::from(!is_positive), through[1] + usize::from(is_positive)];
+                upcoming = next(through);
             }
             Some(Tie { score, above, through })
         })

@@ -156,14 +156,19 @@ impl Tally {
         let ranked =
             self.classes.iter().map(|pair| usize::from(pair.0)).zip(self.scores.iter().copied());
         let ranking = (labels.len() == 2).then(|| Ranking::new(ranked)).flatten();
-        let (roc_auc, roc) = ranking.as_ref().map(Ranking::roc).unzip();
-        let (average_precision, precision_recall) =
-            ranking.as_ref().map(Ranking::precision_recall).unzip();
         let threshold = self.decision.cut(self.objective);
-        let (thresholds, calibration) = ranking
-            .zip(threshold)
-            .map(|(ranking, own)| (ranking.cuts(own), ranking.calibration()))
-            .unwrap_or_default();
+        let ((roc, precision_recall), cuts) = rayon::join(
+            || ranking.as_ref().map(|ranking| (ranking.roc(), ranking.precision_recall())).unzip(),
+            || {
+                ranking
+                    .as_ref()
+                    .zip(threshold)
+                    .map(|(ranking, own)| (ranking.cuts(own), ranking.calibration()))
+            },
+        );
+        let (roc_auc, roc) = roc.unzip();
+        let (average_precision, precision_recall) = precision_recall.unzip();
+        let (thresholds, calibration) = cuts.unwrap_or_default();
         ClassScores {
             rows: self.classes.len(),
             accuracy,
