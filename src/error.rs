@@ -49,13 +49,18 @@ pub enum Error {
     #[error("the compiler does not support {0}")]
     Unsupported(String),
 
+    #[error("this step is too large to compile: it {0}. Use smaller batches or shorter sequences")]
+    TooLarge(String),
+
     #[error(
         "a tensor's value was read while tracing, when it has none yet. Keep it a tensor: use \
-         `g.get` for a shared variable and `mask_where` for a choice, or return it"
+         `g.get` for a shared variable and `mask_where` for a choice, `g.one_hot`, or return it"
     )]
     ReadWhileTracing,
 
-    #[error("a tensor comes from outside this trace. Pass it as an input or a shared variable")]
+    #[error(
+        "a tensor comes from outside this trace. Pass it as an input or a shared variable, or through `g.import`"
+    )]
     ForeignTensor,
 
     #[error("the cost must be one number, but has shape {0:?}. Take its `sum` or `mean`")]
@@ -65,10 +70,9 @@ pub enum Error {
     UnusedByCost(String),
 
     #[error(
-        "`grad` was called on two costs that share a computation, and Burn can go back through it \
-         only once. Add the costs, or compute the shared part twice"
+        "`backward`, `autodiff` and `inner` do not work inside a function. Use `g.grad` and `detach`"
     )]
-    SecondBackward,
+    LeavesAutodiff,
 
     #[error("an optimizer of {parameters} parameters was given {gradients} gradients")]
     GradientCount { parameters: usize, gradients: usize },
@@ -86,7 +90,7 @@ pub enum Error {
     RowOutOfRange { row: usize, rows: usize },
 
     #[error(
-        "`scan` needs inputs of equal length, but input 0 has {expected} rows and input {input} has {found}"
+        "`scan` needs inputs of equal length, but the first has {expected} rows and input {input} has {found}"
     )]
     RowCountsDiffer { input: usize, expected: usize, found: usize },
 

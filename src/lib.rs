@@ -28,6 +28,7 @@
 
 mod backend;
 mod buffer;
+mod checkpoint;
 mod data;
 mod error;
 mod function;
@@ -54,6 +55,7 @@ mod vectors;
 pub use burn;
 
 pub use backend::Backend;
+pub use checkpoint::Checkpoint;
 pub use data::{
     Arriving, Cell, Column, ColumnOptions, Decimal, Matching, Pick, ReadOptions, Role, Separator,
     Table, Task, Values,

@@ -20,11 +20,11 @@ impl Random {
 
     /// A generator for one purpose, unaffected by how much the others draw.
     pub(crate) fn stream(seed: u64, purpose: u64) -> Self {
-        Self(Self(seed).next() ^ Self(!purpose).next())
+        Self(Self(seed).bits() ^ Self(!purpose).bits())
     }
 
     #[inline]
-    fn next(&mut self) -> u64 {
+    pub(crate) fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
         let z = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
@@ -33,13 +33,13 @@ impl Random {
 
     /// A number from `low` up to `high`.
     pub fn uniform(&mut self, low: f64, high: f64) -> f64 {
-        low + (high - low) * ((self.next() >> 11) as f64 / (1u64 << 53) as f64)
+        low + (high - low) * ((self.bits() >> 11) as f64 / (1u64 << 53) as f64)
     }
 
     /// A whole number less than `count`, or 0 if `count` is 0.
     #[inline]
     pub fn below(&mut self, count: usize) -> usize {
-        ((u128::from(self.next()) * count as u128) >> 64) as usize
+        ((u128::from(self.bits()) * count as u128) >> 64) as usize
     }
 
     /// Puts `items` in a random order.
@@ -62,7 +62,7 @@ mod tests {
     #[test]
     fn matches_the_published_splitmix64_sequence() {
         let mut random = Random::new(1_234_567);
-        assert_eq!(random.next(), 6_457_827_717_110_365_317);
-        assert_eq!(random.next(), 3_203_168_211_198_807_973);
+        assert_eq!(random.bits(), 6_457_827_717_110_365_317);
+        assert_eq!(random.bits(), 3_203_168_211_198_807_973);
     }
 }

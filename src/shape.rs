@@ -12,6 +12,13 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// That of the matrix which holds a tensor of `dims`: its columns are the last axis.
+    pub(crate) fn of_tensor(dims: &[usize]) -> Self {
+        dims.split_last().map_or(Self::SCALAR, |(&columns, leading)| {
+            Self::new(leading.iter().product(), columns)
+        })
+    }
+
     pub(crate) const SCALAR: Self = Self::new(1, 1);
 
     /// A shape of `rows` by `columns`.

@@ -2,12 +2,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use burn::tensor::{Bool, DType, Device, FloatDType, Int, Tensor, TensorData};
+use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 
+use super::operation::{Value, evaluate, indices};
 use super::steps::{Order, Steps};
 use super::storage::Value as Stored;
 use crate::error::{Error, Result, panic_message};
-use crate::graph::{Axis, Binary, Graph, Id, Node, Op, Reduction, Unary};
+use crate::graph::{Graph, Op};
 use crate::matrix::Matrix;
 use crate::precision::Precision;
 use crate::shape::Shape;
@@ -96,13 +97,6 @@ enum Fixed {
     Positions(Tensor<1, Int>),
 }
 
-/// Comparisons stay masks for as long as only selections use them.
-#[derive(Clone)]
-enum Value {
-    Numbers(Tensor<2>),
-    Mask(Tensor<2, Bool>),
-}
-
 impl Program {
     pub(super) fn new(graph: &Graph, device: &Device) -> Self {
         let device = device.clone();
@@ -112,7 +106,9 @@ impl Program {
                 let data = TensorData::new(values.0.to_vec(), dims(node.shape));
                 Fixed::Constant(Tensor::from_data(data, (&device, dtype)))
             }
-            Op::Take(_, positions) => Fixed::Positions(indices(positions.iter().copied(), &device)),
+            Op::View(_, at) | Op::Place { at, .. } => {
+                Fixed::Positions(indices(at.positions(), &device))
+            }
             _ => Fixed::Nothing,
         });
         Self {
@@ -152,7 +148,7 @@ impl Program {
         states: &mut [Tensor<2>],
         steps: &Steps<'_>,
     ) -> Vec<Tensor<2>> {
-        let graph = &self.graph;
+        let (graph, float) = (&self.graph, dtype(self.graph.precision).into());
         let upload = |input: &&Matrix| {
             input.copy_for_backend(|kept| self.can_use(kept), || self.upload(input))
         };
@@ -164,7 +160,7 @@ impl Program {
             _ => None,
         };
 
-        let mut outputs = vec![Vec::new(); graph.outputs.len()];
+        let (mut outputs, mut dice) = (vec![Vec::new(); graph.outputs.len()], steps.dice);
         for step in 0..steps.count() {
             let batch_of = |whole: &Tensor<2>| match (steps.scan(), &order) {
                 (Some((_, batch)), Some(order)) => {
@@ -176,17 +172,34 @@ impl Program {
                 _ => whole.clone(),
             };
             let inputs: Vec<_> = uploaded.iter().map(batch_of).collect();
-            let mut values = Vec::with_capacity(graph.node_count());
+            let mut values: Vec<Value> = Vec::with_capacity(graph.node_count());
             for (id, node) in graph.nodes() {
-                values.push(self.evaluate(id, node, &values, &inputs, states));
+                values.push(match (&node.op, &self.fixed[id.0]) {
+                    (Op::Input(input), _) => Value::Numbers(inputs[*input].clone()),
+                    (Op::State(state), _) => Value::Numbers(states[*state].clone()),
+                    (_, Fixed::Constant(tensor)) => Value::Numbers(tensor.clone()),
+                    (Op::Random(stream), _) => Value::Numbers(
+                        self.upload(&Matrix::build(node.shape, |numbers: &mut [f32]| {
+                            dice.fill(*stream, numbers)
+                        })),
+                    ),
+                    (_, fixed) => {
+                        let positions = |_: &_| match fixed {
+                            Fixed::Positions(positions) => positions.clone(),
+                            _ => unreachable!("`new` prepared this node"),
+                        };
+                        evaluate(graph, id, float, self.is_wgpu, |x| values[x.0].clone(), positions)
+                    }
+                });
             }
+            dice.advance(1);
             for (state, tensor) in graph.states.iter().zip(states.iter_mut()) {
                 if let Some(update) = state.update {
-                    *tensor = self.numbers(&values[update.0]);
+                    *tensor = values[update.0].clone().numbers(float);
                 }
             }
             for (output, stack) in graph.outputs.iter().zip(&mut outputs) {
-                stack.push(self.numbers(&values[output.0]));
+                stack.push(values[output.0].clone().numbers(float));
                 if (step + 1) % OUTPUTS_PER_JOIN == 0 {
                     let recent = stack.split_off(stack.len() - OUTPUTS_PER_JOIN);
                     stack.push(Tensor::cat(recent, 0));
@@ -195,106 +208,4 @@ impl Program {
         }
         outputs.into_iter().map(|stack| Tensor::cat(stack, 0)).collect()
     }
-
-    fn numbers(&self, value: &Value) -> Tensor<2> {
-        match value.clone() {
-            Value::Numbers(tensor) => tensor,
-            Value::Mask(mask) => mask.cast(FloatDType::from(dtype(self.graph.precision))),
-        }
-    }
-
-    fn evaluate(
-        &self,
-        id: Id,
-        node: &Node,
-        values: &[Value],
-        inputs: &[Tensor<2>],
-        states: &[Tensor<2>],
-    ) -> Value {
-        let shape = dims(node.shape);
-        let get = |x: &Id| self.numbers(&values[x.0]);
-        let full = |x: &Id| match self.graph.shape(*x) == node.shape {
-            true => get(x),
-            false => get(x).expand(shape),
-        };
-        let flat = |x: &Id| get(x).reshape([1, self.graph.shape(*x).size()]);
-        Value::Numbers(match (&node.op, &self.fixed[id.0]) {
-            (Op::Input(input), _) => inputs[*input].clone(),
-            (Op::State(state), _) => states[*state].clone(),
-            (Op::Constant(_), Fixed::Constant(tensor)) => tensor.clone(),
-            (Op::Unary(kind, x), _) => unary(*kind, get(x)),
-            (Op::Binary(kind, a, b), _) => match kind {
-                Binary::Add => get(a) + get(b),
-                Binary::Sub => get(a) - get(b),
-                Binary::Mul => get(a) * get(b),
-                Binary::Div => get(a) / get(b),
-                Binary::Pow if self.is_wgpu => shader_pow(full(a), full(b)),
-                Binary::Pow => full(a).powf(full(b)),
-                Binary::Less => return Value::Mask(full(a).lower(full(b))),
-                Binary::LessEqual => return Value::Mask(full(a).lower_equal(full(b))),
-                Binary::Equal => return Value::Mask(full(a).equal(full(b))),
-            },
-            (Op::Select(condition, a, b), _) => {
-                let mask = match values[condition.0].clone() {
-                    Value::Mask(mask) => mask,
-                    Value::Numbers(tensor) => tensor.not_equal_elem(0.0),
-                };
-                full(b).mask_where(mask.expand(shape), full(a))
-            }
-            (Op::Broadcast(x), _) => full(x),
-            (Op::Transpose(x), _) => get(x).transpose(),
-            (Op::Reshape(x), _) => get(x).reshape(shape),
-            (Op::Take(x, _), Fixed::Positions(at)) => flat(x).select(1, at.clone()).reshape(shape),
-            (Op::Concat(a, b), _) => Tensor::cat(vec![flat(a), flat(b)], 1),
-            (Op::Reduce(kind, axis, x), _) => {
-                let dim = usize::from(*axis == Axis::Columns);
-                match kind {
-                    Reduction::Sum => get(x).sum_dim(dim),
-                    Reduction::Max => get(x).max_dim(dim),
-                }
-            }
-            (Op::MatMul(a, b), _) => get(a).matmul(get(b)),
-            (Op::Constant(_) | Op::Take(..), _) => unreachable!("`new` prepared this node"),
-        })
-    }
-}
-
-fn indices(positions: impl Iterator<Item = usize>, device: &Device) -> Tensor<1, Int> {
-    let positions: Vec<i64> = positions.map(|position| position as i64).collect();
-    Tensor::from_data(positions.as_slice(), device)
-}
-
-fn unary(kind: Unary, x: Tensor<2>) -> Tensor<2> {
-    match kind {
-        Unary::Neg => x.neg(),
-        Unary::Abs => x.abs(),
-        Unary::Sqrt => x.sqrt(),
-        Unary::Exp => x.exp(),
-        Unary::Log => x.log(),
-        Unary::Log1p => x.log1p(),
-        Unary::Tanh => x.tanh(),
-        Unary::Erf => x.erf(),
-        Unary::Sin => x.sin(),
-        Unary::Cos => x.cos(),
-        Unary::Floor => x.floor(),
-    }
-}
-
-/// A shader's `pow` is undefined at 0, the infinities and NaN, so those cases go by `exp` and `log`.
-fn shader_pow(base: Tensor<2>, exponent: Tensor<2>) -> Tensor<2> {
-    let is_usual = base
-        .clone()
-        .is_finite()
-        .bool_and(base.clone().not_equal_elem(0.0))
-        .bool_and(exponent.clone().is_finite());
-    let log = base.clone().abs().log();
-    let is_one = exponent
-        .clone()
-        .equal_elem(0.0)
-        .bool_or(log.clone().equal_elem(0.0).bool_and(exponent.clone().is_inf()))
-        .bool_or(base.clone().equal_elem(1.0));
-    let is_odd = (exponent.clone() - (exponent.clone() / 2.0).floor() * 2.0).equal_elem(1.0);
-    let size = (log * exponent.clone()).exp().mask_fill(is_one, 1.0);
-    let signed = size.clone().mask_where(is_odd.bool_and(base.clone().lower_elem(0.0)), -size);
-    signed.mask_where(is_usual, base.powf(exponent))
 }

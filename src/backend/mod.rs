@@ -1,10 +1,13 @@
 //! Runs a graph: as native code, or operation by operation on a Burn device.
 
 pub(crate) mod device;
+mod dice;
 #[allow(unsafe_code, reason = "generated code and SIMD kernels work on raw memory")]
 mod native;
+pub(crate) mod operation;
 mod steps;
 mod storage;
+mod tensors;
 
 use std::fmt;
 use std::str::FromStr;
@@ -16,6 +19,7 @@ use crate::graph::Graph;
 use crate::precision::Precision;
 
 pub(crate) use device::{dtype, from_data, to_data};
+pub(crate) use dice::Dice;
 pub(crate) use steps::{Order, Steps};
 pub(crate) use storage::{Storage, Value};
 
@@ -40,7 +44,7 @@ pub struct Backend {
 
 #[derive(Clone, Debug)]
 enum Engine {
-    Native(native::Level),
+    Native(native::Tuning),
     Device(Device),
 }
 
@@ -51,14 +55,13 @@ impl Backend {
 
     /// Machine code from Cranelift, and matrix kernels for this processor's widest vectors.
     pub fn native() -> Self {
-        Self::new("native", Engine::Native(native::Level::best()))
+        Self::new("native", Engine::Native(native::Tuning::best()))
     }
 
-    /// The native backend at each instruction-set level that this processor has, for tests.
+    /// The native backend in each of its ways, at each instruction-set level that this processor has, for tests.
     #[doc(hidden)]
     pub fn native_levels() -> Vec<Self> {
-        let levels = native::Level::available().into_iter();
-        (levels.map(|level| Self::new("native", Engine::Native(level)))).collect()
+        native::Tuning::all().map(|tuning| Self::new("native", Engine::Native(tuning))).collect()
     }
 
     /// Burn's `ndarray` backend.
@@ -134,7 +137,7 @@ impl Backend {
         self.check(graph.precision)?;
         graph.verify()?;
         Ok(match &self.engine {
-            Engine::Native(level) => Program::Native(native::Program::new(graph, *level)?),
+            Engine::Native(tuning) => Program::Native(native::Program::new(graph, *tuning)?),
             Engine::Device(device) => Program::Device(device::guarded(device, || {
                 Ok(device::Program::new(graph, device))
             })?),
@@ -193,4 +196,14 @@ impl fmt::Display for Backend {
 pub(crate) enum Program {
     Native(native::Program),
     Device(device::Program),
+}
+
+impl Program {
+    /// The working memory that it keeps between runs.
+    pub(crate) fn bytes(&self) -> usize {
+        match self {
+            Self::Native(program) => program.bytes(),
+            Self::Device(_) => 0,
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::dice::Dice;
 use crate::error::{Error, Result};
 use crate::shape::Shape;
 
@@ -32,7 +33,11 @@ impl Order<'_> {
 }
 
 /// A run whose row numbers have been checked: compiled code reads them unchecked.
-pub(crate) struct Steps<'a>(Option<Scan<'a>>);
+pub(crate) struct Steps<'a> {
+    scan: Option<Scan<'a>>,
+    /// Those of the first step.
+    pub(super) dice: Dice,
+}
 
 struct Scan<'a> {
     rows: Order<'a>,
@@ -42,35 +47,43 @@ struct Scan<'a> {
 
 impl<'a> Steps<'a> {
     /// One step that sees its inputs whole.
-    pub(crate) const ONCE: Self = Self(None);
+    #[inline]
+    pub(crate) fn once(dice: Dice) -> Self {
+        Self { scan: None, dice }
+    }
 
     /// A step for each full `batch` of `rows`, out of inputs with `available` rows.
-    pub(crate) fn batches(rows: Order<'a>, batch: usize, available: usize) -> Result<Self> {
+    pub(crate) fn batches(
+        rows: Order<'a>,
+        batch: usize,
+        available: usize,
+        dice: Dice,
+    ) -> Result<Self> {
         let last = match &rows {
             Order::Range(range) => range.clone().next_back(),
             Order::Listed(rows) => rows.iter().copied().max().map(|row| row as usize),
         };
         match last {
             Some(row) if row >= available => Err(Error::RowOutOfRange { row, rows: available }),
-            _ => Ok(Self(Some(Scan { rows, batch, available }))),
+            _ => Ok(Self { scan: Some(Scan { rows, batch, available }), dice }),
         }
     }
 
     #[inline]
     pub(super) fn count(&self) -> usize {
-        (self.0.as_ref()).map_or(1, |scan| scan.rows.len() / scan.batch)
+        (self.scan.as_ref()).map_or(1, |scan| scan.rows.len() / scan.batch)
     }
 
     /// The rows and the batch size, unless this is a single step.
     #[inline]
     pub(super) fn scan(&self) -> Option<(&Order<'a>, usize)> {
-        self.0.as_ref().map(|scan| (&scan.rows, scan.batch))
+        self.scan.as_ref().map(|scan| (&scan.rows, scan.batch))
     }
 
     /// Whether an input of shape `whole` gives every step an input of shape `step`.
     #[inline]
     pub(super) fn fits(&self, whole: Shape, step: Shape) -> bool {
-        match &self.0 {
+        match &self.scan {
             None => whole == step,
             Some(scan) => {
                 whole.rows == scan.available && step == Shape::new(scan.batch, whole.columns)

@@ -5,7 +5,7 @@
 
 use burn::tensor::Tensor;
 
-use super::native::Layout;
+use super::native::Arrangement;
 use crate::buffer::Buffer;
 use crate::matrix::Matrix;
 use crate::precision::Precision;
@@ -23,7 +23,7 @@ pub(crate) struct Storage {
 #[allow(clippy::large_enum_variant, reason = "as for `Value`")]
 enum Form {
     Plain(Value),
-    Native(Precision, Buffer),
+    Native(Precision, Arrangement, Buffer),
 }
 
 /// A variable's value, which can be taken out of its lock.
@@ -65,8 +65,8 @@ impl Storage {
     pub(crate) fn value(&self) -> Value {
         match (self.find(|value| matches!(value, Value::Host(_))), &self.forms[0]) {
             (Some(value), _) | (None, Form::Plain(value)) => value.clone(),
-            (None, Form::Native(precision, buffer)) => {
-                Value::Host(Layout::unpack(buffer, self.shape, *precision))
+            (None, Form::Native(precision, arrangement, buffer)) => {
+                Value::Host(arrangement.unpack(buffer, self.shape, *precision))
             }
         }
     }
@@ -89,13 +89,22 @@ impl Storage {
         }
     }
 
-    /// The value in [`Layout::of`] its shape. It must not be only on a device.
+    /// The value in this `arrangement`. It must not be only on a device.
     #[inline]
-    pub(super) fn native(&mut self, precision: Precision, will_change: bool) -> &mut Buffer {
-        let is_wanted = |form: &Form| matches!(form, Form::Native(p, _) if *p == precision);
+    pub(super) fn native(
+        &mut self,
+        precision: Precision,
+        arrangement: Arrangement,
+        will_change: bool,
+    ) -> &mut Buffer {
+        let is_wanted = |form: &Form| matches!(form, Form::Native(p, a, _) if (*p, *a) == (precision, arrangement));
         let mut index = self.forms.iter().position(is_wanted).unwrap_or_else(|| {
             let Value::Host(matrix) = self.value() else { unreachable!("it has been read back") };
-            self.forms.push(Form::Native(precision, Layout::pack(&matrix, precision)));
+            self.forms.push(Form::Native(
+                precision,
+                arrangement,
+                arrangement.pack(&matrix, precision),
+            ));
             self.forms.len() - 1
         });
         self.version += u64::from(will_change);
@@ -105,7 +114,7 @@ impl Storage {
             index = 0;
         }
         match &mut self.forms[index] {
-            Form::Native(_, buffer) => buffer,
+            Form::Native(.., buffer) => buffer,
             Form::Plain(_) => unreachable!("this form was just found or made"),
         }
     }

@@ -50,8 +50,11 @@ fn explain(message: &str, shapes: &[Shape]) -> Error {
     let says = |words: &str| message.contains(words);
     if says("has no concrete value") || says("has no initialized value") {
         Error::ReadWhileTracing
-    } else if says("tape has already been consumed") {
-        Error::SecondBackward
+    } else if says("Capture tensors do not support autodiff") {
+        Error::LeavesAutodiff
+    } else if says("Cannot move a tensor to a capture device") {
+        let what = "`to_device` inside a function. A `BatchNorm` does that if it is used twice: call `g.module` for each use";
+        Error::Unsupported(what.into())
     } else if says("capture scope is already complete") || says("not on the same") {
         Error::ForeignTensor
     } else {

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::abort;
 use super::lower::{self, IndexLimit, Lowered};
+use super::script::Argument;
 use super::shared::Shared;
 use super::transaction::{self, Part};
 use crate::backend::{Backend, Order, Program, Steps, Storage};
@@ -12,29 +13,65 @@ use crate::matrix::Matrix;
 use crate::shape::Shape;
 
 pub(super) struct Compiled {
-    pub(super) shapes: Vec<Shape>,
+    arguments: Vec<Argument>,
+    /// About how much memory it holds.
+    pub(super) bytes: usize,
     pub(super) output_columns: Vec<usize>,
     /// In the order to lock them in.
     variables: Vec<Shared>,
     /// For each variable, whether a step updates it.
     updates: Vec<bool>,
     limits: Vec<IndexLimit>,
+    watched: Vec<usize>,
     program: Program,
 }
 
 /// A run's outputs. The usual one or two need no allocation.
 pub(super) type Results = SmallVec<[Matrix; 2]>;
 
+const BYTES_PER_NODE: usize = 256;
+
 impl Compiled {
-    pub(super) fn new(lowered: Lowered, backend: &Backend) -> Result<Self> {
+    pub(super) fn new(
+        arguments: Vec<Argument>,
+        lowered: Lowered,
+        backend: &Backend,
+    ) -> Result<Self> {
         let graph = lowered.graph.optimized();
+        let program = backend.compile(&graph)?;
+        let visible = graph.outputs.len() - usize::from(!lowered.watched.is_empty());
         Ok(Self {
-            program: backend.compile(&graph)?,
-            output_columns: graph.outputs.iter().map(|&id| graph.shape(id).columns).collect(),
+            bytes: BYTES_PER_NODE * graph.node_count() + program.bytes(),
+            program,
+            output_columns: graph
+                .outputs
+                .iter()
+                .map(|&id| graph.shape(id).columns)
+                .take(visible)
+                .collect(),
             updates: graph.states.iter().map(|state| state.update.is_some()).collect(),
-            shapes: graph.inputs,
+            arguments,
             variables: lowered.variables,
             limits: lowered.limits,
+            watched: lowered.watched,
+        })
+    }
+
+    /// Whether it is for arguments of these `shapes`, of which just those at the places `whole` are held.
+    #[inline]
+    pub(super) fn is_for(&self, shapes: &[Shape], whole: &[usize]) -> bool {
+        let fits = |(place, (argument, &shape)): (usize, (&Argument, &Shape))| {
+            argument.shape() == shape
+                && matches!(argument, Argument::Held(_)) == whole.contains(&place)
+        };
+        self.arguments.iter().zip(shapes).enumerate().all(fits)
+    }
+
+    /// Gives each argument that it holds its value among `inputs`.
+    pub(super) fn hold(&self, inputs: &[&Matrix]) -> Result<()> {
+        self.arguments.iter().zip(inputs).try_for_each(|(argument, &input)| match argument {
+            Argument::Held(shared) => shared.set(input.clone()),
+            Argument::Fed(_) => Ok(()),
         })
     }
 
@@ -45,7 +82,7 @@ impl Compiled {
             let input = inputs[limit.input];
             let columns = input.shape().columns;
             let check_row = |row: usize| {
-                let values = (row * columns..(row + 1) * columns).map(|index| input.at(index));
+                let values = limit.columns.iter().map(|column| input.at(row * columns + column));
                 lower::check_indices(values, limit.count)
             };
             match rows {
@@ -57,6 +94,21 @@ impl Compiled {
             }
         }
         Ok(())
+    }
+
+    /// How many matrices a run gives.
+    pub(super) fn result_count(&self) -> usize {
+        self.output_columns.len() + usize::from(!self.watched.is_empty())
+    }
+
+    /// Checks the indices that its steps computed, given all their `outputs`.
+    #[inline]
+    pub(super) fn check_watched(&self, outputs: &[Matrix]) -> Result<()> {
+        let Some(ends) = outputs.last().filter(|_| !self.watched.is_empty()) else { return Ok(()) };
+        let counts = self.watched.iter().flat_map(|&count| [count; 2]).cycle();
+        ends.iter()
+            .zip(counts)
+            .try_for_each(|(end, count)| lower::check_indices([end].into_iter(), count))
     }
 }
 

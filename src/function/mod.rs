@@ -1,24 +1,32 @@
 //! Theano's way of working: shared variables, `grad`, `update`, `function` and `scan`.
 
 mod abort;
+mod audit;
+mod cache;
+mod capture;
 mod check;
 mod compiled;
 mod lower;
 mod module;
 mod outputs;
+mod replay;
+mod script;
 mod shared;
+mod trace;
 mod tracer;
 mod transaction;
 
 use burn::tensor::Tensor;
 
-use crate::backend::{Backend, Order, Steps};
+use crate::backend::{Backend, Dice, Order, Steps};
 use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::matrix::Matrix;
 use crate::shape::Shape;
+use cache::Cache;
 use compiled::{Compiled, Results};
 use lower::Lowered;
+use script::Argument;
 
 pub use check::{GradientCheck, check_gradient};
 pub use module::SharedModule;
@@ -28,8 +36,8 @@ pub use tracer::Tracer;
 
 /// Makes a function from a closure of ordinary Burn tensor code.
 ///
-/// The closure gets a [`Tracer`] and one matrix for each input. It runs once for each new set of
-/// input shapes, to be recorded and compiled, and never sees numbers. So whatever changes between
+/// The closure gets a [`Tracer`] and one matrix for each input. It runs for each new set of
+/// input shapes, once for each cost, to be recorded and compiled, and never sees numbers. So whatever changes between
 /// calls must be an input or a [`Shared`] variable.
 ///
 /// ```
@@ -53,7 +61,12 @@ pub fn function<'a, const N: usize, O: Outputs>(
     backend: &Backend,
     body: impl Fn(&Tracer, [Tensor<2>; N]) -> O + Send + 'a,
 ) -> Function<'a, N, O> {
-    Function { backend: backend.clone(), body: Box::new(body), compiled: Vec::new() }
+    Function {
+        backend: backend.clone(),
+        body: Box::new(body),
+        cache: Cache::new(),
+        dice: Dice::new(0),
+    }
 }
 
 type Body<'a, const N: usize, O> = dyn Fn(&Tracer, [Tensor<2>; N]) -> O + Send + 'a;
@@ -62,30 +75,36 @@ type Body<'a, const N: usize, O> = dyn Fn(&Tracer, [Tensor<2>; N]) -> O + Send +
 pub struct Function<'a, const N: usize, O> {
     backend: Backend,
     body: Box<Body<'a, N, O>>,
-    /// The oldest first.
-    compiled: Vec<Compiled>,
+    cache: Cache,
+    dice: Dice,
 }
-
-/// Beyond this many sets of shapes, the oldest code is freed, to be compiled again if need be.
-const MAX_COMPILED: usize = 32;
 
 /// Which rows [`Function::scan`] visits, and how many at a time.
 #[derive(Clone, Debug)]
 pub struct Batches<'a> {
     size: usize,
     order: Option<Order<'a>>,
+    /// The places of the inputs that every step sees whole.
+    whole: Vec<usize>,
 }
 
 impl<'a> Batches<'a> {
     /// All rows from first to last, `size` at a time. The last batch may be shorter.
     pub fn of(size: usize) -> Self {
-        Self { size, order: None }
+        Self { size, order: None, whole: Vec::new() }
     }
 
     /// Only these rows, numbered from 0, in this order. A row may come more than once.
     #[must_use]
     pub fn rows(self, order: &'a [u32]) -> Self {
         Self { order: Some(Order::Listed(order)), ..self }
+    }
+
+    /// Gives every step all of the input at this place, counted from 0, which may have any number of rows.
+    #[must_use]
+    pub fn whole(mut self, input: usize) -> Self {
+        self.whole.push(input);
+        self
     }
 
     /// Only the rows in `range`, in order.
@@ -106,6 +125,12 @@ pub struct Graphs {
 }
 
 impl<const N: usize, O: Outputs> Function<'_, N, O> {
+    /// Starts its random numbers afresh, such as dropout's. They depend only on `seed`, which is 0
+    /// at first, and on the number of steps since, so they are the same on every backend.
+    pub fn seed(&mut self, seed: u64) {
+        self.dice = Dice::new(seed);
+    }
+
     /// Runs one step on whole inputs, makes its updates and returns its outputs.
     #[inline]
     pub fn call(&mut self, inputs: [&Matrix; N]) -> Result<O::Values> {
@@ -113,18 +138,25 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
         if inputs.iter().any(|input| input.precision() != precision) {
             return self.call(inputs.map(|input| input.to_precision(precision)).each_ref());
         }
-        let index = self.index(inputs.map(Matrix::shape))?;
-        let compiled = &mut self.compiled[index];
+        self.cache.trim();
+        let place = self.place(inputs.map(Matrix::shape), &[])?;
+        let compiled = self.cache.at(place);
         let mut results = Results::default();
         compiled.check_indices(&inputs, None)?;
-        compiled::run(&mut [(compiled, Steps::ONCE)], &inputs, &mut results)?;
+        compiled::run(
+            &mut [(&mut *compiled, Steps::once(self.dice.advance(1)))],
+            &inputs,
+            &mut results,
+        )?;
+        compiled.check_watched(&results)?;
         Ok(O::values(&mut results.drain(..)))
     }
 
     /// Runs a step for each batch of rows, with the loop inside the backend. Each step sees the
     /// updates of the one before. Returns each output stacked over the steps.
     ///
-    /// If it fails, no step has run.
+    /// If it fails, no step has run, unless a step computed an index that was out of range. Then
+    /// the other steps have.
     ///
     /// ```
     /// use rosenblatt::{Backend, Batches, Matrix, Shared, function};
@@ -143,34 +175,55 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
     pub fn scan(&mut self, inputs: [&Matrix; N], batches: Batches<'_>) -> Result<O::Values> {
         let inputs = inputs.map(|input| input.to_precision(self.backend.precision()));
         let inputs = inputs.each_ref();
-        let available = common_rows(&inputs)?;
-        let rows = batches.order.unwrap_or(Order::Range(0..available));
-        if batches.size == 0 || rows.len() == 0 {
+        let Batches { size: batch, order, whole } = batches;
+        if whole.iter().any(|&input| input >= N) {
+            return Err(Error::Scan("an input that is to stay whole does not exist"));
+        }
+        let fed = inputs.into_iter().enumerate().filter(|(place, _)| !whole.contains(place));
+        let available = common_rows(fed.clone())?;
+        let (fed, rows) = (
+            Vec::from_iter(fed.map(|(_, input)| input)),
+            order.unwrap_or(Order::Range(0..available)),
+        );
+        if batch == 0 || rows.len() == 0 {
             return Err(Error::Scan("it needs at least one row, in batches of at least one"));
         }
-        let short = rows.len() % batches.size;
+        let short = rows.len() % batch;
         let (full, last) = rows.split_at(rows.len() - short);
 
-        // The full batches, then any short one. Each part's code becomes the newest.
-        let mut parts = Vec::new();
-        for (rows, size) in [(full, batches.size), (last, short)] {
-            if rows.len() > 0 {
-                parts.push(Steps::batches(rows.clone(), size, available)?);
-                let index =
-                    self.index(inputs.map(|input| Shape::new(size, input.shape().columns)))?;
-                self.compiled[index].check_indices(&inputs, Some(&rows))?;
-                self.compiled[index..].rotate_left(1);
-            }
+        // The full batches, then any short one.
+        self.cache.trim();
+        let (mut places, mut steps) = (Vec::new(), Vec::new());
+        for (rows, size) in
+            [(full, batch), (last, short)].into_iter().filter(|(rows, _)| rows.len() > 0)
+        {
+            steps.push(Steps::batches(
+                rows.clone(),
+                size,
+                available,
+                self.dice.advance(rows.len() / size),
+            )?);
+            let shape = |input: usize| match inputs[input].shape() {
+                all if whole.contains(&input) => all,
+                all => Shape::new(size, all.columns),
+            };
+            let place = self.place(std::array::from_fn(shape), &whole)?;
+            self.cache.at(place).check_indices(&fed, Some(&rows))?;
+            self.cache.at(place).hold(&inputs)?;
+            places.push(place);
         }
-        let first = self.compiled.len() - parts.len();
-        let compiled = &mut self.compiled[first..];
-        if compiled.iter().any(|part| part.output_columns != compiled[0].output_columns) {
+        let mut parts = Vec::from_iter(self.cache.all_at(&places).into_iter().zip(steps));
+        if parts.iter().any(|(part, _)| part.output_columns != parts[0].0.output_columns) {
             return Err(Error::Scan("an output's columns change with the batch size"));
         }
 
-        let (outputs, mut results) = (compiled[0].output_columns.len(), Results::default());
-        compiled::run(&mut Vec::from_iter(compiled.iter_mut().zip(parts)), &inputs, &mut results)?;
-        let (full, last) = results.split_at(outputs);
+        let mut results = Results::default();
+        compiled::run(&mut parts, &fed, &mut results)?;
+        let (full, last) = results.split_at(parts[0].0.result_count());
+        parts
+            .iter()
+            .zip([full, last])
+            .try_for_each(|((part, _), results)| part.check_watched(results))?;
         let stacked = |(output, full): (usize, &Matrix)| {
             last.get(output).map_or_else(|| full.clone(), |last| full.stacked(last))
         };
@@ -179,7 +232,8 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
 
     /// Traces and compiles for inputs of these shapes now, rather than in the first call.
     pub fn compile(&mut self, shapes: [Shape; N]) -> Result<()> {
-        self.index(shapes).map(drop)
+        self.cache.trim();
+        self.place(shapes, &[]).map(drop)
     }
 
     /// The graph for inputs of these shapes, before and after the rewrites. Nothing runs.
@@ -195,47 +249,44 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
     /// # Ok::<(), rosenblatt::Error>(())
     /// ```
     pub fn graphs(&self, shapes: [Shape; N]) -> Result<Graphs> {
-        let traced = self.trace(shapes)?.graph;
+        let traced = self.trace(&shapes.map(Argument::Fed))?.graph;
         let optimized = traced.optimized();
         Ok(Graphs { traced, optimized })
     }
 
-    fn trace(&self, shapes: [Shape; N]) -> Result<Lowered> {
-        if let Some((input, &shape)) =
-            shapes.iter().enumerate().find(|(_, s)| s.rows.min(s.columns) == 0)
-        {
-            return Err(Error::EmptyInput { input, shape });
-        }
-        let precision = self.backend.precision();
-        let recording = tracer::record(precision, shapes, |tracer, inputs| {
+    fn trace(&self, arguments: &[Argument]) -> Result<Lowered> {
+        trace::trace(self.backend.precision(), arguments, |tracer, tensors| {
             let mut ids = outputs::Ids::default();
-            (self.body)(tracer, inputs).ids(&mut ids);
+            (self.body)(tracer, std::array::from_fn(|place| tensors[place].clone())).ids(&mut ids);
             ids.0
-        })?;
-        lower::lower(recording, precision)
+        })
     }
 
     /// Where the code for `shapes` is, after compiling it if need be.
     #[inline]
-    fn index(&mut self, shapes: [Shape; N]) -> Result<usize> {
-        let known = self.compiled.iter().position(|known| known.shapes == shapes);
-        known.map_or_else(|| self.add(shapes), Ok)
+    fn place(&mut self, shapes: [Shape; N], whole: &[usize]) -> Result<usize> {
+        let known = self.cache.find(|known| known.is_for(&shapes, whole));
+        known.map_or_else(|| self.add(shapes, whole), Ok)
     }
 
     #[cold]
-    fn add(&mut self, shapes: [Shape; N]) -> Result<usize> {
-        let compiled = Compiled::new(self.trace(shapes)?, &self.backend)?;
-        if self.compiled.len() == MAX_COMPILED {
-            self.compiled.remove(0);
-        }
-        self.compiled.push(compiled);
-        Ok(self.compiled.len() - 1)
+    fn add(&mut self, shapes: [Shape; N], whole: &[usize]) -> Result<usize> {
+        let argument = |(place, shape): (usize, Shape)| match whole.contains(&place) {
+            true => Argument::Held(Shared::named(
+                &format!("whole{place}"),
+                Matrix::zeros(shape.rows, shape.columns),
+            )),
+            false => Argument::Fed(shape),
+        };
+        let arguments: Vec<Argument> = shapes.into_iter().enumerate().map(argument).collect();
+        let lowered = self.trace(&arguments)?;
+        Ok(self.cache.add(Compiled::new(arguments, lowered, &self.backend)?))
     }
 }
 
-fn common_rows(inputs: &[&Matrix]) -> Result<usize> {
-    let mut counts = inputs.iter().map(|input| input.shape().rows).enumerate();
-    let (_, expected) = counts.next().ok_or(Error::Scan("it needs an input"))?;
+fn common_rows<'a>(inputs: impl Iterator<Item = (usize, &'a Matrix)>) -> Result<usize> {
+    let mut counts = inputs.map(|(place, input)| (place, input.shape().rows));
+    let (_, expected) = counts.next().ok_or(Error::Scan("it needs an input to take batches of"))?;
     match counts.find(|&(_, found)| found != expected) {
         Some((input, found)) => Err(Error::RowCountsDiffer { input, expected, found }),
         None => Ok(expected),

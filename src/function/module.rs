@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::ThreadId;
 
 use burn::module::{Flag, Module, ModuleMapper, ModuleVisitor, Param, ParamId};
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor};
 
-use super::abort::fail;
-use super::lower::matrix_shape;
-use super::{Shared, Tracer};
+use super::capture::{plain, untracked};
+use super::shared::Shared;
+use super::tracer::{Statistics, Tracer};
 use crate::backend::{from_data, to_data};
-use crate::error::Error;
+use crate::shape::Shape;
 
 /// Any Burn [`Module`], with each float parameter as a [`Shared`] variable. Clones are the same.
 ///
@@ -40,13 +41,23 @@ pub struct SharedModule<M> {
     template: Arc<Mutex<M>>,
     variables: Arc<HashMap<ParamId, Variable>>,
     trainable: Arc<[Shared]>,
-    has_running_state: bool,
+    all: Arc<[Shared]>,
+    /// What each thread's trace is changing the running statistics of.
+    in_use: Arc<Mutex<HashMap<ThreadId, M>>>,
 }
 
 #[derive(Debug)]
 struct Variable {
     shared: Shared,
-    frozen: bool,
+    role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Role {
+    Trainable,
+    Frozen,
+    /// A statistic that the module updates itself.
+    Running,
 }
 
 impl<M: Module> SharedModule<M> {
@@ -58,11 +69,17 @@ impl<M: Module> SharedModule<M> {
         // Running statistics are the only tensors that cannot be unfrozen.
         let mut unfrozen = Collector::default();
         module.valid().train().set_require_grad(true).visit(&mut unfrozen);
+        for (id, _) in
+            unfrozen.variables.iter().filter(|(_, variable)| variable.role == Role::Frozen)
+        {
+            collector.variables.entry(*id).and_modify(|variable| variable.role = Role::Running);
+        }
         Self {
-            has_running_state: unfrozen.variables.values().any(|variable| variable.frozen),
             template: Arc::new(Mutex::new(module)),
             variables: Arc::new(collector.variables),
             trainable: collector.trainable.into(),
+            all: collector.all.into(),
+            in_use: Arc::default(),
         }
     }
 
@@ -73,7 +90,24 @@ impl<M: Module> SharedModule<M> {
 
     /// An ordinary module with the current values, on its original device and in its own types.
     pub fn module(&self) -> M {
-        self.template().map(&mut Restore(&self.variables))
+        let template = self.template();
+        // Clones share their running statistics. Only a change of mode makes new ones.
+        let is_training = template.devices().iter().any(Device::is_autodiff);
+        let own = if is_training { template.valid().train() } else { template.valid() };
+        own.map(&mut Restore { variables: &self.variables, flags: Flags::of(&template) })
+    }
+
+    /// All that it holds, for a [`Checkpoint`](crate::Checkpoint): frozen parameters and running statistics too.
+    pub fn variables(&self) -> &[Shared] {
+        &self.all
+    }
+
+    /// The running statistics that a trace has left in the module that it `used`.
+    fn statistics(&self, used: Option<M>) -> HashMap<ParamId, Tensor<2>> {
+        let mut found = Settled { variables: &self.variables, statistics: HashMap::new() };
+        // Burn settles them only on a change of mode, which it allows only to leaves.
+        used.into_iter().for_each(|used| used.map(&mut Untrack).train().visit(&mut found));
+        found.statistics
     }
 
     fn template(&self) -> M {
@@ -83,20 +117,68 @@ impl<M: Module> SharedModule<M> {
 }
 
 impl Tracer {
-    /// The module, with the values of its parameters before this step.
+    /// The module, with the values of its parameters before this step. Any running statistics that
+    /// it changes, such as `BatchNorm`'s, are updated.
     pub fn module<M: Module>(&self, shared: &SharedModule<M>) -> M {
-        if shared.has_running_state {
-            let what = "a module with running statistics, such as `BatchNorm`";
-            fail(Error::Unsupported(what.into()));
+        let mode =
+            if self.is_next_module_plain(&shared.all) { Mode::Plain } else { Mode::Training };
+        if !shared.variables.values().any(|variable| variable.role == Role::Running) {
+            return self.traced(shared, mode, HashMap::new());
         }
+        let (key, thread) = (Arc::as_ptr(&shared.variables).addr(), std::thread::current().id());
+        let in_use = || shared.in_use.lock().unwrap_or_else(PoisonError::into_inner);
+        let last_used = in_use().remove(&thread);
+        match &mut *self.statistics.borrow_mut() {
+            Statistics::Changing(modules) => {
+                // A second use goes on from the first.
+                let last_used = last_used.filter(|_| modules.contains(&key));
+                let module = self.traced(shared, mode, shared.statistics(last_used));
+                modules.push(key);
+                in_use().insert(thread, module.clone());
+                module
+            }
+            Statistics::Collecting(changed) => {
+                let statistics = shared.statistics(last_used).into_iter();
+                changed.extend(
+                    statistics.map(|(id, value)| (shared.variables[&id].shared.clone(), value)),
+                );
+                self.traced(shared, mode, HashMap::new())
+            }
+        }
+    }
+
+    /// The module as its `valid()` gives it: no dropout, no change of statistics and no gradients.
+    pub fn valid<M: Module>(&self, shared: &SharedModule<M>) -> M {
+        self.traced(shared, Mode::Valid, HashMap::new())
+    }
+
+    /// With these `statistics` in place of its own.
+    fn traced<M: Module>(
+        &self,
+        shared: &SharedModule<M>,
+        mode: Mode,
+        statistics: HashMap<ParamId, Tensor<2>>,
+    ) -> M {
         let template = shared.template();
-        let mut flags = Flags::default();
-        template.visit(&mut flags);
         // This brings along the tensors that are not parameters, as constants. Burn moves them
         // only outside training mode, so `Trace` then puts back the flags that turn dropout on.
         let moved = template.valid().to_device(&self.device().clone().without_autodiff());
-        moved.map(&mut Trace { variables: &shared.variables, flags, tracer: self })
+        moved.map(&mut Trace {
+            variables: &shared.variables,
+            flags: Flags::of(&template),
+            mode,
+            statistics,
+            tracer: self,
+        })
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Training,
+    /// The same, but without autodiff.
+    Plain,
+    Valid,
 }
 
 #[derive(Default)]
@@ -104,6 +186,7 @@ struct Collector {
     path: Vec<String>,
     variables: HashMap<ParamId, Variable>,
     trainable: Vec<Shared>,
+    all: Vec<Shared>,
 }
 
 impl ModuleVisitor for Collector {
@@ -119,11 +202,12 @@ impl ModuleVisitor for Collector {
         // Tied weights are visited more than once.
         self.variables.entry(param.id).or_insert_with(|| {
             let tensor = param.val();
-            let value = from_data(&tensor.to_data(), matrix_shape(&tensor.dims()));
+            let value = from_data(&tensor.to_data(), Shape::of_tensor(&tensor.dims()));
             let shared = Shared::named(&self.path.join("."), value);
-            let frozen = !tensor.is_require_grad();
-            self.trainable.extend((!frozen).then(|| shared.clone()));
-            Variable { shared, frozen }
+            let role = if tensor.is_require_grad() { Role::Trainable } else { Role::Frozen };
+            self.trainable.extend((role == Role::Trainable).then(|| shared.clone()));
+            self.all.push(shared.clone());
+            Variable { shared, role }
         });
     }
 }
@@ -137,31 +221,80 @@ impl ModuleVisitor for Flags {
     }
 }
 
+impl Flags {
+    fn of(module: &impl Module) -> Self {
+        let mut flags = Self::default();
+        module.visit(&mut flags);
+        flags
+    }
+}
+
 struct Trace<'a> {
     variables: &'a HashMap<ParamId, Variable>,
     flags: Flags,
+    mode: Mode,
+    statistics: HashMap<ParamId, Tensor<2>>,
     tracer: &'a Tracer,
 }
 
 impl ModuleMapper for Trace<'_> {
     fn map_flag(&mut self, flag: Param<Flag>) -> Param<Flag> {
-        self.flags.0[&flag.id].clone()
+        if self.mode == Mode::Valid { flag } else { self.flags.0[&flag.id].clone() }
     }
 
     fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
         let (id, old, mapper) = param.consume();
         let variable = &self.variables[&id];
         let tensor = self.tracer.get(&variable.shared);
-        let tensor = if variable.frozen { tensor.detach() } else { tensor };
+        let tensor = match (variable.role, self.mode) {
+            // `BatchNorm` moves its statistics to the device, which panics with autodiff.
+            (Role::Running, _) | (_, Mode::Plain) => {
+                plain(self.statistics.get(&id).unwrap_or(&tensor))
+            }
+            (Role::Trainable, Mode::Training) => tensor,
+            _ => untracked(&tensor),
+        };
         Param::from_mapped_value(id, tensor.reshape(old.dims()), mapper)
     }
 }
 
-struct Restore<'a>(&'a HashMap<ParamId, Variable>);
+struct Untrack;
+
+impl ModuleMapper for Untrack {
+    fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        let (id, tensor, mapper) = param.consume();
+        Param::from_mapped_value(id, untracked(&tensor), mapper)
+    }
+}
+
+struct Settled<'a> {
+    variables: &'a HashMap<ParamId, Variable>,
+    statistics: HashMap<ParamId, Tensor<2>>,
+}
+
+impl ModuleVisitor for Settled<'_> {
+    fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+        if let Variable { shared, role: Role::Running } = &self.variables[&param.id] {
+            self.statistics.insert(
+                param.id,
+                param.val().reshape([shared.shape().rows, shared.shape().columns]),
+            );
+        }
+    }
+}
+
+struct Restore<'a> {
+    variables: &'a HashMap<ParamId, Variable>,
+    flags: Flags,
+}
 
 impl ModuleMapper for Restore<'_> {
+    fn map_flag(&mut self, flag: Param<Flag>) -> Param<Flag> {
+        self.flags.0[&flag.id].clone()
+    }
+
     fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
-        let data = to_data(&self.0[&param.id].shared.value());
+        let data = to_data(&self.variables[&param.id].shared.value());
         param.map(|old| {
             let new =
                 Tensor::<2>::from_data(data, (&old.device(), old.dtype())).reshape(old.dims());

@@ -2,7 +2,7 @@
 
 use burn::tensor::Tensor;
 
-use super::tracer;
+use super::capture;
 use crate::matrix::Matrix;
 
 /// What a function may return: nothing, a float tensor, or an array or tuple of these.
@@ -28,8 +28,8 @@ impl<const D: usize> Sealed for Tensor<D> {
     fn ids(self, ids: &mut Ids) {
         let rows = self.shape().num_elements();
         ids.0.push(match D {
-            1 => tracer::id(&self.reshape([rows, 1])),
-            _ => tracer::id(&self),
+            1 => capture::id(&self.reshape([rows, 1])),
+            _ => capture::id(&self),
         });
     }
 }

@@ -2,7 +2,9 @@
 
 mod op;
 mod print;
+mod rank_one;
 mod rewrite;
+mod strided;
 
 use std::ops::Index;
 
@@ -12,10 +14,11 @@ use crate::error::{Error, Result};
 use crate::precision::Precision;
 use crate::shape::Shape;
 
-pub(crate) use op::{Axis, Binary, Id, Node, Op, Reduction, Unary, Values};
+pub(crate) use op::{Axis, Binary, Blend, Id, Indexed, Node, Op, Reduction, Unary, Values};
+pub(crate) use strided::{Run, Strided};
 
 /// Far more than any memory holds, and far less than would overflow an address.
-const MOST_ENTRIES: usize = usize::MAX >> (usize::BITS / 2 - 8);
+pub(crate) const MOST_ENTRIES: usize = usize::MAX >> (usize::BITS / 2 - 8);
 
 /// The operations of one step of a function.
 ///
@@ -139,6 +142,40 @@ impl Graph {
         self.add(Op::MatMul(a, b), shape)
     }
 
+    /// How many matrices each operand of a product stacks.
+    pub(crate) fn batches(&self, a: Id, b: Id) -> usize {
+        self.shape(b).rows / self.shape(a).columns
+    }
+
+    /// The simplest node for the entries of `x` that `at` visits.
+    pub(crate) fn view(&mut self, x: Id, at: Strided, shape: Shape) -> Id {
+        let from = self.shape(x);
+        let same = match at {
+            _ if at == Strided::stretch(0, from.size()) => x,
+            _ if at == Strided::transposing(from) => self.transpose(x),
+            _ => return self.add(Op::View(x, at.into()), shape),
+        };
+        self.reshape(same, shape)
+    }
+
+    /// The node that `id` rearranges and how, if it does no more than that.
+    pub(crate) fn as_view(&self, id: Id) -> Option<(Id, Strided)> {
+        match &self[id].op {
+            Op::View(x, at) => Some((*x, Strided::clone(at))),
+            Op::Transpose(x) => Some((*x, Strided::transposing(self.shape(*x)))),
+            Op::Reshape(x) => Some((*x, Strided::stretch(0, self.shape(id).size()))),
+            _ => None,
+        }
+    }
+
+    /// How many operands and results each node is.
+    pub(crate) fn uses(&self) -> Vec<usize> {
+        let mut uses = vec![0; self.node_count()];
+        let operands = self.nodes().flat_map(|(_, node)| node.op.operands());
+        (operands.chain(self.results())).for_each(|id| uses[id.0] += 1);
+        uses
+    }
+
     fn stretched(&self, op: &Op) -> Shape {
         let shapes = op.operands().into_iter().map(|id| self.shape(id));
         shapes.fold(Shape::SCALAR, |a, b| Shape::new(a.rows.max(b.rows), a.columns.max(b.columns)))
@@ -155,6 +192,13 @@ impl Graph {
             return Err(Error::Compiler("a result is malformed".into()));
         }
         Ok(())
+    }
+
+    fn fits(&self, axis: Indexed, whole: Id, indices: Id, gathered: Shape) -> bool {
+        let size = |length: usize| axis.outer.saturating_mul(length).saturating_mul(axis.inner);
+        self.shape(whole).size() == size(axis.count)
+            && gathered.size() == size(axis.picks)
+            && [axis.picks, gathered.size()].contains(&self.shape(indices).size())
     }
 
     fn is_valid(&self, id: Id, Node { op, shape }: &Node) -> bool {
@@ -179,12 +223,22 @@ impl Graph {
             Op::Broadcast(x) => stretches(x),
             Op::Transpose(x) => self.shape(*x).transposed() == shape,
             Op::Reshape(x) => self.shape(*x).size() == shape.size(),
-            Op::Take(x, positions) => {
-                let size = self.shape(*x).size();
-                positions.len() == shape.size() && positions.iter().all(|&p| p < size)
+            Op::View(x, at) => at.size() == shape.size() && at.is_within(self.shape(*x).size()),
+            Op::Place { base, part, at, .. } => {
+                self.shape(*base) == shape
+                    && at.size() == self.shape(*part).size()
+                    && at.is_within(shape.size())
             }
-            Op::Concat(a, b) => {
-                shape == Shape::new(1, self.shape(*a).size() + self.shape(*b).size())
+            Op::Gather { source, indices, axis } => self.fits(*axis, *source, *indices, shape),
+            Op::Scatter { base, indices, values, axis } => {
+                self.shape(*base) == shape && self.fits(*axis, *base, *indices, self.shape(*values))
+            }
+            Op::Random(_) => true,
+            Op::BatchMatMul(a, b) => {
+                let (count, a, b) = (self.batches(*a, *b), self.shape(*a), self.shape(*b));
+                b.rows == count * a.columns
+                    && a.rows.is_multiple_of(count)
+                    && shape == Shape::new(a.rows, b.columns)
             }
             Op::Reduce(_, axis, x) => axis.collapse(self.shape(*x)) == shape,
             Op::MatMul(a, b) => {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
+use super::strided::Strided;
 use crate::shape::Shape;
 
 /// A node's position in its graph. Operands always come before their users.
@@ -31,35 +32,95 @@ pub(crate) enum Op {
     Broadcast(Id),
     Transpose(Id),
     Reshape(Id),
-    /// The operand's entries at fixed row-major positions.
-    Take(Id, Arc<[usize]>),
-    /// The entries of one operand, then those of the other, as one row.
-    Concat(Id, Id),
+    /// The operand's entries at these positions.
+    View(Id, Arc<Strided>),
+    /// `base`, with the entries of `part` at these positions.
+    Place {
+        base: Id,
+        part: Id,
+        at: Arc<Strided>,
+        blend: Blend,
+    },
+    /// The entries of `source` that `indices` name. An index out of range counts as the nearest.
+    Gather {
+        source: Id,
+        indices: Id,
+        axis: Indexed,
+    },
+    /// `base`, with `values` added where a gather would take them from.
+    Scatter {
+        base: Id,
+        indices: Id,
+        values: Id,
+        axis: Indexed,
+    },
     Reduce(Reduction, Axis, Id),
     MatMul(Id, Id),
+    /// Each operand is a stack of as many matrices, and so is the result.
+    BatchMatMul(Id, Id),
+    /// Numbers from 0 up to 1, which depend only on the seed, the step and this stream.
+    Random(u32),
+}
+
+/// What becomes of an entry that another is placed on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Blend {
+    /// No position may come twice.
+    Replace,
+    Add,
+}
+
+/// An axis that is indexed by data, of a matrix that is seen as `[outer, count, inner]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Indexed {
+    pub(crate) outer: usize,
+    pub(crate) count: usize,
+    pub(crate) inner: usize,
+    /// The length of that axis in what is gathered.
+    pub(crate) picks: usize,
+}
+
+impl Indexed {
+    /// How many entries are gathered. There is an index for each of those, or for each pick.
+    pub(crate) fn gathered(self) -> usize {
+        self.outer * self.picks * self.inner
+    }
 }
 
 impl Op {
     pub(crate) fn operands(&self) -> SmallVec<[Id; 3]> {
-        let mut found = smallvec![];
-        self.clone().map_operands(|id| {
-            found.push(id);
-            id
-        });
-        found
+        match *self {
+            Self::Input(_) | Self::State(_) | Self::Constant(_) | Self::Random(_) => smallvec![],
+            Self::Unary(_, x) | Self::Reduce(_, _, x) | Self::View(x, _) => smallvec![x],
+            Self::Broadcast(x) | Self::Transpose(x) | Self::Reshape(x) => smallvec![x],
+            Self::Binary(_, a, b) | Self::MatMul(a, b) | Self::BatchMatMul(a, b) => smallvec![a, b],
+            Self::Place { base, part, .. } => smallvec![base, part],
+            Self::Gather { source, indices, .. } => smallvec![source, indices],
+            Self::Scatter { base, indices, values, .. } => smallvec![base, indices, values],
+            Self::Select(condition, a, b) => smallvec![condition, a, b],
+        }
     }
 
     pub(crate) fn map_operands(self, mut map: impl FnMut(Id) -> Id) -> Self {
         match self {
-            Self::Input(_) | Self::State(_) | Self::Constant(_) => self,
+            Self::Input(_) | Self::State(_) | Self::Constant(_) | Self::Random(_) => self,
             Self::Unary(kind, x) => Self::Unary(kind, map(x)),
             Self::Binary(kind, a, b) => Self::Binary(kind, map(a), map(b)),
             Self::Select(condition, a, b) => Self::Select(map(condition), map(a), map(b)),
             Self::Broadcast(x) => Self::Broadcast(map(x)),
             Self::Transpose(x) => Self::Transpose(map(x)),
             Self::Reshape(x) => Self::Reshape(map(x)),
-            Self::Take(x, positions) => Self::Take(map(x), positions),
-            Self::Concat(a, b) => Self::Concat(map(a), map(b)),
+            Self::View(x, at) => Self::View(map(x), at),
+            Self::Place { base, part, at, blend } => {
+                Self::Place { base: map(base), part: map(part), at, blend }
+            }
+            Self::Gather { source, indices, axis } => {
+                Self::Gather { source: map(source), indices: map(indices), axis }
+            }
+            Self::Scatter { base, indices, values, axis } => {
+                Self::Scatter { base: map(base), indices: map(indices), values: map(values), axis }
+            }
+            Self::BatchMatMul(a, b) => Self::BatchMatMul(map(a), map(b)),
             Self::Reduce(kind, axis, x) => Self::Reduce(kind, axis, map(x)),
             Self::MatMul(a, b) => Self::MatMul(map(a), map(b)),
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Axis, Graph, Id, Op};
+use super::{Axis, Blend, Graph, Id, Op};
 use crate::matrix::Matrix;
 
 impl Graph {
@@ -62,8 +62,13 @@ impl Graph {
             Op::Broadcast(_) => "broadcast",
             Op::Transpose(_) => "transpose",
             Op::Reshape(_) => "reshape",
-            Op::Take(..) => "take",
-            Op::Concat(..) => "concat",
+            Op::View(..) => "view",
+            Op::Place { blend: Blend::Replace, .. } => "place",
+            Op::Place { blend: Blend::Add, .. } => "add_at",
+            Op::Gather { .. } => "gather",
+            Op::Scatter { .. } => "scatter",
+            Op::Random(stream) => &format!("random{stream}"),
+            Op::BatchMatMul(..) => "batch_matmul",
             Op::Reduce(kind, Axis::Rows, _) => &format!("{kind:?}_down"),
             Op::Reduce(kind, Axis::Columns, _) => &format!("{kind:?}_across"),
             Op::MatMul(..) => "matmul",

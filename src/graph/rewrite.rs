@@ -1,36 +1,45 @@
 //! Rewrites that make a graph cheaper. None may hide a NaN or an infinity: `x·0` is not 0.
 
-use super::{Binary, Graph, Id, Node, Op, Unary, Values};
+use super::rank_one;
+use super::{Binary, Blend, Graph, Id, Node, Op, Unary, Values};
 use crate::shape::Shape;
 
 /// Gives a cheaper node with the same shape and value, or `None` to leave this one.
 type Rule = fn(&mut Graph, &Node) -> Option<Id>;
 
 /// The first rule that applies to a node wins. Duplicates merge as the graph is rebuilt.
-const RULES: [Rule; 6] = [
+const RULES: [Rule; 11] = [
     fold_constants,
     delay_broadcasts,
     drop_identities,
     absorb_negations,
     cheapen_powers_and_divisions,
+    double_by_multiplying,
     simplify_shapes,
+    turn_negated_choices,
+    add_in_place,
+    rank_one::factor_norms,
+    rank_one::collect_updates,
 ];
 
 /// A rule's result is itself rewritten in the next round. Real graphs settle in a few.
 const MAX_ROUNDS: usize = 16;
 
+/// Entries that cost next to nothing to go over.
+const SMALL: usize = 64;
+
 impl Graph {
     /// The same computation after all rewrites, without dead nodes.
     pub(crate) fn optimized(&self) -> Self {
-        let mut graph = self.rebuilt(&[]);
-        for _ in 0..MAX_ROUNDS {
-            let next = graph.rebuilt(&RULES).rebuilt(&[]);
+        let mut graph = self.rebuilt(&RULES);
+        for _ in 1..MAX_ROUNDS {
+            let next = graph.rebuilt(&RULES);
             if next.nodes == graph.nodes {
                 return next;
             }
             graph = next;
         }
-        graph
+        graph.rebuilt(&[])
     }
 
     /// Copies the nodes that a result depends on, each through `rules`.
@@ -61,7 +70,9 @@ impl Graph {
 
 fn fold_constants(graph: &mut Graph, node: &Node) -> Option<Id> {
     let is_constant = |id: &Id| matches!(graph[*id].op, Op::Constant(_));
-    if !node.op.operands().iter().all(is_constant) {
+    // A large result of small constants is cheaper to compute than to keep.
+    let room = node.op.operands().iter().map(|&x| graph.shape(x).size()).fold(SMALL, usize::max);
+    if !node.op.operands().iter().all(is_constant) || node.shape.size() > room {
         return None;
     }
     let values = |id: Id| match &graph[id].op {
@@ -81,7 +92,7 @@ fn fold_constants(graph: &mut Graph, node: &Node) -> Option<Id> {
             Op::Select(condition, a, b) => at(if at(condition) != 0.0 { a } else { b }),
             Op::Transpose(x) => stretched(*x, column, row),
             Op::Reshape(x) => values(*x)[index],
-            Op::Take(x, positions) => values(*x)[positions[index]],
+            Op::View(x, at) => values(*x)[at.at(index)],
             _ => return None,
         })
     };
@@ -101,7 +112,7 @@ fn delay_broadcasts(graph: &mut Graph, node: &Node) -> Option<Id> {
         Op::Broadcast(x) => x,
         Op::Unary(..) | Op::Binary(..) | Op::Select(..) => graph.elementwise(op),
         Op::Transpose(x) => graph.transpose(x),
-        Op::Reshape(x) | Op::Take(x, _) if graph.shape(x) == Shape::SCALAR => x,
+        Op::Reshape(x) | Op::View(x, _) if graph.shape(x) == Shape::SCALAR => x,
         _ => return None,
     };
     Some(graph.broadcast(small, node.shape))
@@ -158,6 +169,15 @@ fn cheapen_powers_and_divisions(graph: &mut Graph, node: &Node) -> Option<Id> {
             Some(graph.binary(Binary::Mul, x, reciprocal))
         }
         (Binary::Pow, 2.0) => Some(graph.binary(Binary::Mul, x, x)),
+        (Binary::Pow, -1.0) => {
+            let one = graph.scalar(1.0);
+            Some(graph.binary(Binary::Div, one, x))
+        }
+        (Binary::Pow, -2.0) => {
+            let one = graph.scalar(1.0);
+            let reciprocal = graph.binary(Binary::Div, one, x);
+            Some(graph.binary(Binary::Mul, reciprocal, reciprocal))
+        }
         (Binary::Pow, 3.0) => {
             let square = graph.binary(Binary::Mul, x, x);
             Some(graph.binary(Binary::Mul, square, x))
@@ -169,6 +189,21 @@ fn cheapen_powers_and_divisions(graph: &mut Graph, node: &Node) -> Option<Id> {
         }
         _ => None,
     }
+}
+
+/// A square's gradient is `x + x`. As `x·2` it can join other factors, such as a penalty's.
+fn double_by_multiplying(graph: &mut Graph, node: &Node) -> Option<Id> {
+    let Op::Binary(Binary::Add, x, same) = node.op else { return None };
+    let (x, factor) = match graph[x].op {
+        _ if x != same => return None,
+        Op::Binary(Binary::Mul, x, factor) | Op::Binary(Binary::Mul, factor, x)
+            if graph.shape(factor) == Shape::SCALAR =>
+        {
+            (x, graph.binary(Binary::Add, factor, factor))
+        }
+        _ => (x, graph.scalar(2.0)),
+    };
+    Some(graph.binary(Binary::Mul, x, factor))
 }
 
 /// True of powers of two whose reciprocal is a normal `f32`.
@@ -198,9 +233,60 @@ fn simplify_shapes(graph: &mut Graph, node: &Node) -> Option<Id> {
         (Op::Reshape(_), _) if from.is_vector() && node.shape.is_vector() => {
             Some(graph.transpose(x))
         }
-        (Op::Take(_, positions), _) if positions.iter().copied().eq(0..from.size()) => {
-            Some(graph.reshape(x, node.shape))
+        (&Op::Reduce(kind, axis, _), &Op::Transpose(inner)) => {
+            let reduced = graph.reduce(kind, axis.other(), inner);
+            Some(graph.transpose(reduced))
+        }
+        (Op::Reshape(_), Op::View(inner, at)) => {
+            Some(graph.add(Op::View(*inner, at.clone()), node.shape))
+        }
+        (Op::View(_, at), _) => {
+            let (inner, first) = graph.as_view(x)?;
+            Some(graph.view(inner, at.through(&first)?, node.shape))
         }
         _ => None,
     }
+}
+
+fn turn_negated_choices(graph: &mut Graph, node: &Node) -> Option<Id> {
+    let Op::Select(condition, a, b) = node.op else { return None };
+    let Op::Binary(Binary::Equal, x, zero) = graph[condition].op else { return None };
+    (graph.as_scalar(zero)? == 0.0).then(|| graph.elementwise(Op::Select(x, b, a)))
+}
+
+/// The gradient of a slice or a gather is mostly zeros. Adding it, or a multiple, need touch only the rest.
+fn add_in_place(graph: &mut Graph, node: &Node) -> Option<Id> {
+    let Op::Binary(kind @ (Binary::Add | Binary::Sub), a, b) = node.op else { return None };
+    if node.shape.size() <= SMALL || graph.shape(a) != graph.shape(b) {
+        return None;
+    }
+    let sparse = |id: Id| {
+        let (id, scale) = match graph[id].op {
+            Op::Binary(Binary::Mul, x, scale) | Op::Binary(Binary::Mul, scale, x)
+                if graph.shape(scale) == Shape::SCALAR =>
+            {
+                (x, Some(scale))
+            }
+            _ => (id, None),
+        };
+        let (Op::Place { base, part, .. } | Op::Scatter { base, values: part, .. }) = graph[id].op
+        else {
+            return None;
+        };
+        let is_zero =
+            matches!(graph[base].op, Op::Broadcast(zero) if graph.as_scalar(zero) == Some(0.0));
+        is_zero.then(|| (graph[id].op.clone(), part, scale))
+    };
+    let (base, (op, part, scale)) = match sparse(b) {
+        Some(found) => (a, found),
+        None => (b, sparse(a).filter(|_| kind == Binary::Add)?),
+    };
+    let part = scale.map_or(part, |scale| graph.binary(Binary::Mul, part, scale));
+    let part = if kind == Binary::Sub { graph.unary(Unary::Neg, part) } else { part };
+    let op = match op {
+        Op::Scatter { indices, axis, .. } => Op::Scatter { base, indices, values: part, axis },
+        Op::Place { at, .. } => Op::Place { base, part, at, blend: Blend::Add },
+        _ => return None,
+    };
+    Some(graph.add(op, node.shape))
 }

@@ -16,5 +16,6 @@ pub use init::{Init, Layer};
 pub(crate) use loss::surprise;
 pub use loss::{Answer, Loss, Objective};
 pub(crate) use network::Network;
+pub(crate) use optimizer::clipped;
 pub use optimizer::{Optimizer, Updates};
 pub use perceptron::{Activation, Perceptron};

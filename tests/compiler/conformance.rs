@@ -247,16 +247,19 @@ fn each_operation_matches_eager_burn_at_every_pair_of_extreme_values() {
     }
 }
 
-/// The inline `exp`, `log` and `tanh`, against the standard library over their whole ranges.
+/// The vector functions, against the standard library over their whole ranges.
 #[test]
 fn elementary_functions_are_accurate() {
     type Pair = (fn(Tensor<2>) -> Tensor<2>, fn(f64) -> f64);
-    let functions: [Pair; 5] = [
+    let functions: [Pair; 8] = [
         (|x| (-x.abs()).exp(), |x| (-x.abs()).exp()),
         (Tensor::exp, f64::exp),
         (Tensor::log, f64::ln),
         (Tensor::log1p, f64::ln_1p),
         (Tensor::tanh, f64::tanh),
+        (Tensor::erf, libm::erf),
+        (Tensor::sin, f64::sin),
+        (Tensor::cos, f64::cos),
     ];
     let mut random = Random::new(1);
     for (precision, epsilon, smallest, powers) in [

@@ -5,9 +5,12 @@
 mod casts;
 mod conformance;
 mod functions;
+mod gradients;
+mod loops;
 mod misuse;
 mod modules;
 mod operations;
+mod randomness;
 mod reference;
 mod rewrites;
 mod safety;

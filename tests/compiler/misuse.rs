@@ -2,8 +2,7 @@
 
 use std::sync::Mutex;
 
-use rosenblatt::burn::nn::{DropoutConfig, LinearConfig};
-use rosenblatt::burn::tensor::{Device, Distribution, FloatDType, Tensor};
+use rosenblatt::burn::tensor::{Device, FloatDType, Tensor};
 use rosenblatt::{
     Backend, Batches, Matrix, Optimizer, Outputs, Precision, Shared, Tracer, Updates, function,
 };
@@ -78,19 +77,23 @@ fn an_index_out_of_range() {
             assert_eq!(first.unwrap().sum(), 6.0);
         }
     }
-    assert_refused(&["computed indices"], |_, x, _| x.clone().gather(1, (x * 2.0).int()));
+    // One that is computed is found as the step runs, which then changes nothing.
+    for (scale, rows) in [(2.0, 2), (-1.0, 2), (2.0, 2000)] {
+        assert_refused(&["is used as an index"], |g, x, w| {
+            g.update(w, g.get(w) + 1);
+            let indices = (x * scale * rows as f64).int().reshape([6]);
+            Tensor::<2>::ones([rows, 1], g.device()).select(0, indices)
+        });
+    }
 }
 
 #[test]
 fn an_operation_that_the_compiler_lacks() {
-    assert_refused(&["`CumSum`"], |_, x, _| x.cumsum(0));
+    assert_refused(&["`CumProd`"], |_, x, _| x.cumprod(0));
     assert_refused(&["`Sort`"], |_, x, _| x.sort(0));
     assert_refused(&["`ArcTan`"], |_, x, _| x.atan());
     assert_refused(&["`DivScalar` on integers"], |_, x, _| (x.int() / 2).float());
     assert_refused(&["f16", "f32"], |_, x, _| x.cast(FloatDType::F16).cast(FloatDType::F32));
-    assert_refused(&["`Random`"], |_, x, _| x.random_like(Distribution::Default));
-    assert_refused(&["`Random`", "Dropout"], |_, x, _| DropoutConfig::new(0.5).init().forward(x));
-    assert_refused(&["`Random`"], |g, x, _| LinearConfig::new(2, 1).init(g.device()).forward(x));
     assert_refused(&["no entries"], |g, _, _| Tensor::<2>::zeros([0, 2], g.device()));
 }
 
@@ -101,13 +104,10 @@ fn a_gradient_that_does_not_exist() {
     assert_refused(&unused, |g, x, w| g.grad(&x.matmul(g.get(w).detach()).sum(), [w]));
     assert_refused(&unused, |g, _, w| g.grad(&g.get(w).greater_elem(0).float().sum(), [w]));
     assert_refused(&["one number", "[3, 1]"], |g, x, w| g.grad(&x.matmul(g.get(w)), [w]));
-    assert_refused(&["two costs"], |g, x, w| {
-        let z = x.matmul(g.get(w)).exp();
-        (g.grad(&z.clone().sum(), [w]), g.grad(&z.mean(), [w]))
-    });
-    assert_refused(&["gradient of a gradient"], |g, _, w| {
-        let [first] = g.grad(&g.get(w).square().sum(), [w]);
-        g.grad(&(first * g.get(w)).sum(), [w])
+    assert_refused(&unused, |g, x, w| g.grads(&x.sum(), std::slice::from_ref(w)).remove(0));
+    assert_refused(&["require_grad"], |g, x, w| {
+        let z = x.matmul(g.get(w));
+        g.grad_of(&z.clone().square().sum(), &z)
     });
 }
 

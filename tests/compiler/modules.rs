@@ -1,12 +1,17 @@
 //! Burn's own modules and losses, compiled, against the same steps under eager autodiff.
 
 use rosenblatt::burn;
-use rosenblatt::burn::module::{Module, ModuleMapper, Param};
+use rosenblatt::burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
+use rosenblatt::burn::nn::attention::generate_autoregressive_mask;
+use rosenblatt::burn::nn::conv::Conv2dConfig;
 use rosenblatt::burn::nn::loss::{
     BinaryCrossEntropyLossConfig, CrossEntropyLossConfig, MseLoss, Reduction,
 };
+use rosenblatt::burn::nn::pool::AvgPool2dConfig;
+use rosenblatt::burn::nn::transformer::{TransformerEncoderConfig, TransformerEncoderInput};
 use rosenblatt::burn::nn::{
-    BatchNormConfig, DropoutConfig, Gelu, LayerNorm, LayerNormConfig, Linear, LinearConfig,
+    BatchNormConfig, DropoutConfig, EmbeddingConfig, Gelu, GruConfig, LayerNorm, LayerNormConfig,
+    Linear, LinearConfig, LstmConfig,
 };
 use rosenblatt::burn::tensor::activation::relu;
 use rosenblatt::burn::tensor::{Device, Gradients, Tensor};
@@ -157,11 +162,7 @@ fn dropout_and_running_statistics_never_vanish_silently() {
     };
     let dropout = DropoutConfig::new(0.5).init();
     assert_eq!(through(dropout.valid()).unwrap(), x);
-    assert!(through(dropout).unwrap_err().to_string().contains("Dropout"));
-
-    let norm = SharedModule::new(BatchNormConfig::new(2).init(&Device::flex()));
-    let refused = function(&backend, |g, [x]| g.module(&norm).forward(x)).call([&x]);
-    assert!(refused.unwrap_err().to_string().contains("BatchNorm"));
+    assert_ne!(through(dropout).unwrap(), x);
 }
 
 #[test]
@@ -210,4 +211,123 @@ fn any_burn_device_is_a_backend() {
     let backend = Backend::device(&Device::flex().autodiff()).with_precision(Precision::F64);
     let third = function(&backend, |_, [x]| x / 3).call([&1.0.into()]).unwrap();
     assert_eq!((backend.name(), third.sum()), ("device", 1.0 / 3.0));
+}
+
+/// Every parameter and running statistic.
+fn all_numbers(module: &impl Module) -> Vec<f64> {
+    struct Numbers(Vec<f64>);
+    impl ModuleVisitor for Numbers {
+        fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+            self.0.extend(numbers(&param.val()));
+        }
+    }
+    let mut all = Numbers(Vec::new());
+    module.valid().visit(&mut all);
+    all.0
+}
+
+#[track_caller]
+fn assert_trains_as_eager_burn<M: Module>(
+    start: M,
+    [x, t]: [Matrix; 2],
+    cost: fn(&M, Tensor<2>, Tensor<2>) -> Tensor<1>,
+) {
+    let before = all_numbers(&start);
+    for backend in backends(Precision::F32) {
+        let (expected, found) = train_both_ways(&backend, &start, [&x, &t], cost);
+        assert_close(
+            &all_numbers(&found),
+            &all_numbers(&expected),
+            0.0,
+            5e-5,
+            &format!("{backend:?}"),
+        );
+        assert!(all_numbers(&found) != before && all_numbers(&start) == before);
+    }
+}
+
+fn noise(rows: usize, columns: usize) -> Matrix {
+    let mut random = Random::new(columns as u64);
+    Matrix::from_fn(rows, columns, |_, _| random.uniform(-1.0, 1.0))
+}
+
+fn error<const D: usize>(y: Tensor<D>, t: Tensor<2>) -> Tensor<1> {
+    (y.reshape(t.dims()) - t).square().mean()
+}
+
+#[test]
+fn convolutions_and_batch_norm_train_on_any_backend() {
+    let device = Device::flex();
+    let start = (
+        Conv2dConfig::new([1, 3], [3, 3]).init(&device),
+        BatchNormConfig::new(3).init(&device),
+        LinearConfig::new(27, 2).init(&device),
+    );
+    assert_trains_as_eager_burn(start, [noise(5, 64), noise(5, 2)], |(conv, norm, last), x, t| {
+        let h = norm.forward(conv.forward(x.reshape([5, 1, 8, 8]))).tanh();
+        error(last.forward(AvgPool2dConfig::new([2, 2]).init().forward(h).reshape([5, 27])), t)
+    });
+}
+
+#[test]
+fn sequences_train_on_any_backend() {
+    let device = Device::flex();
+    let start = (
+        EmbeddingConfig::new(300, 6).init(&device),
+        LstmConfig::new(6, 5, true).init(&device),
+        GruConfig::new(5, 4, true).init(&device),
+    );
+    let tokens = Matrix::from_fn(3, 7, |row, column| ((row * 7 + column) * 41 % 150 * 2) as f64);
+    assert_trains_as_eager_burn(start, [tokens, noise(3, 28)], |(words, first, second), x, t| {
+        error(second.forward(first.forward(words.forward(x.int()), None).0, None), t)
+    });
+}
+
+#[test]
+fn masked_attention_trains_on_any_backend() {
+    let start = TransformerEncoderConfig::new(12, 20, 3, 1).with_dropout(0.0).init(&Device::flex());
+    assert_trains_as_eager_burn(
+        start,
+        [noise(2, 9 * 12), noise(1, 2 * 9 * 12)],
+        |encoder, x, t| {
+            let mask = generate_autoregressive_mask(2, 9, &x.device());
+            error(
+                encoder
+                    .forward(TransformerEncoderInput::new(x.reshape([2, 9, 12])).mask_attn(mask)),
+                t,
+            )
+        },
+    );
+}
+
+#[test]
+fn each_use_of_a_batch_norm_moves_its_statistics_and_valid_reads_them() {
+    let model = (
+        BatchNormConfig::new(1).with_momentum(0.5).init(&Device::flex()),
+        DropoutConfig::new(0.9).init(),
+    );
+    let (shared, x) = (SharedModule::new(model), Matrix::from([[2.0], [6.0]]));
+    let mut twice = function(&Backend::default(), |g, [x]| {
+        let cost = (g.module(&shared).0.forward(x.clone())
+            + g.module(&shared).0.forward(x.clone() * 2))
+        .sum();
+        (g.grads(&cost, shared.parameters()).remove(1), g.module(&shared).valid().1.forward(x))
+    });
+    assert_eq!(twice.call([&x]).unwrap(), (4.0.into(), x.clone()));
+    // From 0 and 1, halfway to 4 and 4, and then to 8 and 16.
+    assert_eq!(all_numbers(&shared.module()), [1.0, 0.0, 5.0, 9.25]);
+    let mut judge = function(&Backend::default(), |g, [x]| {
+        [g.valid(&shared), g.module(&shared).valid()]
+            .map(|(norm, dropout)| dropout.forward(norm.forward(x.clone())))
+    });
+    for found in judge.call([&x]).unwrap() {
+        assert_close(
+            &found.to_vec(),
+            &[-3.0, 1.0].map(|gap| gap / 9.25f64.sqrt()),
+            1e-5,
+            0.0,
+            "valid",
+        );
+    }
+    assert_eq!(all_numbers(&shared.module())[2..], [5.0, 9.25]);
 }

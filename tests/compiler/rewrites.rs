@@ -1,7 +1,7 @@
 //! What the rewrites do to a graph. `conformance` checks the same expressions at extreme values.
 
 use rosenblatt::burn::tensor::Tensor;
-use rosenblatt::{Backend, Shape, Shared, Tracer, function};
+use rosenblatt::{Backend, Matrix, Precision, Shape, Shared, Tracer, function};
 
 /// The operations left of `body`, for an input of 3 by 2.
 fn optimized(body: fn(&Tracer, Tensor<2>) -> Tensor<2>) -> Vec<String> {
@@ -74,4 +74,43 @@ fn a_step_prints_as_text_and_as_dot() {
         dot.contains(r#"n1 [label="w\"\n[2, 1]""#) && dot.contains("n1 -> n2 [label=\"2\"];"),
         "{dot}"
     );
+}
+
+#[test]
+fn one_rows_clipped_and_penalised_step_never_forms_its_gradient() {
+    for (backend, inputs) in crate::backends(Precision::F64)
+        .into_iter()
+        .flat_map(|backend| [(backend.clone(), 3), (backend, 90)])
+    {
+        let start = Matrix::from_fn(inputs, 2, |row, column| (row + column) as f64 / 50.0);
+        let (w, x) = (
+            Shared::new(start.clone()),
+            Matrix::from_fn(1, inputs, |_, column| 1.0 - column as f64 / 2.0),
+        );
+        let mut step = function(&backend, |g, [x, d]| {
+            let gradient = x.transpose().matmul(d);
+            let clipped = gradient.clone() * gradient.square().sum().sqrt().recip().unsqueeze();
+            let [penalty] = g.grad(&(g.get(&w).square() * 0.15).sum(), [&w]);
+            g.update(&w, g.get(&w) - (clipped + penalty) * 0.1);
+        });
+        let text = step.graphs([x.shape(), Shape::new(1, 2)]).unwrap().optimized.to_string();
+        // The product, the decay, their sum and the new weights.
+        assert_eq!(
+            text.lines().skip(1).filter(|line| line.ends_with(&format!("[{inputs}, 2]"))).count(),
+            4,
+            "{text}"
+        );
+        step.call([&x, &Matrix::from([[3.0, -4.0]])]).unwrap();
+        let norm = 5.0 * x.iter().map(|x| x * x).sum::<f64>().sqrt();
+        let moved = |i, j: usize| {
+            0.97 * start.get(i, j).unwrap() - 0.1 * x.get(0, i).unwrap() * [3.0, -4.0][j] / norm
+        };
+        crate::assert_close(
+            &w.value().to_vec(),
+            &Matrix::from_fn(inputs, 2, moved).to_vec(),
+            0.0,
+            1e-13,
+            "the step",
+        );
+    }
 }

@@ -38,8 +38,8 @@ fn threaded_products_and_gathers_match_plain_loops() {
     let mut random = Random::new(1);
     let mut order: Vec<u32> = (0..ROWS as u32).collect();
     random.shuffle(&mut order);
-    // Threads divide the lines of a wide result, and the length of a narrow one.
-    for (inputs, outputs) in [(301, 101), (3001, 7)] {
+    // Threads divide the lines of a wide result, the length of a narrow one, or slabs of tall weights.
+    for (inputs, outputs) in [(301, 101), (3001, 7), (1204, 19)] {
         // Small whole numbers multiply and add exactly, in any order.
         let mut whole =
             |rows, columns| Matrix::from_fn(rows, columns, |_, _| random.below(7) as f64 - 3.0);

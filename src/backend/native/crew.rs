@@ -25,7 +25,8 @@ struct Inbox(AtomicPtr<()>);
 const TAKEN: *mut () = std::ptr::dangling_mut();
 
 /// More threads than this would get too little of a product each.
-const MOST_HELPERS: usize = 7;
+pub(super) const MOST_THREADS: usize = 8;
+const MOST_HELPERS: usize = MOST_THREADS - 1;
 
 #[derive(Default)]
 pub(super) struct Crew {

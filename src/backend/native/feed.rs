@@ -1,10 +1,10 @@
-//! Feeds rows to compiled code: in order, shuffled one by one, or gathered into batches.
+//! Feeds rows to a step: in order, shuffled one by one, or gathered into batches.
 
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
-use super::{Program, crew, simd};
+use super::{Engine, Program, crew, simd};
 use crate::buffer::{Buffer, LINE};
 use crate::matrix::Matrix;
 use crate::shape::Shape;
@@ -36,11 +36,35 @@ impl Program {
     /// The inputs must hold those blocks, and the outputs have room for them.
     #[inline]
     pub(super) unsafe fn advance(&mut self, pointers: &mut [*mut u8], blocks: &[u32]) {
-        // SAFETY: passed on from the caller; the frame was sized by the code's emitter.
-        unsafe { (self.code).run(pointers, blocks) };
+        match &self.engine {
+            Engine::Code(code) => {
+                // SAFETY: passed on from the caller; the frame was sized by the code's emitter.
+                unsafe { code.run(pointers, blocks) };
+                self.pass_outputs(pointers, blocks.len());
+            }
+            Engine::Tasks(tasks) => {
+                let starts: SmallVec<[*mut u8; 4]> = pointers[..self.inputs.len()].into();
+                for &block in blocks {
+                    for ((pointer, start), shape) in
+                        pointers.iter_mut().zip(&starts).zip(&self.inputs)
+                    {
+                        *pointer = start
+                            .wrapping_add(block as usize * shape.size() * self.precision.size());
+                    }
+                    // SAFETY: passed on from the caller; the frame came with the tasks.
+                    unsafe { tasks.run(pointers, self.dice.advance(1)) };
+                    self.pass_outputs(pointers, 1);
+                }
+                pointers[..starts.len()].copy_from_slice(&starts);
+            }
+        }
+    }
+
+    #[inline]
+    fn pass_outputs(&self, pointers: &mut [*mut u8], steps: usize) {
         let outputs = &mut pointers[self.inputs.len() + self.states.len()..];
         for (pointer, shape) in outputs.iter_mut().zip(&self.outputs) {
-            *pointer = pointer.wrapping_add(blocks.len() * shape.size() * self.precision.size());
+            *pointer = pointer.wrapping_add(steps * shape.size() * self.precision.size());
         }
     }
 

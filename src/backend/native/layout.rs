@@ -1,13 +1,13 @@
 //! How a matrix lies in the native backend's memory.
 //!
-//! A matrix is stored as lines along its longer axis, each padded to whole cache lines. So
+//! For generated code, a matrix is stored as lines along its longer axis, each padded to whole cache lines. So
 //! weights lie along the feature axis, matrices of one shape agree in layout, and the longest
 //! dimension of a product is contiguous in both matrices that have it. Padding holds garbage.
 
 use crate::buffer::{Buffer, LINE};
 use crate::graph::Axis;
 use crate::matrix::Matrix;
-use crate::precision::Precision;
+use crate::precision::{Precision, Real};
 use crate::shape::Shape;
 
 /// The distance in numbers between neighbours. It is 0 along an axis of size 1, which stretches.
@@ -35,7 +35,7 @@ impl Strides {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Layout {
+pub(super) struct Layout {
     /// The axis whose entries are neighbours in memory.
     pub(super) along: Axis,
     pub(super) length: usize,
@@ -92,29 +92,72 @@ impl Layout {
         }
     }
 
-    pub(crate) fn pack(matrix: &Matrix, precision: Precision) -> Buffer {
-        let layout = Self::of(matrix.shape(), precision);
-        let mut buffer = Buffer::zeroed(layout.bytes(precision));
-        let bytes = buffer.values_mut();
-        for (offset, value) in layout.offsets(matrix.shape()).zip(matrix.iter()) {
-            precision.write(bytes, offset, value);
-        }
-        buffer
-    }
-
-    pub(crate) fn unpack(buffer: &Buffer, shape: Shape, precision: Precision) -> Matrix {
-        let mut matrix = Matrix::zeroed(shape, precision);
-        let (source, target) = (buffer.values(), matrix.padded_bytes_mut());
-        for (index, offset) in Self::of(shape, precision).offsets(shape).enumerate() {
-            precision.write(target, index, precision.read(source, offset));
-        }
-        matrix
-    }
-
     /// Where each entry lies, row by row.
     pub(super) fn offsets(self, shape: Shape) -> impl Iterator<Item = usize> {
         let strides = self.strides();
         (0..shape.rows)
             .flat_map(move |row| (0..shape.columns).map(move |column| strides.offset(row, column)))
+    }
+}
+
+/// How a shared variable is kept for the native backend.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Arrangement {
+    /// In [`Layout::of`] its shape, for generated code.
+    Lines,
+    /// As a [`Matrix`] is, for tasks.
+    Rows,
+}
+
+impl Arrangement {
+    fn layout(self, shape: Shape, precision: Precision) -> Layout {
+        match self {
+            Self::Lines => Layout::of(shape, precision),
+            Self::Rows => Layout::packed(shape),
+        }
+    }
+
+    pub(crate) fn pack(self, matrix: &Matrix, precision: Precision) -> Buffer {
+        let (shape, matrix) = (matrix.shape(), matrix.to_precision(precision));
+        let layout = self.layout(shape, precision);
+        let mut buffer = Buffer::zeroed(layout.bytes(precision));
+        rearrange(
+            shape,
+            precision,
+            (matrix.bytes(), Layout::packed(shape)),
+            (buffer.values_mut(), layout),
+        );
+        buffer
+    }
+
+    pub(crate) fn unpack(self, buffer: &Buffer, shape: Shape, precision: Precision) -> Matrix {
+        let mut matrix = Matrix::zeroed(shape, precision);
+        rearrange(
+            shape,
+            precision,
+            (buffer.values(), self.layout(shape, precision)),
+            (matrix.padded_bytes_mut(), Layout::packed(shape)),
+        );
+        matrix
+    }
+}
+
+fn rearrange(shape: Shape, precision: Precision, from: (&[u8], Layout), to: (&mut [u8], Layout)) {
+    fn of<T: Real>(shape: Shape, from: (&[u8], Layout), to: (&mut [u8], Layout)) {
+        let (source, target): (&[T], &mut [T]) =
+            (bytemuck::cast_slice(from.0), bytemuck::cast_slice_mut(to.0));
+        let (from, to) = (from.1.strides(), to.1.strides());
+        if from == to {
+            return target[..shape.size()].copy_from_slice(&source[..shape.size()]);
+        }
+        for row in 0..shape.rows {
+            (0..shape.columns).for_each(|column| {
+                target[to.offset(row, column)] = source[from.offset(row, column)]
+            });
+        }
+    }
+    match precision {
+        Precision::F32 => of::<f32>(shape, from, to),
+        Precision::F64 => of::<f64>(shape, from, to),
     }
 }

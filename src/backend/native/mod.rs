@@ -1,23 +1,29 @@
-//! The native backend: Cranelift compiles the step and its loop, and kernels do large products.
+//! The native backend, which runs a step as generated code or as a list of `tasks`.
 //!
-//! `plan` groups the graph into jobs, `emit` writes their instructions, `code` owns the result,
-//! and `feed` gives it rows. This file checks all that the code takes on trust.
+//! For code, `plan` groups the graph into jobs, `emit` writes their instructions, and `code` owns
+//! the result. `feed` gives rows to either. This file checks all that they take on trust.
 
+mod arithmetic;
 mod code;
 mod crew;
 mod emit;
+mod engine;
 mod feed;
 mod kernel;
 mod layout;
+mod math;
 mod operand;
 mod plan;
 mod product;
 mod simd;
+mod tasks;
+mod wide;
 
 use std::sync::{Arc, MutexGuard};
 
 use smallvec::SmallVec;
 
+use super::dice::Dice;
 use super::steps::{Order, Steps};
 use super::storage::Storage;
 use crate::buffer::Buffer;
@@ -30,13 +36,19 @@ use code::Code;
 use crew::Crew;
 use feed::IN_ORDER;
 use kernel::WORK_PER_THREAD;
+use tasks::Tasks;
 
 pub(super) use code::is_supported;
-pub(super) use layout::Layout;
-pub(super) use simd::Level;
+pub(super) use engine::Tuning;
+pub(super) use layout::Arrangement;
+
+enum Engine {
+    Code(Code),
+    Tasks(Tasks),
+}
 
 pub(crate) struct Program {
-    code: Code,
+    engine: Engine,
     /// Constants and intermediate results.
     frame: Buffer,
     /// How far into `frame` the code's offsets start.
@@ -49,28 +61,44 @@ pub(crate) struct Program {
     /// For each input, room to bring a shuffled batch together.
     staging: Vec<Buffer>,
     crew: Arc<Crew>,
-    /// Multiply-adds in its largest product.
-    largest_product: usize,
+    /// The threads that its largest piece of work is worth, and that all such are worth together.
+    most_threads: usize,
+    all_threads: usize,
+    /// Those of the next step.
+    dice: Dice,
 }
 
 type Pointers = SmallVec<[*mut u8; 16]>;
 
 impl Program {
     /// `graph` must have been verified.
-    pub(super) fn new(graph: &Graph, level: Level) -> Result<Self> {
-        let jobs = plan::plan(graph);
-        let (mut frame, crew) = (emit::Frame::default(), Arc::default());
-        let work = graph.nodes().map(|(_, node)| match node.op {
-            Op::MatMul(a, _) => node.shape.size().saturating_mul(graph.shape(a).columns),
-            _ => 0,
-        });
-        let code = Code::compile(level, |function| {
-            emit::steps(function, graph, &jobs, level, &crew, &mut frame)
-        })?;
-        let (frame, origin) = frame.allocate(graph);
+    pub(super) fn new(graph: &Graph, tuning: Tuning) -> Result<Self> {
+        let (level, crew) = (tuning.level, Arc::default());
+        let (engine, frame, origin, mut threads): (_, _, _, Vec<usize>) = match tuning.jobs(graph) {
+            Some(jobs) => {
+                let mut frame = emit::Frame::default();
+                let code = Code::compile(level, |function| {
+                    emit::steps(function, graph, &jobs, level, &crew, &mut frame)
+                })?;
+                let threads = graph.nodes().map(|(_, node)| match node.op {
+                    Op::MatMul(a, _) => {
+                        node.shape.size().saturating_mul(graph.shape(a).columns) / WORK_PER_THREAD
+                    }
+                    _ => 0,
+                });
+                let (frame, origin) = frame.allocate(graph);
+                (Engine::Code(code), frame, origin, threads.collect())
+            }
+            None => {
+                let (tasks, frame) = Tasks::new(graph, level, &crew)?;
+                let threads = tasks.threads().collect();
+                (Engine::Tasks(tasks), frame, 0, threads)
+            }
+        };
+        threads.retain(|&threads| threads > 1);
         let states = graph.states.iter();
         Ok(Self {
-            code,
+            engine,
             frame,
             origin,
             precision: graph.precision,
@@ -79,8 +107,14 @@ impl Program {
             outputs: graph.outputs.iter().map(|&id| graph.shape(id)).collect(),
             staging: Vec::new(),
             crew,
-            largest_product: work.max().unwrap_or(0),
+            most_threads: threads.iter().copied().max().unwrap_or(1),
+            all_threads: threads.into_iter().fold(0, usize::saturating_add),
+            dice: Dice::new(0),
         })
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.frame.values::<u8>().len()
     }
 
     /// Runs `steps`, updating `states`, and appends each output, stacked over the steps.
@@ -106,12 +140,18 @@ impl Program {
             let stacked = Shape::new(shape.rows.saturating_mul(steps.count()), shape.columns);
             results.push(Matrix::zeroed(stacked, self.precision));
         }
+        let (arrangement, stack) = match &self.engine {
+            Engine::Code(code) => (Arrangement::Lines, code.stack),
+            Engine::Tasks(_) => (Arrangement::Rows, 0),
+        };
         let mut pointers = Pointers::new();
         for input in inputs {
             pointers.push(input.padded_bytes().as_ptr().cast_mut());
         }
         for (storage, &(_, updated)) in states.iter_mut().zip(&self.states) {
-            pointers.push(storage.native(self.precision, updated).values_mut().as_mut_ptr());
+            pointers.push(
+                storage.native(self.precision, arrangement, updated).values_mut().as_mut_ptr(),
+            );
         }
         for output in &mut results[first..] {
             pointers.push(output.padded_bytes_mut().as_mut_ptr());
@@ -119,13 +159,13 @@ impl Program {
         pointers.push(self.frame.values_mut::<u8>().as_mut_ptr().wrapping_add(self.origin));
 
         // Waking a helper takes about as long as eight threads' worth of a product.
-        let threads = self.largest_product / WORK_PER_THREAD;
-        let _shift = (threads > 1 && threads.saturating_mul(steps.count()) >= 8)
-            .then(|| self.crew.enlist(threads - 1));
+        let _shift = (self.all_threads.saturating_mul(steps.count()) >= 8)
+            .then(|| self.crew.enlist(self.most_threads - 1));
+        self.dice = steps.dice;
 
         // SAFETY: every shape and precision was checked above, `Steps` has checked its rows, the
         // outputs have room for every step, and the locks make the shared variables ours alone.
-        code::with_stack(self.code.stack, || unsafe {
+        code::with_stack(stack, || unsafe {
             match steps.scan() {
                 None => self.advance(&mut pointers, &IN_ORDER[..1]),
                 Some((Order::Range(rows), _)) => {

@@ -40,7 +40,7 @@ pub(super) enum Work {
     /// A product small enough to write out.
     SmallProduct(Operand, Operand),
     Product(Box<Method>),
-    /// A reshape, take or concatenation.
+    /// A reshape, a view or a placing.
     Move,
 }
 
@@ -56,10 +56,7 @@ enum Demand {
 
 /// The jobs of one step, in order.
 pub(super) fn plan(graph: &Graph) -> Vec<Job> {
-    let mut uses = vec![0; graph.node_count()];
-    let operands = graph.nodes().flat_map(|(_, node)| node.op.operands());
-    (operands.chain(graph.results())).for_each(|id| uses[id.0] += 1);
-
+    let uses = graph.uses();
     let mut demands = vec![Demand::None; graph.node_count()];
     (graph.results()).for_each(|id| demands[id.0] = Demand::Stored);
     let mut jobs: Vec<Job> = Vec::new();

@@ -11,6 +11,8 @@ pub(super) struct Update {
     base: Id,
     scale: Option<Id>,
     subtracts: bool,
+    /// Whether it is `base ± (product + scale · base)` instead, with a column times a row.
+    scales_base: bool,
 }
 
 impl Update {
@@ -29,14 +31,27 @@ impl Update {
                 .map(|(product, scale)| (product, Some(scale))),
             _ => None,
         };
+        let decayed_product = |base: Id, x: Id| {
+            let Op::Binary(Binary::Add, product, decay) = graph[x].op else { return None };
+            let (&Op::MatMul(column, _), &Op::Binary(Binary::Mul, same, scale)) =
+                (&graph[product].op, &graph[decay].op)
+            else {
+                return None;
+            };
+            let fits =
+                [x, product, decay].into_iter().all(is_own) && same == base && is_scale(scale);
+            (fits && graph.shape(column).columns == 1).then_some((product, Some(scale)))
+        };
         let matched = |base: Id, term: Id, subtracts: bool| {
-            let (product, scale) = scaled_product(term)?;
+            let decayed = decayed_product(base, term);
+            let (product, scale) = decayed.or_else(|| scaled_product(term))?;
             let has_result_layout = !matches!(graph[base].op, Op::Input(_) | Op::Transpose(_));
             (graph.shape(base) == shape && has_result_layout).then_some(Self {
                 product,
                 base,
                 scale,
                 subtracts,
+                scales_base: decayed.is_some(),
             })
         };
         match graph[id].op {
@@ -56,6 +71,7 @@ pub(super) struct Method {
     /// A column with one factor for each line, or a single number.
     pub(super) scale: Option<Operand>,
     pub(super) subtracts: bool,
+    pub(super) scales_base: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -89,6 +105,7 @@ impl Method {
             base: None,
             scale: None,
             subtracts: false,
+            scales_base: false,
         };
         let sums = method(Form::ScaledSums, None, Axis::Columns);
         let dots = method(Form::Dots, Some(Axis::Columns), Axis::Rows);
@@ -109,6 +126,7 @@ impl Method {
             base: Some(Operand::of(graph, update.base)),
             scale: update.scale.map(as_column),
             subtracts: update.subtracts,
+            scales_base: update.scales_base,
             ..method
         })
     }

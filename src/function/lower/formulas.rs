@@ -2,10 +2,12 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
-use burn::tensor::Slice;
+use burn::tensor::Distribution;
 
-use super::tensor::{Tensors, Term, Value, map_indices, position, with_length};
-use crate::graph::{Reduction, Unary};
+use super::slices::narrowing;
+use super::tensor::{Tensors, Term, Value};
+use crate::graph::{Blend, Op, Reduction, Unary};
+use crate::shape::Shape;
 
 impl Tensors {
     pub(super) fn neg(&mut self, x: &Value) -> Value {
@@ -132,96 +134,76 @@ impl Tensors {
         self.min(&candidates, Some(axis))
     }
 
-    /// Whether each of `indices`, given a new axis after `axis`, names each of `count` places.
-    /// Indexing as a masked sum needs no memory access that depends on data.
-    fn hits(&mut self, indices: &Value, axis: usize, count: usize) -> Value {
-        let indices = self.with_new_axis(indices, axis + 1);
-        let places = self.counting(&with_length(&indices.dims, axis + 1, count), axis + 1);
-        self.equal(&indices, &places)
+    /// Each entry plus those before it along `axis`, in as many rounds as the length has bits.
+    pub(super) fn cumulative_sum(&mut self, x: &Value, axis: usize) -> Value {
+        let shifts = std::iter::successors(Some(1), |shift| Some(2 * shift));
+        shifts.take_while(|&shift| shift < x.dims[axis]).fold(x.clone(), |sums, shift| {
+            let kept = x.dims[axis] - shift;
+            let earlier = self.narrow(&sums, axis, 0..kept);
+            self.place(&sums, narrowing(&x.dims, axis, shift..x.dims[axis]), &earlier, Blend::Add)
+        })
     }
 
-    fn with_new_axis(&mut self, x: &Value, axis: usize) -> Value {
-        let mut dims = x.dims.clone();
-        dims.insert(axis, 1);
-        self.reshape(x, &dims)
+    pub(super) fn softmax(&mut self, x: &Value, axis: usize) -> Value {
+        let (_, powers, total) = self.softmax_parts(x, axis);
+        self.div(&powers, &total)
     }
 
-    pub(super) fn gather(
+    pub(super) fn log_softmax(&mut self, x: &Value, axis: usize) -> Value {
+        let (shifted, _, total) = self.softmax_parts(x, axis);
+        let log = self.unary(Unary::Log, &total);
+        self.sub(&shifted, &log)
+    }
+
+    /// `x` less its largest along `axis`, the exponential of that, and the sum of that.
+    fn softmax_parts(&mut self, x: &Value, axis: usize) -> (Value, Value, Value) {
+        let largest = self.max(x, Some(axis));
+        let shifted = self.sub(x, &largest);
+        let powers = self.unary(Unary::Exp, &shifted);
+        let total = self.sum(&powers, Some(axis));
+        (shifted, powers, total)
+    }
+
+    /// `(x - mean) / √(variance + epsilon)`
+    pub(super) fn standardised(
         &mut self,
         x: &Value,
-        axis: usize,
-        indices: &Value,
-        dims: &[usize],
+        mean: &Value,
+        variance: &Value,
+        epsilon: f64,
     ) -> Value {
-        let (hits, x) = (self.hits(indices, axis, x.dims[axis]), self.with_new_axis(x, axis));
-        let chosen = self.select(&hits, &x, 0.0);
-        let sum = self.sum(&chosen, Some(axis + 1));
-        self.reshape(&sum, dims)
+        let padded = self.add(variance, epsilon);
+        let deviation = self.unary(Unary::Sqrt, &padded);
+        let (centred, factor) = (self.sub(x, mean), self.div(1.0, &deviation));
+        self.mul(&centred, &factor)
     }
 
-    pub(super) fn scatter_add(
-        &mut self,
-        x: &Value,
-        axis: usize,
-        indices: &Value,
-        values: &Value,
-    ) -> Value {
-        let hits = self.hits(indices, axis, x.dims[axis]);
-        let values = self.with_new_axis(values, axis + 1);
-        let spread = self.select(&hits, &values, 0.0);
-        let sum = self.sum(&spread, Some(axis));
-        let sum = self.reshape(&sum, &x.dims);
-        self.add(x, &sum)
-    }
-
-    /// Indices of rank 1 along `axis` of a tensor like `x`, so that `select` becomes `gather`.
-    pub(super) fn along(&mut self, indices: &Value, x: &Value, axis: usize) -> Value {
-        self.reshape(indices, &with_length(&vec![1; x.dims.len()], axis, indices.dims[0]))
-    }
-
-    pub(super) fn slice(&mut self, x: &Value, slices: &[Slice], dims: &[usize]) -> Value {
-        if dims == x.dims && !slices.iter().any(Slice::is_reversed) {
-            return x.clone();
+    /// Draws from a stream of its own, so that no two draws are ever merged.
+    fn uniform(&mut self, dims: &[usize]) -> Value {
+        self.streams += 1;
+        Value {
+            id: self.graph.add(Op::Random(self.streams), Shape::of_tensor(dims)),
+            dims: dims.to_vec(),
         }
-        self.take(x, dims, |index, axis| sliced(x, slices, index, axis))
     }
 
-    pub(super) fn slice_assign(&mut self, x: &Value, slices: &[Slice], part: &Value) -> Value {
-        let size: usize = x.dims.iter().product();
-        let mut positions: Vec<usize> = (0..size).collect();
-        let targets = map_indices(&part.dims, |index| {
-            position(&x.dims, (0..index.len()).map(|axis| sliced(x, slices, index, axis)))
-        });
-        for (from, to) in targets.into_iter().enumerate() {
-            positions[to] = size + from;
-        }
-        let both = self.chain(x, std::slice::from_ref(part));
-        self.take_positions(both, &x.dims, positions)
+    pub(super) fn random(&mut self, distribution: Distribution, dims: &[usize]) -> Value {
+        let unit = self.uniform(dims);
+        let (origin, scale, standard) = match distribution {
+            Distribution::Default => return unit,
+            Distribution::Bernoulli(probability) => return self.less(&unit, probability),
+            Distribution::Uniform(low, high) => (low, high - low, unit),
+            // Box and Muller's method.
+            Distribution::Normal(mean, deviation) => {
+                let (above_zero, turns) = (self.sub(1.0, &unit), self.uniform(dims));
+                let (log, angle) = (self.unary(Unary::Log, &above_zero), self.mul(&turns, TAU));
+                let square = self.mul(&log, -2.0);
+                let (radius, cosine) =
+                    (self.unary(Unary::Sqrt, &square), self.unary(Unary::Cos, &angle));
+                (mean, deviation, self.mul(&radius, &cosine))
+            }
+        };
+        let scaled = self.mul(&standard, scale);
+        self.add(&scaled, origin)
     }
-
-    pub(super) fn cat(&mut self, parts: &[Value], axis: usize, dims: &[usize]) -> Value {
-        // For each place along `axis`: its part, the place within that, and where the part starts.
-        let mut places = Vec::new();
-        let mut start = 0;
-        for part in parts {
-            places.extend((0..part.dims[axis]).map(|place| (part, place, start)));
-            start += part.dims.iter().product::<usize>();
-        }
-        let positions = map_indices(dims, |index| {
-            let (part, place, start) = places[index[axis]];
-            start + position(&part.dims, with_length(index, axis, place))
-        });
-        let all = self.chain(&parts[0], &parts[1..]);
-        self.take_positions(all, dims, positions)
-    }
-}
-
-/// Where `index` of a slice lies along `axis` of `x`. A negative step starts from the end.
-fn sliced(x: &Value, slices: &[Slice], index: &[usize], axis: usize) -> usize {
-    let Some(slice) = slices.get(axis) else {
-        return index[axis];
-    };
-    let (range, step) = slice.to_range_and_step(x.dims[axis]);
-    let distance = index[axis] * step.unsigned_abs();
-    if step > 0 { range.start + distance } else { range.end - 1 - distance }
 }

@@ -4,12 +4,12 @@ use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
 use burn::backend::ir::{
-    ActivationOperationIr as Activation, BaseOperationIr as Base, BoolOperationIr as Bool,
-    FloatOperationIr as Float, IntOperationIr as Int, ModuleOperationIr as Module,
-    NumericOperationIr as Numeric, OperationIr, ScalarIr,
+    BaseOperationIr as Base, BoolOperationIr as Bool, FloatOperationIr as Float,
+    IntOperationIr as Int, NumericOperationIr as Numeric, OperationIr, PadModeIr, ScalarIr,
 };
 use burn::tensor::{DType, IndexingUpdateOp};
 
+use super::layers::activation;
 use super::tensor::{Tensors, Value};
 use super::{Integers, Lowering};
 use crate::error::{Error, Result};
@@ -20,7 +20,7 @@ fn name(operation: &impl Debug) -> String {
     text.chars().take_while(char::is_ascii_alphanumeric).collect()
 }
 
-fn unsupported(operation: &impl Debug) -> Error {
+pub(super) fn unsupported(operation: &impl Debug) -> Error {
     Error::Unsupported(format!("Burn's `{}` operation", name(operation)))
 }
 
@@ -30,15 +30,7 @@ fn has_fractions(op: &Numeric) -> bool {
     matches!(op, Div(_) | DivScalar(_) | Mean(_) | MeanDim(_) | Powi(_) | PowiScalar(_))
 }
 
-fn random() -> Error {
-    Error::Unsupported(
-        "Burn's `Random` operation, which `Dropout`, `Tensor::random` and a module first made \
-         inside the closure all use. Pass noise in as an input"
-            .into(),
-    )
-}
-
-fn number(scalar: ScalarIr) -> f64 {
+pub(super) fn number(scalar: ScalarIr) -> f64 {
     scalar.elem()
 }
 
@@ -83,7 +75,7 @@ impl Lowering {
             Ir::NumericFloat(_, op) | Ir::NumericInt(_, op) => self.numeric(op, operands, dims),
             Ir::Float(_, op) => self.float(op, operands, dims),
             Ir::Activation(op) => activation(&mut self.t, op, operands),
-            Ir::Module(op) => module(&mut self.t, op, operands, dims),
+            Ir::Module(op) => self.layer(op, operands, dims),
             Ir::Int(Int::IntoFloat(_)) => Ok(operands[0].clone()),
             Ir::Int(op) => Err(unsupported(op)),
             Ir::Bool(op) => Ok(match (op, operands) {
@@ -99,7 +91,7 @@ impl Lowering {
         }
     }
 
-    fn known(&mut self, value: Value, fact: Integers) -> Value {
+    pub(super) fn known(&mut self, value: Value, fact: Integers) -> Value {
         self.integers.insert(value.id, fact);
         value
     }
@@ -122,12 +114,10 @@ impl Lowering {
             (Base::Expand(_), [x]) => t.expand(x, dims),
             (Base::SwapDims(op), [x]) => t.swap(x, op.dim1, op.dim2),
             (Base::Permute(op), [x]) => t.permute(x, &op.axes),
-            (Base::Flip(op), [x]) => t.take(x, dims, |index, axis| match op.axes.contains(&axis) {
-                true => dims[axis] - 1 - index[axis],
-                false => index[axis],
-            }),
+            (Base::Flip(op), [x]) => t.flip(x, &op.axes),
             (Base::RepeatDim(op), [x]) if x.dims[op.dim] == 1 => t.expand(x, dims),
-            (Base::RepeatDim(_), [x]) => t.take(x, dims, |index, axis| index[axis] % x.dims[axis]),
+            (Base::RepeatDim(op), [x]) => t.repeat(x, op.dim, dims),
+            (Base::Unfold(op), [x]) => t.unfold(x, op.dim, op.step, dims),
             (Base::Slice(op), [x]) => t.slice(x, &op.ranges, dims),
             (Base::SliceAssign(op), [x, part]) => t.slice_assign(x, &op.ranges, part),
             (Base::Cat(op), parts) => t.cat(parts, op.dim, dims),
@@ -209,7 +199,15 @@ impl Lowering {
                 self.values.insert(ir.out_indices.id, place);
                 extreme
             }
-            (Numeric::IntRandom(_), _) => return Err(random()),
+            (Numeric::CumSum(op), [x]) => t.cumulative_sum(x, op.axis),
+            (Numeric::Pad(ir), [x]) if let PadModeIr::Constant(fill) = ir.mode => {
+                let before: Vec<usize> = ir.padding.iter().map(|sides| sides.0).collect();
+                t.pad(x, number(fill), &before, dims)
+            }
+            (Numeric::IntRandom(op), []) => {
+                let drawn = t.random(op.distribution, dims);
+                t.unary(Unary::Floor, &drawn)
+            }
             _ => return Err(unsupported(op)),
         })
     }
@@ -249,59 +247,8 @@ impl Lowering {
                 let saturated = t.at_least(&capped, *range.start());
                 self.known(saturated, Integers::CastFrom(x.id))
             }
-            (Float::Random(_), _) => return Err(random()),
+            (Float::Random(op), []) => t.random(op.distribution, dims),
             _ => return Err(unsupported(op)),
         })
     }
-}
-
-/// Autodiff has already expanded the other activations. The backward operations are Burn's.
-fn activation(t: &mut Tensors, op: &Activation, operands: &[Value]) -> Result<Value> {
-    Ok(match (op, operands) {
-        (Activation::Relu(_), [x]) => t.at_least(x, 0.0),
-        (Activation::ReluBackward(_), [output, gradient]) => {
-            let is_off = t.less_equal(output, 0.0);
-            t.select(&is_off, 0.0, gradient)
-        }
-        (Activation::Sigmoid(_), [x]) => t.sigmoid(x),
-        (Activation::SigmoidBackward(_), [output, gradient]) => {
-            let rest = t.sub(1.0, output);
-            let slope = t.mul(output, &rest);
-            t.mul(gradient, &slope)
-        }
-        (Activation::LogSigmoid(_), [x]) => t.log_sigmoid(x),
-        (Activation::LogSigmoidBackward(_), [x, gradient]) => {
-            let negated = t.neg(x);
-            let slope = t.sigmoid(&negated);
-            t.mul(gradient, &slope)
-        }
-        (Activation::Gelu(_), [x]) => {
-            let probability = t.normal_probability(x);
-            t.mul(x, &probability)
-        }
-        (Activation::GeluBackward(_), [x, gradient]) => t.gelu_backward(x, gradient),
-        _ => return Err(unsupported(op)),
-    })
-}
-
-fn module(t: &mut Tensors, op: &Module, operands: &[Value], dims: &[usize]) -> Result<Value> {
-    Ok(match (op, operands) {
-        (Module::Linear(_), [x, weight, bias @ ..]) => {
-            let product = t.matmul(x, weight, dims);
-            bias.iter().fold(product, |product, bias| t.add(&product, bias))
-        }
-        (Module::LinearXBackward(_), [weight, gradient]) => {
-            let weight = t.swap(weight, 0, 1);
-            t.matmul(gradient, &weight, dims)
-        }
-        (Module::LinearWeightBackward(_), [x, gradient]) => {
-            let x = t.swap(&Tensors::flat(x), 0, 1);
-            t.matmul(&x, &Tensors::flat(gradient), dims)
-        }
-        (Module::LinearBiasBackward(_), [gradient]) => {
-            let sum = t.sum(&Tensors::flat(gradient), Some(0));
-            t.reshape(&sum, dims)
-        }
-        _ => return Err(unsupported(op)),
-    })
 }

@@ -1,9 +1,13 @@
 //! Tensors of any rank, on a graph that has only matrices.
 //!
 //! A tensor is the matrix whose columns are its last axis. What that cannot express directly
-//! becomes a `Take` of fixed positions.
+//! becomes a strided `View`.
 
-use crate::graph::{Axis, Binary, Graph, Id, Op, Reduction, Unary};
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use crate::graph::{Axis, Binary, Blend, Graph, Id, Op, Reduction, Run, Strided, Unary};
 use crate::shape::Shape;
 
 #[derive(Clone)]
@@ -12,34 +16,10 @@ pub(super) struct Value {
     pub(super) dims: Vec<usize>,
 }
 
-pub(in crate::function) fn matrix_shape(dims: &[usize]) -> Shape {
-    match dims.split_last() {
-        Some((&columns, leading)) => Shape::new(leading.iter().product(), columns),
-        None => Shape::SCALAR,
-    }
-}
-
 pub(super) fn with_length(dims: &[usize], axis: usize, length: usize) -> Vec<usize> {
     let mut dims = dims.to_vec();
     dims[axis] = length;
     dims
-}
-
-/// The row-major position of `index`.
-pub(super) fn position(dims: &[usize], index: impl IntoIterator<Item = usize>) -> usize {
-    (dims.iter().zip(index)).fold(0, |position, (length, at)| position * length + at)
-}
-
-/// `visit` of each index within `dims`, in row-major order.
-pub(super) fn map_indices<T>(dims: &[usize], mut visit: impl FnMut(&[usize]) -> T) -> Vec<T> {
-    let mut index = vec![0; dims.len()];
-    let entry = |mut rest: usize| {
-        for (at, length) in index.iter_mut().zip(dims).rev() {
-            (*at, rest) = (rest % length, rest / length);
-        }
-        visit(&index)
-    };
-    (0..dims.iter().product()).map(entry).collect()
 }
 
 /// An operand of an element-wise operation: a tensor or a number.
@@ -60,8 +40,20 @@ impl Term for f64 {
     }
 }
 
+/// A tensor that equals `original`, except within `written` along each axis.
+#[derive(Clone)]
+pub(super) struct Untouched {
+    pub(super) original: Value,
+    pub(super) written: Vec<Range<usize>>,
+}
+
+#[derive(Clone)]
 pub(super) struct Tensors {
     pub(super) graph: Graph,
+    /// How many streams of random numbers are in use.
+    pub(super) streams: u32,
+    /// For each node that `slice_assign` made, what lies outside all that it and those before it wrote.
+    pub(super) untouched: HashMap<Id, Untouched>,
 }
 
 macro_rules! binary {
@@ -81,7 +73,7 @@ impl Tensors {
         dims: &[usize],
         values: impl IntoIterator<Item = f64>,
     ) -> Value {
-        let (id, dims) = (self.graph.constant(matrix_shape(dims), values), dims.to_vec());
+        let (id, dims) = (self.graph.constant(Shape::of_tensor(dims), values), dims.to_vec());
         Value { id, dims }
     }
 
@@ -126,51 +118,45 @@ impl Tensors {
 
     /// A node that stretches, as a matrix, the way that `x` stretches to `dims`.
     fn stretchable(&mut self, x: &Value, dims: &[usize]) -> Id {
-        let shape = matrix_shape(&x.dims);
-        if [1, matrix_shape(dims).rows].contains(&shape.rows) {
+        let shape = Shape::of_tensor(&x.dims);
+        if [1, Shape::of_tensor(dims).rows].contains(&shape.rows) {
             return x.id;
         }
-        let skipped = dims.len() - x.dims.len();
         let dims = with_length(dims, dims.len() - 1, shape.columns);
-        self.take(x, &dims, |index, axis| index[skipped + axis] % x.dims[axis]).id
+        let missing = std::iter::repeat_n(Run { length: 1, stride: 0 }, dims.len() - x.dims.len());
+        let stretched = |(own, &length): (Run, &usize)| {
+            if own.length == length { own } else { Run { length, stride: 0 } }
+        };
+        let at = Strided::new(0, missing.chain(Run::all_of(&x.dims)).zip(&dims).map(stretched));
+        self.view(x, at, &dims).id
     }
 
     pub(super) fn expand(&mut self, x: impl Term, dims: &[usize]) -> Value {
         let x = x.value(self);
         let small = self.stretchable(&x, dims);
-        let (id, dims) = (self.graph.broadcast(small, matrix_shape(dims)), dims.to_vec());
+        let (id, dims) = (self.graph.broadcast(small, Shape::of_tensor(dims)), dims.to_vec());
         Value { id, dims }
     }
 
     pub(super) fn reshape(&mut self, x: &Value, dims: &[usize]) -> Value {
-        let (id, dims) = (self.graph.reshape(x.id, matrix_shape(dims)), dims.to_vec());
+        let (id, dims) = (self.graph.reshape(x.id, Shape::of_tensor(dims)), dims.to_vec());
         Value { id, dims }
     }
 
-    /// A tensor of `dims` whose entry at `index` is at `source(index, axis)` along each axis of `x`.
-    pub(super) fn take(
-        &mut self,
-        x: &Value,
-        dims: &[usize],
-        source: impl Fn(&[usize], usize) -> usize,
-    ) -> Value {
-        let from =
-            |index: &[usize]| position(&x.dims, (0..x.dims.len()).map(|axis| source(index, axis)));
-        self.take_positions(x.id, dims, map_indices(dims, from))
+    /// The entries of `x` that `at` visits, as a tensor of `dims`.
+    pub(super) fn view(&mut self, x: &Value, at: Strided, dims: &[usize]) -> Value {
+        Value { id: self.graph.view(x.id, at, Shape::of_tensor(dims)), dims: dims.to_vec() }
     }
 
-    pub(super) fn take_positions(&mut self, x: Id, dims: &[usize], positions: Vec<usize>) -> Value {
-        let id = self.graph.add(Op::Take(x, positions.into()), matrix_shape(dims));
-        let dims = dims.to_vec();
-        Value { id, dims }
-    }
-
-    /// The entries of `first` and then of each of `rest`, as one row.
-    pub(super) fn chain(&mut self, first: &Value, rest: &[Value]) -> Id {
-        rest.iter().fold(first.id, |a, b| {
-            let size = self.graph.shape(a).size() + self.graph.shape(b.id).size();
-            self.graph.add(Op::Concat(a, b.id), Shape::new(1, size))
-        })
+    /// `base`, with the entries of `part` where `at` visits.
+    pub(super) fn place(&mut self, base: &Value, at: Strided, part: &Value, blend: Blend) -> Value {
+        let shape = self.graph.shape(base.id);
+        if blend == Blend::Replace && at == Strided::stretch(0, shape.size()) {
+            return self.reshape(part, &base.dims);
+        }
+        let id =
+            self.graph.add(Op::Place { base: base.id, part: part.id, at: at.into(), blend }, shape);
+        Value { id, dims: base.dims.clone() }
     }
 
     /// Axis `i` of the result is axis `axes[i]` of `x`.
@@ -180,12 +166,8 @@ impl Tensors {
             let id = self.graph.transpose(x.id);
             return Value { id, dims };
         }
-        if axes.iter().filter(|&&axis| x.dims[axis] > 1).is_sorted() {
-            return self.reshape(x, &dims);
-        }
-        let mut moved_to = vec![0; axes.len()];
-        axes.iter().enumerate().for_each(|(to, &from)| moved_to[from] = to);
-        self.take(x, &dims, |index, axis| index[moved_to[axis]])
+        let runs = Run::all_of(&x.dims);
+        self.view(x, Strided::new(0, axes.iter().map(|&axis| runs[axis])), &dims)
     }
 
     pub(super) fn swap(&mut self, x: &Value, a: usize, b: usize) -> Value {
@@ -199,15 +181,17 @@ impl Tensors {
         let (last, dims) = (x.dims.len() - 1, with_length(&x.dims, axis, 1));
         let id = if axis == last {
             self.graph.reduce(kind, Axis::Columns, x.id)
-        } else if x.dims[..axis].iter().all(|&length| length == 1) {
-            let matrix = self.reshape(x, &[x.dims[axis], dims.iter().product()]);
-            self.graph.reduce(kind, Axis::Rows, matrix.id)
+        } else if x.dims[axis + 1..].iter().all(|&length| length == 1) {
+            let matrix = self.reshape(x, &x.dims[..=axis]);
+            self.graph.reduce(kind, Axis::Columns, matrix.id)
         } else {
-            let axes: Vec<usize> = (0..=last).filter(|&a| a != axis).chain([axis]).collect();
+            let axes: Vec<usize> =
+                [axis].into_iter().chain((0..=last).filter(|&a| a != axis)).collect();
             let moved = self.permute(x, &axes);
-            self.graph.reduce(kind, Axis::Columns, moved.id)
+            let matrix = self.reshape(&moved, &[x.dims[axis], dims.iter().product()]);
+            self.graph.reduce(kind, Axis::Rows, matrix.id)
         };
-        let id = self.graph.reshape(id, matrix_shape(&dims));
+        let id = self.graph.reshape(id, Shape::of_tensor(&dims));
         Value { id, dims }
     }
 
@@ -220,29 +204,21 @@ impl Tensors {
 
     /// `x` as the matrix that holds it.
     pub(super) fn flat(x: &Value) -> Value {
-        let Shape { rows, columns } = matrix_shape(&x.dims);
+        let Shape { rows, columns } = Shape::of_tensor(&x.dims);
         let (id, dims) = (x.id, vec![rows, columns]);
         Value { id, dims }
     }
 
     /// The product over the last two axes, with the result's `dims`.
     pub(super) fn matmul(&mut self, a: &Value, b: &Value, dims: &[usize]) -> Value {
-        let id = if matrix_shape(&b.dims).rows == matrix_shape(&a.dims).columns {
+        let id = if Shape::of_tensor(&b.dims).rows == Shape::of_tensor(&a.dims).columns {
             self.graph.matmul(a.id, b.id)
         } else {
-            let leading = dims.len() - 2;
-            let products = map_indices(&dims[..leading], |batch| {
-                let [a, b] = [a, b].map(|x| {
-                    self.take(x, &x.dims[leading..], |index, axis| match batch.get(axis) {
-                        Some(at) => at % x.dims[axis],
-                        None => index[axis - leading],
-                    })
-                });
-                self.matmul(&a, &b, &dims[leading..])
-            });
-            self.chain(&products[0], &products[1..])
+            let stack = |x: &Value| [&dims[..dims.len() - 2], &x.dims[x.dims.len() - 2..]].concat();
+            let [a, b] = [a, b].map(|x| self.expand(x, &stack(x)).id);
+            self.graph.add(Op::BatchMatMul(a, b), Shape::of_tensor(dims))
         };
-        let (id, dims) = (self.graph.reshape(id, matrix_shape(dims)), dims.to_vec());
+        let (id, dims) = (self.graph.reshape(id, Shape::of_tensor(dims)), dims.to_vec());
         Value { id, dims }
     }
 }

@@ -11,7 +11,7 @@ use crate::backend::Backend;
 use crate::error::Result;
 use crate::function::{Function, Shared, SharedModule, Tracer, function};
 use crate::matrix::Matrix;
-use crate::model::{Objective, ParameterKind, Perceptron, Tensors, Updates};
+use crate::model::{Objective, ParameterKind, Perceptron, Tensors, Updates, clipped};
 
 /// The state of training, with a rate and a penalty for each of its [lanes].
 #[derive(Clone)]
@@ -92,13 +92,20 @@ impl Learner {
         let mut gradients = g.grads(&cost, parameters);
 
         if let Guard::Clip(limit) = self.descent.guard {
-            gradients = self.clipped(gradients, limit);
+            // Each lane has a norm of its own.
+            let total = |squares: Tensor<2>| {
+                if self.lanes == 1 { squares.sum().unsqueeze() } else { squares.sum_dim(0) }
+            };
+            gradients = clipped(gradients, limit, total);
         }
         // The penalty is a cost of its own, so that clipping does not weaken it.
         if let Some(Penalty { l2, places }) = &self.penalty {
-            for &place in places {
-                let weights = &parameters[place];
-                let [pull] = g.grad(&(g.get(weights).square() * g.get(l2) / 2).sum(), [weights]);
+            let weights: Vec<Shared> =
+                places.iter().map(|&place| parameters[place].clone()).collect();
+            let sums =
+                weights.iter().map(|weights| (g.get(weights).square() * g.get(l2) / 2).sum());
+            let penalty = sums.reduce(|a, b| a + b).expect("a model has weights");
+            for (&place, pull) in places.iter().zip(g.grads(&penalty, &weights)) {
                 gradients[place] = gradients[place].clone() + pull;
             }
         }
@@ -117,17 +124,6 @@ impl Learner {
         }
         let details = [sum, z].into_iter().chain(gradients).chain(updated);
         Tensor::cat(details.map(|tensor| tensor.reshape([1, -1])).collect(), 1)
-    }
-
-    /// Each lane's gradients, shrunk to a norm of at most `limit`.
-    fn clipped(&self, gradients: Vec<Tensor<2>>, limit: f64) -> Vec<Tensor<2>> {
-        let squares = gradients.iter().map(|gradient| match self.lanes {
-            1 => gradient.clone().square().sum().unsqueeze(),
-            _ => gradient.clone().square().sum_dim(0),
-        });
-        let norm = squares.reduce(|a, b| a + b).expect("a model has parameters").sqrt();
-        let factor = limit / norm.clamp_min(limit);
-        gradients.into_iter().map(|gradient| gradient * factor.clone()).collect()
     }
 
     /// Reads the details that one step returned.

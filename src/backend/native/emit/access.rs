@@ -2,6 +2,7 @@
 
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
 
+use super::super::arithmetic::Arithmetic;
 use super::super::layout::{Layout, Strides};
 use super::super::operand::{Operand, layout};
 use super::super::plan::fits_in_registers;

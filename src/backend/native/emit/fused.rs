@@ -4,7 +4,9 @@ use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use foldhash::HashMap;
 
+use super::super::arithmetic::Arithmetic;
 use super::super::layout::Layout;
+use super::super::math;
 use super::super::operand::Operand;
 use super::super::plan::{Job, VECTOR_BYTES, cost, lanes};
 use super::Emitter;
@@ -147,9 +149,11 @@ impl Emitter<'_, '_> {
     fn apply(&mut self, op: &Op, operands: &[Term]) -> Term {
         match (op, operands) {
             (Op::Unary(Unary::Neg, _), &[Term::Size(x)]) => Term::Numbers(self.v.negative(x)),
-            (&Op::Unary(Unary::Exp, argument), &[x]) if self.is_never_positive(argument) => {
+            (&Op::Unary(Unary::Exp, argument), &[x])
+                if self.v.has_fma && self.is_never_positive(argument) =>
+            {
                 let x = self.numbers(x);
-                Term::Numbers(self.v.exp_of_negative(x))
+                Term::Numbers(math::exp_of_negative(&mut self.v, x))
             }
             (Op::Unary(kind, _), &[x]) => {
                 let x = self.numbers(x);
@@ -170,7 +174,8 @@ impl Emitter<'_, '_> {
                     Term::Mask(mask) => mask,
                     _ => {
                         let condition = self.numbers(condition);
-                        self.v.compare(condition, FloatCC::NotEqual, 0.0)
+                        let zero = self.v.constant(0.0);
+                        self.v.ins().fcmp(FloatCC::NotEqual, condition, zero)
                     }
                 };
                 let (a, b) = (self.numbers(a), self.numbers(b));
@@ -198,11 +203,12 @@ impl Emitter<'_, '_> {
             Unary::Abs => return Term::Size(x),
             Unary::Sqrt => self.v.ins().sqrt(x),
             Unary::Floor => self.v.ins().floor(x),
-            Unary::Exp => self.v.exp(x),
-            Unary::Log => self.v.log(x),
-            Unary::Log1p => self.v.log1p(x),
-            Unary::Tanh => self.v.tanh(x),
-            Unary::Erf | Unary::Sin | Unary::Cos => self.lane_by_lane(Rare::Unary(kind), x, x),
+            Unary::Exp => math::exp(&mut self.v, x),
+            Unary::Log => math::log(&mut self.v, x),
+            Unary::Log1p => math::log1p(&mut self.v, x),
+            Unary::Tanh => math::tanh(&mut self.v, x),
+            Unary::Erf => math::erf(&mut self.v, x),
+            Unary::Sin | Unary::Cos => self.lane_by_lane(Rare::Unary(kind), x, x),
         })
     }
 

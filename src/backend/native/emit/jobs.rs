@@ -1,8 +1,10 @@
 //! The jobs that are not element-wise: matrix products and moves.
 
 use cranelift_codegen::ir::{InstBuilder, Value, types};
+use foldhash::HashMap;
 
-use super::super::kernel::{self, Form};
+use super::super::arithmetic::Arithmetic;
+use super::super::kernel::{self, Form, WORK_PER_THREAD};
 use super::super::layout::{Layout, Strides};
 use super::super::operand::{Operand, layout};
 use super::super::plan::Job;
@@ -80,11 +82,12 @@ impl Emitter<'_, '_> {
         let (left, left_strides) = self.factor(method.left);
         let (right, right_strides) = self.factor(method.right);
         let result = layout(self.graph, job.node);
+        let depth = method.left.operand.shape(self.graph).columns;
         let product = kernel::Product {
             level: self.level,
             lines: result.lines,
             length: result.length,
-            depth: method.left.operand.shape(self.graph).columns,
+            depth,
             left_line: left_strides.along(Axis::Rows),
             left_depth: left_strides.along(Axis::Columns),
             right: right_strides.along(match method.form {
@@ -92,8 +95,11 @@ impl Emitter<'_, '_> {
                 Form::ScaledSums => Axis::Rows,
             }),
             pitch: result.pitch,
+            base_pitch: result.pitch,
             scale_line: method.scale.map_or(0, |s| self.strides(s).along(Axis::Rows)),
             sign: if method.subtracts { -1.0 } else { 1.0 },
+            scales_base: method.scales_base,
+            threads: (result.lines * result.length).saturating_mul(depth) / WORK_PER_THREAD,
             crew: self.crew.clone(),
             // Each thread keeps the same lines of the weights in its cache, forwards and backwards.
             shares_lines: result.lines >= 16
@@ -108,7 +114,7 @@ impl Emitter<'_, '_> {
         });
         let mut arguments = vec![self.pin(product)];
         arguments.extend([left, right, target, base, scale].map(|address| address.value(self)));
-        self.call(entry, &arguments);
+        self.call(entry as *const (), &arguments);
         Location::memory(target)
     }
 
@@ -124,13 +130,15 @@ impl Emitter<'_, '_> {
 
     pub(super) fn rearrange(&mut self, job: &Job) -> Location {
         let (graph, node) = (self.graph, &self.graph[job.node]);
-        let first_size = job.reads[0].shape(graph).size();
+        let placed: HashMap<usize, usize> = match &node.op {
+            Op::Place { at, .. } => at.positions().zip(0..).collect(),
+            _ => HashMap::default(),
+        };
         // Which operand a row-major position of the result comes from, and its row and column.
         let source = |index: usize| {
             let (read, position) = match &node.op {
-                Op::Take(_, positions) => (0, positions[index]),
-                Op::Concat(..) if index >= first_size => (1, index - first_size),
-                _ => (0, index),
+                Op::View(_, at) => (0, at.at(index)),
+                _ => placed.get(&index).map_or((0, index), |&position| (1, position)),
             };
             let columns = job.reads[read].shape(graph).columns;
             (read, position / columns, position % columns)

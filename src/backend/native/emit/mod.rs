@@ -8,7 +8,6 @@ mod frame;
 mod fused;
 mod jobs;
 mod loops;
-mod math;
 mod vector;
 
 use std::sync::Arc;

@@ -6,6 +6,7 @@ use cranelift_codegen::ir::{
 };
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 
+use super::super::arithmetic::Arithmetic;
 use super::super::plan::{VECTOR_BYTES, lanes};
 use super::frame::Frame;
 use crate::graph::Reduction;
@@ -21,16 +22,60 @@ pub(super) struct Vectors<'a, 'f> {
 }
 
 macro_rules! instructions {
-    ($($name:ident => $instruction:ident),*) => {$(
-        pub(super) fn $name(&mut self, a: Value, b: Value) -> Value {
-            self.ins().$instruction(a, b)
+    ($($name:ident => $instruction:ident $(($condition:ident))?),*) => {$(
+        fn $name(&mut self, a: Value, b: Value) -> Value {
+            self.ins().$instruction($(FloatCC::$condition,)? a, b)
         }
     )*};
 }
 
-impl<'f> Vectors<'_, 'f> {
-    instructions!(add => fadd, sub => fsub, mul => fmul, div => fdiv);
+impl Arithmetic for Vectors<'_, '_> {
+    type Vector = Value;
+    /// All ones in the lanes where it holds.
+    type Mask = Value;
 
+    instructions!(add => fadd, sub => fsub, mul => fmul, div => fdiv, and => band, or => bor, xor => bxor);
+    instructions!(less => fcmp(LessThan), less_equal => fcmp(LessThanOrEqual), equal => fcmp(Equal));
+
+    fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    fn integer(&mut self, bits: u64) -> Value {
+        self.literal(self.floats(), |_| bits)
+    }
+
+    fn add_integers(&mut self, a: Value, b: Value) -> Value {
+        self.on_bits([a, b], |ins, [a, b]| ins.iadd(a, b))
+    }
+
+    fn sub_integers(&mut self, a: Value, b: Value) -> Value {
+        self.on_bits([a, b], |ins, [a, b]| ins.isub(a, b))
+    }
+
+    fn shift_left(&mut self, x: Value, bits: u32) -> Value {
+        self.on_bits([x], |ins, [x]| ins.ishl_imm_u(x, i64::from(bits)))
+    }
+
+    fn shift_right(&mut self, x: Value, bits: u32) -> Value {
+        self.on_bits([x], |ins, [x]| ins.ushr_imm_u(x, i64::from(bits)))
+    }
+
+    fn mul_add(&mut self, a: Value, b: Value, c: Value) -> Value {
+        if self.has_fma {
+            return self.ins().fma(a, b, c);
+        }
+        let product = self.mul(a, b);
+        self.add(product, c)
+    }
+
+    fn select(&mut self, mask: Value, then: Value, otherwise: Value) -> Value {
+        let mask = self.floats_of(mask);
+        self.ins().bitselect(mask, then, otherwise)
+    }
+}
+
+impl<'f> Vectors<'_, 'f> {
     pub(super) fn ins(&mut self) -> FuncInstBuilder<'_, 'f> {
         self.function.ins()
     }
@@ -51,19 +96,18 @@ impl<'f> Vectors<'_, 'f> {
         self.ins().bitcast(to, flags, value)
     }
 
-    pub(super) fn bits_of(&mut self, floats: Value) -> Value {
-        self.cast(self.floats().as_int(), floats)
+    fn on_bits<const N: usize>(
+        &mut self,
+        floats: [Value; N],
+        work: impl FnOnce(FuncInstBuilder<'_, 'f>, [Value; N]) -> Value,
+    ) -> Value {
+        let bits = floats.map(|x| self.cast(self.floats().as_int(), x));
+        let result = work(self.ins(), bits);
+        self.floats_of(result)
     }
 
     pub(super) fn floats_of(&mut self, bits: Value) -> Value {
         self.cast(self.floats(), bits)
-    }
-
-    pub(super) fn pattern(&self, value: f64) -> u64 {
-        match self.precision {
-            Precision::F32 => u64::from((value as f32).to_bits()),
-            Precision::F64 => value.to_bits(),
-        }
     }
 
     /// Cranelift would hoist a `vconst` out of the loop over steps, where dozens of them push the
@@ -79,64 +123,10 @@ impl<'f> Vectors<'_, 'f> {
         self.ins().load(kind, flags, address, 0)
     }
 
-    pub(super) fn neg(&mut self, x: Value) -> Value {
-        let sign = self.constant(-0.0);
-        self.ins().bxor(x, sign)
-    }
-
-    pub(super) fn abs(&mut self, x: Value) -> Value {
-        let all_but_sign = !self.pattern(-0.0);
-        let mask = self.literal(self.floats(), |_| all_but_sign);
-        self.ins().band(x, mask)
-    }
-
     /// `-|x|`
     pub(super) fn negative(&mut self, x: Value) -> Value {
         let sign = self.constant(-0.0);
         self.ins().bor(x, sign)
-    }
-
-    pub(super) fn constant(&mut self, value: f64) -> Value {
-        let pattern = self.pattern(value);
-        self.literal(self.floats(), |_| pattern)
-    }
-
-    pub(super) fn integer(&mut self, pattern: u64) -> Value {
-        self.literal(self.floats().as_int(), |_| pattern)
-    }
-
-    /// `a·b + c`, rounded once where the processor can.
-    pub(super) fn mul_add(&mut self, a: Value, b: Value, c: Value) -> Value {
-        if self.has_fma {
-            return self.ins().fma(a, b, c);
-        }
-        let product = self.mul(a, b);
-        self.add(product, c)
-    }
-
-    /// A mask: all ones in the lanes where `a` compares so with the number `b`.
-    pub(super) fn compare(&mut self, a: Value, condition: FloatCC, b: f64) -> Value {
-        let b = self.constant(b);
-        self.ins().fcmp(condition, a, b)
-    }
-
-    pub(super) fn select(&mut self, mask: Value, then: Value, otherwise: Value) -> Value {
-        let mask = self.floats_of(mask);
-        self.ins().bitselect(mask, then, otherwise)
-    }
-
-    /// `x`, but no less than `low`. NaN stays NaN.
-    pub(super) fn at_least(&mut self, x: Value, low: f64) -> Value {
-        let low = self.constant(low);
-        let below = self.ins().fcmp(FloatCC::LessThan, x, low);
-        self.select(below, low, x)
-    }
-
-    /// `x`, but no more than `high`. NaN stays NaN.
-    pub(super) fn at_most(&mut self, x: Value, high: f64) -> Value {
-        let high = self.constant(high);
-        let above = self.ins().fcmp(FloatCC::LessThan, high, x);
-        self.select(above, high, x)
     }
 
     /// A vector whose lane `i` is lane `from(i)` of `vector`.

@@ -1,4 +1,4 @@
-//! Matrix products at the processor's full vector width, called from compiled code.
+//! Matrix products at the processor's full vector width.
 //!
 //! A step's matrices are small and already lie as the kernels want them, so nothing is packed. The
 //! order in which an entry is summed never depends on the tile or the thread that it falls to.
@@ -9,13 +9,12 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
-use pulp::{Simd, WithSimd};
-
 use super::crew::{self, Crew};
-use super::simd::{Lanes, Level};
+use super::simd::Level;
+use super::wide::{self, Kernel, Wide};
 use crate::buffer::LINE;
 use crate::precision::Precision;
-use tiles::{Dots, Kernel, Outer, ScaledSums, Tiles};
+use tiles::{Dots, Outer, ScaledSums, Tiles, Tiling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
@@ -39,35 +38,43 @@ pub(super) struct Product {
     pub(super) left_depth: usize,
     /// Along the right factor's axis that is not contiguous.
     pub(super) right: usize,
-    /// Between the lines of the result and of the base, which are padded to whole cache lines.
+    /// Between the lines of the result, and of the base.
     pub(super) pitch: usize,
+    pub(super) base_pitch: usize,
     pub(super) scale_line: usize,
     pub(super) sign: f64,
+    /// For a depth of 1 and padded lines, it may be `base + sign · (left · right + scale · base)` instead.
+    pub(super) scales_base: bool,
+    /// How many threads it is worth.
+    pub(super) threads: usize,
     pub(super) crew: Arc<Crew>,
     /// Whether threads divide the lines, or else the length.
     pub(super) shares_lines: bool,
 }
 
 impl Product {
-    pub(super) fn work(&self) -> usize {
-        self.lines.saturating_mul(self.length).saturating_mul(self.depth)
-    }
-
-    /// The [`multiply`] for compiled code to call.
-    pub(super) fn entry(&self, form: Form, has_base: bool, precision: Precision) -> *const () {
-        fn of<K: Kernel>(precision: Precision) -> *const () {
+    /// The [`multiply`] that computes it.
+    pub(super) fn entry(&self, form: Form, has_base: bool, precision: Precision) -> Multiply {
+        fn of<K: Tiling>(precision: Precision) -> Multiply {
             match precision {
-                Precision::F32 => multiply::<K, true> as *const (),
-                Precision::F64 => multiply::<K, false> as *const (),
+                Precision::F32 => multiply::<K, true>,
+                Precision::F64 => multiply::<K, false>,
             }
         }
+        let has_whole_lines =
+            (self.pitch * precision.size()).is_multiple_of(LINE) && self.base_pitch == self.pitch;
         match form {
             Form::Dots => of::<Dots>(precision),
-            Form::ScaledSums if self.depth == 1 && has_base => of::<Outer>(precision),
+            Form::ScaledSums if self.depth == 1 && has_base && has_whole_lines => {
+                of::<Outer>(precision)
+            }
             Form::ScaledSums => of::<ScaledSums>(precision),
         }
     }
 }
+
+pub(super) type Multiply =
+    unsafe extern "C" fn(&Product, *const u8, *const u8, *mut u8, *const u8, *const u8);
 
 /// Where a product's matrices are. [`Form::Dots`] has no base or scale.
 #[derive(Clone, Copy)]
@@ -87,7 +94,7 @@ unsafe impl<T> Sync for Matrices<T> {}
 /// # Safety
 /// Each pointer must address a matrix of the size that `product` gives it, of `f32` if `SINGLE` and
 /// else of `f64`, followed by a spare cache line. `result` may overlap only an identical `base`.
-unsafe extern "C" fn multiply<K: Kernel, const SINGLE: bool>(
+unsafe extern "C" fn multiply<K: Tiling, const SINGLE: bool>(
     product: &Product,
     left: *const u8,
     right: *const u8,
@@ -96,16 +103,16 @@ unsafe extern "C" fn multiply<K: Kernel, const SINGLE: bool>(
     scale: *const u8,
 ) {
     let matrices = &Matrices { left, right, result, base, scale };
-    let run = |lines, length| {
-        product.level.0.dispatch(Part::<K, SINGLE> {
-            product,
-            matrices,
-            lines,
-            length,
-            kernel: PhantomData,
-        });
+    let precision = if SINGLE { Precision::F32 } else { Precision::F64 };
+    // SAFETY: the caller vouches for the matrices, and each part lies within the result.
+    let run = |lines, length| unsafe {
+        wide::run(
+            product.level,
+            precision,
+            Part::<K> { product, matrices, lines, length, tiling: PhantomData },
+        );
     };
-    match product.work() / WORK_PER_THREAD {
+    match product.threads {
         ..=1 => run(0..product.lines, 0..product.length),
         threads => product.crew.share(threads, &|index, count| match product.shares_lines {
             true => run(crew::part(product.lines, 1, index, count), 0..product.length),
@@ -118,18 +125,18 @@ unsafe extern "C" fn multiply<K: Kernel, const SINGLE: bool>(
     }
 }
 
-/// A rectangle of a product's result. Only [`multiply`] makes one, from its caller's promise.
-struct Part<'a, K, const SINGLE: bool> {
+/// A rectangle of a product's result.
+struct Part<'a, K> {
     product: &'a Product,
     matrices: &'a Matrices<u8>,
     lines: Range<usize>,
     length: Range<usize>,
-    kernel: PhantomData<K>,
+    tiling: PhantomData<K>,
 }
 
-impl<K: Kernel, const SINGLE: bool> Part<'_, K, SINGLE> {
+impl<K: Tiling> Kernel for Part<'_, K> {
     #[inline(always)]
-    fn tiles<S: Simd, T: Lanes<S>>(&self, simd: S) -> Tiles<'_, S, T> {
+    unsafe fn run<W: Wide>(self, w: W) {
         let Matrices { left, right, result, base, scale } = *self.matrices;
         let m = Matrices {
             left: left.cast(),
@@ -138,23 +145,9 @@ impl<K: Kernel, const SINGLE: bool> Part<'_, K, SINGLE> {
             base: base.cast(),
             scale: scale.cast(),
         };
-        Tiles { simd, product: self.product, m }
-    }
-}
-
-impl<K: Kernel, const SINGLE: bool> WithSimd for Part<'_, K, SINGLE> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let (lines, length) = (self.lines.clone(), self.length.clone());
-        // SAFETY: `multiply`'s caller vouches for the matrices, and the part lies within the result.
-        unsafe {
-            match SINGLE {
-                _ if length.is_empty() => {}
-                true => K::run(&self.tiles::<S, f32>(simd), lines, length),
-                false => K::run(&self.tiles::<S, f64>(simd), lines, length),
-            }
+        if !self.length.is_empty() {
+            // SAFETY: as for `multiply`.
+            unsafe { K::run(&Tiles { w, product: self.product, m }, self.lines, self.length) }
         }
     }
 }

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use pulp::Simd;
-
-use super::super::simd::Lanes;
+use super::super::wide::Wide;
 use super::{Matrices, Product};
+use crate::precision::Real;
 
 /// A tile's lines. With 4 vectors across, that fills 24 of 32 registers; with 2, 12 of 16.
 const TILE_LINES: usize = 6;
@@ -16,27 +15,19 @@ const DEPTH_BLOCK: usize = 128;
 /// Bytes of the right factor that stay in the second-level cache while all lines pass over them.
 const DOTS_BLOCK: usize = 256 << 10;
 
-pub(super) trait Kernel {
+pub(super) trait Tiling {
     /// Computes a rectangle of the result.
     ///
     /// # Safety
     /// It must lie within the product, and `length` start on a whole vector.
-    unsafe fn run<S: Simd, T: Lanes<S>>(
-        tiles: &Tiles<'_, S, T>,
-        lines: Range<usize>,
-        length: Range<usize>,
-    );
+    unsafe fn run<W: Wide>(tiles: &Tiles<'_, W>, lines: Range<usize>, length: Range<usize>);
 }
 
-impl Kernel for Dots {
+impl Tiling for Dots {
     #[inline(always)]
-    unsafe fn run<S: Simd, T: Lanes<S>>(
-        tiles: &Tiles<'_, S, T>,
-        lines: Range<usize>,
-        length: Range<usize>,
-    ) {
+    unsafe fn run<W: Wide>(tiles: &Tiles<'_, W>, lines: Range<usize>, length: Range<usize>) {
         let depth = tiles.product.depth;
-        let block = ((DOTS_BLOCK / size_of::<T>()) >> depth.ilog2()).max(4);
+        let block = ((DOTS_BLOCK / size_of::<W::Number>()) >> depth.ilog2()).max(4);
         for columns in blocks(length, block) {
             for lines in even_tiles(lines.clone()) {
                 // SAFETY: these ranges lie within the caller's.
@@ -46,14 +37,10 @@ impl Kernel for Dots {
     }
 }
 
-impl Kernel for ScaledSums {
+impl Tiling for ScaledSums {
     #[inline(always)]
-    unsafe fn run<S: Simd, T: Lanes<S>>(
-        tiles: &Tiles<'_, S, T>,
-        lines: Range<usize>,
-        length: Range<usize>,
-    ) {
-        let vectors = length.start / T::COUNT..length.end.div_ceil(T::COUNT);
+    unsafe fn run<W: Wide>(tiles: &Tiles<'_, W>, lines: Range<usize>, length: Range<usize>) {
+        let vectors = length.start / W::LANES..length.end.div_ceil(W::LANES);
         // With few rows there is nothing to reuse, and whole lines stream best.
         let panel = if tiles.product.depth < 8 { vectors.len() } else { 4 };
         for depth in blocks(0..tiles.product.depth, DEPTH_BLOCK) {
@@ -70,30 +57,35 @@ impl Kernel for ScaledSums {
 /// A column times a row, added to the base: the update for a single row of data.
 pub(super) struct Outer;
 
-impl Kernel for Outer {
+impl Tiling for Outer {
     #[inline(always)]
-    unsafe fn run<S: Simd, T: Lanes<S>>(
-        tiles: &Tiles<'_, S, T>,
-        lines: Range<usize>,
-        length: Range<usize>,
-    ) {
-        let Tiles { simd, product, m } = *tiles;
+    unsafe fn run<W: Wide>(tiles: &Tiles<'_, W>, lines: Range<usize>, length: Range<usize>) {
+        let Tiles { mut w, product, m } = *tiles;
         let Product { left_line, pitch, .. } = *product;
-        let vectors = length.start / T::COUNT..length.end.div_ceil(T::COUNT);
+        let vectors = length.start / W::LANES..length.end.div_ceil(W::LANES);
         for line in lines {
             // SAFETY: as for the tiles of `ScaledSums`, and this kernel is chosen only with a base.
             unsafe {
-                let factor =
-                    tiles.splat(tiles.scale(line) * (*m.left.add(line * left_line)).into());
+                let (left, scale): (f64, f64) =
+                    ((*m.left.add(line * left_line)).into(), tiles.scale(line));
                 let (base, result) = (m.base.add(line * pitch), m.result.add(line * pitch));
-                for at in vectors.clone().map(|vector| vector * T::COUNT) {
-                    let value = T::mul_add(
-                        simd,
-                        factor,
-                        tiles.load(m.right.add(at)),
-                        tiles.load(base.add(at)),
-                    );
-                    result.add(at).cast::<T::Vector>().write_unaligned(value);
+                let places = vectors.clone().map(|vector| vector * W::LANES);
+                if product.scales_base {
+                    // A small decay would be rounded away if it met the base before the gradient.
+                    let (factor, decay) = (tiles.splat(product.sign * left), tiles.splat(scale));
+                    for at in places {
+                        let old = w.load(base.add(at));
+                        let shrinking = w.mul(decay, old);
+                        let step = w.mul_add(factor, w.load(m.right.add(at)), shrinking);
+                        let value = w.add(old, step);
+                        w.store(result.add(at), value);
+                    }
+                    continue;
+                }
+                let factor = tiles.splat(scale * left);
+                for at in places {
+                    let value = w.mul_add(factor, w.load(m.right.add(at)), w.load(base.add(at)));
+                    w.store(result.add(at), value);
                 }
             }
         }
@@ -123,25 +115,25 @@ fn even_tiles(mut range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-pub(super) struct Tiles<'a, S, T> {
-    pub(super) simd: S,
+pub(super) struct Tiles<'a, W: Wide> {
+    pub(super) w: W,
     pub(super) product: &'a Product,
-    pub(super) m: Matrices<T>,
+    pub(super) m: Matrices<W::Number>,
 }
 
 /// Computes `LINES` lines by `WIDTH` entries or vectors of the result in registers.
 trait Tile {
     /// # Safety
     /// The tile and `depth` must lie within the product.
-    unsafe fn compute<S: Simd, T: Lanes<S>, const LINES: usize, const WIDTH: usize>(
-        tiles: &Tiles<'_, S, T>,
+    unsafe fn compute<W: Wide, const LINES: usize, const WIDTH: usize>(
+        tiles: &Tiles<'_, W>,
         line: usize,
         across: usize,
         depth: Range<usize>,
     );
 }
 
-impl<S: Simd, T: Lanes<S>> Tiles<'_, S, T> {
+impl<W: Wide> Tiles<'_, W> {
     /// # Safety
     /// The ranges must lie within the product, and `lines` be at most [`TILE_LINES`] long.
     #[inline(always)]
@@ -176,26 +168,18 @@ impl<S: Simd, T: Lanes<S>> Tiles<'_, S, T> {
     ) {
         // SAFETY: each tile is no wider than what is left of `across`.
         unsafe {
-            while const { S::REGISTER_COUNT >= 32 } && across.len() >= 4 {
-                K::compute::<S, T, LINES, 4>(self, line, across.start, depth.clone());
+            while const { W::REGISTERS >= 32 } && across.len() >= 4 {
+                K::compute::<W, LINES, 4>(self, line, across.start, depth.clone());
                 across.start += 4;
             }
             while across.len() >= 2 {
-                K::compute::<S, T, LINES, 2>(self, line, across.start, depth.clone());
+                K::compute::<W, LINES, 2>(self, line, across.start, depth.clone());
                 across.start += 2;
             }
             if !across.is_empty() {
-                K::compute::<S, T, LINES, 1>(self, line, across.start, depth);
+                K::compute::<W, LINES, 1>(self, line, across.start, depth);
             }
         }
-    }
-
-    /// # Safety
-    /// A whole vector must be readable at `from`.
-    #[inline(always)]
-    unsafe fn load(&self, from: *const T) -> T::Vector {
-        // SAFETY: passed on from the caller.
-        unsafe { from.cast::<T::Vector>().read_unaligned() }
     }
 
     /// What `line` of the product is multiplied by.
@@ -214,8 +198,8 @@ impl<S: Simd, T: Lanes<S>> Tiles<'_, S, T> {
     }
 
     #[inline(always)]
-    fn splat(&self, value: f64) -> T::Vector {
-        T::splat(self.simd, T::nearest(value))
+    fn splat(&self, value: f64) -> W::Vector {
+        self.w.splat(W::Number::nearest(value))
     }
 }
 
@@ -224,13 +208,13 @@ pub(super) struct Dots;
 impl Tile for Dots {
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "the indices are the mathematics")]
-    unsafe fn compute<S: Simd, T: Lanes<S>, const LINES: usize, const WIDTH: usize>(
-        tiles: &Tiles<'_, S, T>,
+    unsafe fn compute<W: Wide, const LINES: usize, const WIDTH: usize>(
+        tiles: &Tiles<'_, W>,
         line: usize,
         column: usize,
         depth: Range<usize>,
     ) {
-        let Tiles { simd, product, m } = *tiles;
+        let Tiles { mut w, product, m } = *tiles;
         let zeros = [[tiles.splat(0.0); WIDTH]; LINES];
         // SAFETY: a row's last vector may reach into the next row, padding or the spare line. Those
         // lanes are zeroed.
@@ -248,7 +232,7 @@ impl Tile for Dots {
                         let $from = left.add(i * product.left_line + $k);
                         let a = $load;
                         for j in 0..WIDTH {
-                            $sums[i][j] = T::mul_add(simd, a, b[j], $sums[i][j]);
+                            $sums[i][j] = w.mul_add(a, b[j], $sums[i][j]);
                         }
                     }
                 }};
@@ -258,28 +242,31 @@ impl Tile for Dots {
             // A single line has too few sums to hide the latency of an addition: keep two sets.
             if LINES == 1 && product.lines == 1 {
                 let mut odd = zeros;
-                while k + 2 * T::COUNT <= depth.end {
-                    accumulate!(sums, k, |from| tiles.load(from));
-                    accumulate!(odd, k + T::COUNT, |from| tiles.load(from));
-                    k += 2 * T::COUNT;
+                while k + 2 * W::LANES <= depth.end {
+                    accumulate!(sums, k, |from| w.load(from));
+                    accumulate!(odd, k + W::LANES, |from| w.load(from));
+                    k += 2 * W::LANES;
                 }
                 for i in 0..LINES {
                     for j in 0..WIDTH {
-                        sums[i][j] = T::add(simd, sums[i][j], odd[i][j]);
+                        sums[i][j] = w.add(sums[i][j], odd[i][j]);
                     }
                 }
             }
-            while k + T::COUNT <= depth.end {
-                accumulate!(sums, k, |from| tiles.load(from));
-                k += T::COUNT;
+            while k + W::LANES <= depth.end {
+                accumulate!(sums, k, |from| w.load(from));
+                k += W::LANES;
             }
             if k < depth.end {
-                accumulate!(sums, k, |from| T::first(simd, tiles.load(from), depth.end - k));
+                accumulate!(sums, k, |from| w.select(
+                    w.first(depth.end - k),
+                    w.load(from),
+                    zeros[0][0]
+                ));
             }
             for i in 0..LINES {
                 for j in 0..WIDTH {
-                    *m.result.add((line + i) * product.pitch + column + j) =
-                        T::sum(simd, sums[i][j]);
+                    *m.result.add((line + i) * product.pitch + column + j) = w.sum(sums[i][j]);
                 }
             }
         }
@@ -291,44 +278,58 @@ pub(super) struct ScaledSums;
 impl Tile for ScaledSums {
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "the indices are the mathematics")]
-    unsafe fn compute<S: Simd, T: Lanes<S>, const LINES: usize, const WIDTH: usize>(
-        tiles: &Tiles<'_, S, T>,
+    unsafe fn compute<W: Wide, const LINES: usize, const WIDTH: usize>(
+        tiles: &Tiles<'_, W>,
         line: usize,
         vector: usize,
         depth: Range<usize>,
     ) {
-        let Tiles { simd, product, m } = *tiles;
+        let Tiles { mut w, product, m } = *tiles;
         let zeros = [tiles.splat(0.0); WIDTH];
-        let column = vector * T::COUNT;
+        let column = vector * W::LANES;
         // Later blocks of the inner axis add to what the earlier ones left.
-        let base = if depth.start == 0 { m.base } else { m.result };
-        // SAFETY: a row's last vector may reach past its end: in `right` into the next row or the
-        // spare line, and in `base` and `result` into padding. Those lanes only reach padding.
+        let (base, base_pitch) = if depth.start == 0 {
+            (m.base, product.base_pitch)
+        } else {
+            (m.result.cast_const(), product.pitch)
+        };
+        // SAFETY: a row's last vector may reach past its end: in `right` and `base` into the next row
+        // or the spare line. Those lanes are stored only into padding.
         unsafe {
             let left = m.left.add(line * product.left_line);
             let mut sums = [zeros; LINES];
             for k in depth {
                 let mut b = zeros;
                 for j in 0..WIDTH {
-                    b[j] = tiles.load(m.right.add(k * product.right + column + j * T::COUNT));
+                    b[j] = w.load(m.right.add(k * product.right + column + j * W::LANES));
                 }
                 for i in 0..LINES {
-                    let a =
-                        T::splat(simd, *left.add(i * product.left_line + k * product.left_depth));
+                    let a = w.splat(*left.add(i * product.left_line + k * product.left_depth));
                     for j in 0..WIDTH {
-                        sums[i][j] = T::mul_add(simd, a, b[j], sums[i][j]);
+                        sums[i][j] = w.mul_add(a, b[j], sums[i][j]);
                     }
                 }
             }
+            let last_column = column + (WIDTH - 1) * W::LANES;
+            let is_cut = last_column + W::LANES > product.pitch;
+            let last = if is_cut { Some(w.first(product.length - last_column)) } else { None };
             for i in 0..LINES {
                 let scale = tiles.splat(tiles.scale(line + i));
                 for j in 0..WIDTH {
-                    let offset = (line + i) * product.pitch + column + j * T::COUNT;
+                    let at = column + j * W::LANES;
                     let value = match base.is_null() {
                         true => sums[i][j],
-                        false => T::mul_add(simd, scale, sums[i][j], tiles.load(base.add(offset))),
+                        false => w.mul_add(
+                            scale,
+                            sums[i][j],
+                            w.load(base.add((line + i) * base_pitch + at)),
+                        ),
                     };
-                    m.result.add(offset).cast::<T::Vector>().write_unaligned(value);
+                    let to = m.result.add((line + i) * product.pitch + at);
+                    match last {
+                        Some(lanes) if j + 1 == WIDTH => w.store_some(to, lanes, value),
+                        _ => w.store(to, value),
+                    }
                 }
             }
         }

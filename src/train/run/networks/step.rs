@@ -14,8 +14,8 @@ const WARM_UP: f64 = 0.1;
 /// The share of training that the moving average looks back over.
 const MEMORY: f64 = 0.05;
 
-/// Adam's β₂. A short memory suits a short run.
-const SQUARE_DECAY: f64 = 0.95;
+/// Adam's. A short memory of squares suits a short run.
+const BETAS: (f64, f64) = (0.9, 0.95);
 
 /// The rates of gates and of biases, as multiples of the weights'.
 const GATE_RATE: f64 = 6.0;
@@ -64,7 +64,7 @@ impl Step {
         let [network, average] = [0; 2].map(|_| Network::shared(start, recipe.precision));
         Self {
             updates: Updates::new(Optimizer::Adam, network.parameters())
-                .with_square_decay(SQUARE_DECAY),
+                .with_betas(BETAS.0, BETAS.1),
             network,
             average,
             done: Shared::named("done", 0.0),

@@ -1,0 +1,141 @@
+//! Turns a group of element-wise nodes into the instructions of a pass.
+
+use foldhash::HashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::memory::{Address, Memory};
+use super::pass::{Code, Instruction, Pace, Pass, Port, TILE_BYTES};
+use super::schedule::Stage;
+use crate::buffer::LINE;
+use crate::graph::{Binary, Graph, Id, Op};
+use crate::shape::Shape;
+
+/// One instruction, in terms of nodes.
+pub(super) struct Line {
+    pub(super) node: Id,
+    code: Code,
+    pub(super) operands: SmallVec<[Id; 4]>,
+}
+
+/// The lines of `stage`, where a product or a comparison is folded into the users that can take it.
+pub(super) fn lines(graph: &Graph, stage: &Stage) -> Vec<Line> {
+    let mut uses: HashMap<Id, usize> = stage.nodes.iter().map(|&id| (id, 0)).collect();
+    let operands = stage.nodes.iter().flat_map(|&id| graph[id].op.operands());
+    for id in operands.chain(stage.stored.iter().copied()) {
+        uses.entry(id).and_modify(|uses| *uses += 1);
+    }
+    let is_product = |id: Id| matches!(graph[id].op, Op::Binary(Binary::Mul, ..));
+    // All users of a product must see it rounded alike, or `y - y` would not be 0.
+    let is_foldable = |id: Id| is_product(id) && uses.get(&id) == Some(&1);
+    let factors_and =
+        |product: Id, other: Id| graph[product].op.operands().into_iter().chain([other]).collect();
+    let line = |node: Id| {
+        let (code, operands) = match graph[node].op {
+            Op::Binary(Binary::Add, a, b) if is_foldable(a) => (Code::MulAdd, factors_and(a, b)),
+            Op::Binary(Binary::Add, a, b) if is_foldable(b) => (Code::MulAdd, factors_and(b, a)),
+            Op::Binary(Binary::Sub, a, b) if is_foldable(b) && !is_product(a) => {
+                (Code::MulSubtract, factors_and(b, a))
+            }
+            Op::Select(condition, a, b) => match graph[condition].op {
+                Op::Binary(test @ (Binary::Less | Binary::LessEqual | Binary::Equal), x, y)
+                    if uses.contains_key(&condition) =>
+                {
+                    (Code::SelectIf(test), smallvec![x, y, a, b])
+                }
+                _ => (Code::Select, smallvec![condition, a, b]),
+            },
+            Op::Binary(kind, a, b) => (Code::Binary(kind), smallvec![a, b]),
+            Op::Unary(kind, x) => (Code::Unary(kind), smallvec![x]),
+            ref broadcast => (Code::Copy, broadcast.operands().into_iter().collect()),
+        };
+        Line { node, code, operands }
+    };
+    let (mut wanted, mut lines) = (stage.stored.clone(), Vec::new());
+    for &node in stage.nodes.iter().rev() {
+        if wanted.contains(&node) {
+            lines.push(line(node));
+            wanted.extend(lines[lines.len() - 1].operands.iter().copied());
+        }
+    }
+    lines.reverse();
+    lines
+}
+
+/// Gives out the scratch memory of one pass.
+struct Scratch {
+    start: Address,
+    bytes: usize,
+    free: Vec<Port>,
+}
+
+impl Scratch {
+    fn fresh(&mut self, pace: Pace, bytes: usize) -> Port {
+        self.bytes += bytes;
+        Port { address: self.start.plus(self.bytes - bytes), pace }
+    }
+
+    /// A stretched row may be written a vector past the end.
+    fn fresh_tile(&mut self) -> Port {
+        self.fresh(Pace::Tile, TILE_BYTES + LINE)
+    }
+
+    fn tile(&mut self) -> Port {
+        self.free.pop().unwrap_or_else(|| self.fresh_tile())
+    }
+}
+
+/// The pass for `lines`, and how many bytes of scratch memory it uses.
+pub(super) fn pass(
+    graph: &Graph,
+    stage: &Stage,
+    lines: &[Line],
+    memory: &Memory<'_>,
+) -> (Pass, usize) {
+    let shape = graph.shape(stage.nodes[0]);
+    let mut pass = Pass { size: shape.size(), once: Vec::new(), each_tile: Vec::new() };
+    let mut scratch = Scratch { start: memory.frame_start(), bytes: 0, free: Vec::new() };
+    let last_use: HashMap<Id, usize> = lines
+        .iter()
+        .enumerate()
+        .flat_map(|(at, line)| line.operands.iter().map(move |&x| (x, at)))
+        .collect();
+    // Each node's port, and whether it is a tile to give back.
+    let mut ports: HashMap<Id, (Port, bool)> = HashMap::default();
+    let streamed = |id: Id| Port { address: memory.of(id), pace: Pace::Streamed };
+    for (at, line) in lines.iter().enumerate() {
+        let mut port = |id: Id| {
+            let fetch = || {
+                let (own, whole) = (graph.shape(id), Port { pace: Pace::Constant, ..streamed(id) });
+                let (code, target, is_steady) = match own {
+                    _ if own == shape => return (streamed(id), false),
+                    _ if graph.as_scalar(id).is_some() => return (whole, false),
+                    Shape::SCALAR => (Code::Splat, scratch.fresh(Pace::Number, LINE), true),
+                    // Where a tile is whole rows, it is the same for all.
+                    Shape { rows: 1, columns }
+                        if TILE_BYTES.is_multiple_of(columns * graph.precision.size()) =>
+                    {
+                        (Code::Row(columns), scratch.fresh_tile(), true)
+                    }
+                    Shape { rows: 1, columns } => (Code::Row(columns), scratch.tile(), false),
+                    _ => (Code::Column(shape.columns), scratch.tile(), false),
+                };
+                let list = if is_steady { &mut pass.once } else { &mut pass.each_tile };
+                list.push(Instruction { code, target, sources: [whole; 4] });
+                (target, !is_steady)
+            };
+            ports.entry(id).or_insert_with(fetch).0
+        };
+        let sources =
+            std::array::from_fn(|index| port(line.operands[index.min(line.operands.len() - 1)]));
+        for id in line.operands.iter().filter(|id| last_use[id] == at) {
+            scratch
+                .free
+                .extend(ports.remove(id).filter(|&(_, is_a_tile)| is_a_tile).map(|(port, _)| port));
+        }
+        let is_a_tile = !stage.stored.contains(&line.node);
+        let target = if is_a_tile { scratch.tile() } else { streamed(line.node) };
+        ports.insert(line.node, (target, is_a_tile));
+        pass.each_tile.push(Instruction { code: line.code, target, sources });
+    }
+    (pass, scratch.bytes)
+}

@@ -1,0 +1,252 @@
+//! An element-wise pass at the processor's full width: each instruction in turn on one tile, which
+//! stays in the first-level cache, and then on the next.
+
+use std::ops::Range;
+
+use super::super::math;
+use super::super::wide::{Kernel, Wide, each_lane};
+use super::memory::Address;
+use crate::graph::{Binary, Unary};
+use crate::precision::Real;
+
+/// Enough that choosing an instruction costs little beside running it.
+pub(super) const TILE_BYTES: usize = 2048;
+
+pub(super) struct Pass {
+    /// How many entries it goes over.
+    pub(super) size: usize,
+    pub(super) once: Vec<Instruction>,
+    pub(super) each_tile: Vec<Instruction>,
+}
+
+pub(super) struct Instruction {
+    pub(super) code: Code,
+    pub(super) target: Port,
+    /// As many as its code takes.
+    pub(super) sources: [Port; 4],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Code {
+    Copy,
+    Unary(Unary),
+    Binary(Binary),
+    /// `a·b + c`
+    MulAdd,
+    /// `c - a·b`
+    MulSubtract,
+    Select,
+    /// `c` where `a` compares so with `b`, and elsewhere `d`.
+    SelectIf(Binary),
+    /// These stretch a number, a row or a column, over a matrix of so many columns.
+    Splat,
+    Row(usize),
+    Column(usize),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Port {
+    pub(super) address: Address,
+    pub(super) pace: Pace,
+}
+
+/// How a port moves as the pass goes on.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pace {
+    /// A whole matrix.
+    Streamed,
+    /// One tile of a thread's scratch memory.
+    Tile,
+    /// One vector of that.
+    Number,
+    /// It stays where it is, for all threads.
+    Constant,
+}
+
+impl Pass {
+    /// About how many multiply-adds take as long.
+    pub(super) fn work(&self) -> usize {
+        let of = |instruction: &Instruction| match instruction.code {
+            Code::Unary(Unary::Neg | Unary::Abs) => 2,
+            Code::Unary(Unary::Sqrt) | Code::Binary(Binary::Div) => 8,
+            Code::Unary(_) | Code::Binary(Binary::Pow) => 20,
+            _ => 2,
+        };
+        self.size.saturating_mul(self.each_tile.iter().map(of).sum())
+    }
+}
+
+/// Some entries of a pass, which start on a tile.
+///
+/// Its ports must hold what the pass was built for, and be followed by room for a vector, which it
+/// may read or, for a target, overwrite. Its `scratch` must be no other thread's.
+pub(super) struct Part<'a> {
+    pub(super) pass: &'a Pass,
+    pub(super) pointers: &'a [*mut u8],
+    pub(super) entries: Range<usize>,
+    /// Where in the frame its scratch memory starts.
+    pub(super) scratch: usize,
+}
+
+impl Kernel for Part<'_> {
+    #[inline(always)]
+    unsafe fn run<W: Wide>(self, w: W) {
+        let (length, Range { mut start, end }) =
+            (TILE_BYTES / size_of::<W::Number>(), self.entries);
+        // One loop serves both lists, so that its long body is compiled once.
+        let mut list = &self.pass.once;
+        while start < end {
+            let shifts = [start * size_of::<W::Number>(), self.scratch, self.scratch, 0];
+            let tile =
+                Tile { w, pointers: self.pointers, shifts, start, count: length.min(end - start) };
+            for instruction in list {
+                // SAFETY: passed on from the caller.
+                unsafe { tile.run(instruction) };
+            }
+            start += if std::ptr::eq(list, &self.pass.once) { 0 } else { length };
+            list = &self.pass.each_tile;
+        }
+    }
+}
+
+struct Tile<'a, W> {
+    w: W,
+    pointers: &'a [*mut u8],
+    /// The bytes that a port of each pace has moved.
+    shifts: [usize; 4],
+    /// Its first entry, and how many it has.
+    start: usize,
+    count: usize,
+}
+
+impl<W: Wide> Tile<'_, W> {
+    /// Where `port` is, and how far it moves for each vector.
+    #[inline(always)]
+    fn cursor(&self, port: Port) -> (*mut W::Number, usize) {
+        let step = if matches!(port.pace, Pace::Streamed | Pace::Tile) { W::LANES } else { 0 };
+        (port.address.plus(self.shifts[port.pace as usize]).among(self.pointers), step)
+    }
+
+    /// # Safety
+    /// As for [`Part`].
+    #[inline(always)]
+    unsafe fn run(&self, instruction: &Instruction) {
+        let (mut w, vectors, (target, _)) =
+            (self.w, self.count.div_ceil(W::LANES), self.cursor(instruction.target));
+        let [a, b, c, d] = &instruction.sources;
+        let (zero, one) = (w.constant(0.0), w.constant(1.0));
+        // SAFETY: each loop covers the tile in whole vectors, as the caller allows.
+        unsafe {
+            macro_rules! each {
+                (|$($source:ident),*| $value:expr) => {{
+                    $(let mut $source = self.cursor(*$source);)*
+                    for vector in 0..vectors {
+                        $(let $source = {
+                            let value = w.load($source.0);
+                            $source.0 = $source.0.add($source.1);
+                            value
+                        };)*
+                        let value = $value;
+                        w.store(target.add(vector * W::LANES), value);
+                    }
+                }};
+            }
+            macro_rules! choose {
+                (|$($source:ident),*| $mask:expr, $then:expr, $otherwise:expr) => {
+                    each!(|$($source),*| {
+                        let mask = $mask;
+                        w.select(mask, $then, $otherwise)
+                    })
+                };
+            }
+            match instruction.code {
+                Code::Copy => each!(|a| a),
+                Code::MulAdd => each!(|a, b, c| w.mul_add(a, b, c)),
+                Code::MulSubtract => each!(|a, b, c| {
+                    let negated = w.neg(a);
+                    w.mul_add(negated, b, c)
+                }),
+                Code::Binary(Binary::Add) => each!(|a, b| w.add(a, b)),
+                Code::Binary(Binary::Sub) => each!(|a, b| w.sub(a, b)),
+                Code::Binary(Binary::Mul) => each!(|a, b| w.mul(a, b)),
+                Code::Binary(Binary::Div) => each!(|a, b| w.div(a, b)),
+                Code::Binary(Binary::Less) => choose!(|a, b| w.less(a, b), one, zero),
+                Code::Binary(Binary::LessEqual) => choose!(|a, b| w.less_equal(a, b), one, zero),
+                Code::Binary(Binary::Equal) => choose!(|a, b| w.equal(a, b), one, zero),
+                Code::Binary(Binary::Pow) => each!(|a, b| {
+                    let exponents: &[W::Number] = bytemuck::cast_slice(std::slice::from_ref(&b));
+                    each_lane(a, |lane, base: W::Number| {
+                        Real::nearest(Binary::Pow.apply(base.into(), exponents[lane].into()))
+                    })
+                }),
+                Code::Select => choose!(|a, b, c| w.equal(a, zero), c, b),
+                Code::SelectIf(Binary::Less) => choose!(|a, b, c, d| w.less(a, b), c, d),
+                Code::SelectIf(Binary::LessEqual) => choose!(|a, b, c, d| w.less_equal(a, b), c, d),
+                Code::SelectIf(_) => choose!(|a, b, c, d| w.equal(a, b), c, d),
+                Code::Unary(Unary::Neg) => each!(|a| w.neg(a)),
+                Code::Unary(Unary::Abs) => each!(|a| w.abs(a)),
+                Code::Unary(Unary::Sqrt) => each!(|a| w.sqrt(a)),
+                Code::Unary(Unary::Exp) => each!(|a| math::exp(&mut w, a)),
+                Code::Unary(Unary::Log) => each!(|a| math::log(&mut w, a)),
+                Code::Unary(Unary::Log1p) => each!(|a| math::log1p(&mut w, a)),
+                Code::Unary(Unary::Tanh) => each!(|a| math::tanh(&mut w, a)),
+                Code::Unary(Unary::Erf) => each!(|a| math::erf(&mut w, a)),
+                Code::Unary(Unary::Floor) => {
+                    each!(|a| each_lane(a, |_, x: W::Number| Real::nearest(x.into().floor())))
+                }
+                Code::Unary(kind @ (Unary::Sin | Unary::Cos)) => each!(|a| sine(w, a, kind)),
+                Code::Splat => w.store(target, w.splat(*self.cursor(*a).0)),
+                Code::Row(columns) => self.stretch::<true>(self.cursor(*a).0, columns, target),
+                Code::Column(columns) => self.stretch::<false>(self.cursor(*a).0, columns, target),
+            }
+        }
+    }
+
+    /// Fills `target` with this tile of a matrix of so many `columns`, whose every row or every
+    /// column is at `source`. Each row's last vector spills into the next, which is written later.
+    ///
+    /// # Safety
+    /// As for [`Part`].
+    #[inline(always)]
+    unsafe fn stretch<const IS_A_ROW: bool>(
+        &self,
+        source: *const W::Number,
+        columns: usize,
+        target: *mut W::Number,
+    ) {
+        let (w, mut row, mut column, mut done) =
+            (self.w, self.start / columns, self.start % columns, 0);
+        while done < self.count {
+            let (length, mut at) = ((columns - column).min(self.count - done), 0);
+            while at < length {
+                // SAFETY: `row` and `column + at` are within the matrix, and `done + at` the tile.
+                unsafe {
+                    let value = if IS_A_ROW {
+                        w.load(source.add(column + at))
+                    } else {
+                        w.splat(*source.add(row))
+                    };
+                    w.store(target.add(done + at), value);
+                }
+                at += W::LANES;
+            }
+            (row, column, done) = (row + 1, 0, done + length);
+        }
+    }
+}
+
+/// The sine or the cosine. The C library takes any angle that is too large to reduce quickly.
+#[inline(always)]
+fn sine<W: Wide>(mut w: W, angles: W::Vector, kind: Unary) -> W::Vector {
+    let (reach, quick) =
+        (math::angle_reach(&w), math::sine(&mut w, angles, u64::from(kind == Unary::Cos)));
+    let (sizes, limit, zero, one) =
+        (w.abs(angles), w.constant(reach), w.constant(0.0), w.constant(1.0));
+    let is_far = w.less(limit, sizes);
+    let far = w.select(is_far, one, zero);
+    if w.sum(far).into() == 0.0 {
+        return quick;
+    }
+    let exact = each_lane(angles, |_, angle: W::Number| Real::nearest(kind.apply(angle.into())));
+    w.select(is_far, exact, quick)
+}

@@ -1,0 +1,184 @@
+//! Chooses how a product runs: which kernel, and whether its factors are read where they lie.
+
+use super::super::kernel::{Form, WORK_PER_THREAD};
+use crate::buffer::LINE;
+use crate::graph::{Axis, Binary, Graph, Id, Op, Reduction, Run, Strided};
+use crate::shape::Shape;
+
+/// Rough costs, in vector multiply-adds.
+const HORIZONTAL_SUM: usize = 8;
+const ENTRIES_TURNED_IN_ONE: usize = 1;
+
+/// However many threads there are, so that sums are the same for all.
+const SLABS: usize = 4;
+
+/// `base ± scale · left · right`, for each of a stack of factors.
+#[derive(Clone)]
+pub(super) struct Method {
+    pub(super) form: Form,
+    pub(super) left: Factor,
+    pub(super) right: Factor,
+    /// Of the result's shape, or one row.
+    pub(super) base: Option<Id>,
+    /// One number.
+    pub(super) scale: Option<Id>,
+    pub(super) subtracts: bool,
+    cost: usize,
+}
+
+/// A stack of matrices within a node's memory.
+#[derive(Clone)]
+pub(super) struct Factor {
+    pub(super) node: Id,
+    /// Where each starts.
+    pub(super) starts: Strided,
+    pub(super) down: Run,
+    pub(super) across: Run,
+}
+
+pub(super) enum Way {
+    Straight(Box<Method>),
+    /// As this other node, which has the same entries.
+    Other(Id),
+}
+
+impl Method {
+    pub(super) fn reads(&self) -> impl Iterator<Item = Id> {
+        [self.left.node, self.right.node].into_iter().chain(self.scale).chain(self.base)
+    }
+}
+
+impl Factor {
+    /// The `count` matrices that `at` visits in `node`, if each has a stride for each axis.
+    fn of(node: Id, at: &Strided, shape: Shape, count: usize) -> Option<Self> {
+        let only = |walk: Strided| match walk.runs[..] {
+            [] => Some(Run { length: 1, stride: 1 }),
+            [run] => (run.stride >= 0).then_some(run),
+            _ => None,
+        };
+        let (rows, across) = at.split(shape.columns)?;
+        let (starts, down) = rows.split(shape.rows / count)?;
+        Some(Self { node, starts, down: only(down)?, across: only(across)? })
+    }
+
+    /// The ways to read `id`, each with its cost: stored, and through the view that it may be.
+    fn ways(graph: &Graph, id: Id, count: usize, sharers: usize) -> Vec<(Self, usize)> {
+        let (shape, view) = (graph.shape(id), graph.as_view(id));
+        let copying = view
+            .as_ref()
+            .filter(|(_, at)| !at.is_contiguous())
+            .map_or(0, |_| shape.size() / ENTRIES_TURNED_IN_ONE / sharers);
+        let through = view.and_then(|(source, at)| Self::of(source, &at, shape, count));
+        let stored = Self::of(id, &Strided::stretch(0, shape.size()), shape, count);
+        through
+            .map(|factor| (factor, 0))
+            .into_iter()
+            .chain(stored.map(|factor| (factor, copying)))
+            .collect()
+    }
+}
+
+/// The cheapest method for `a · b`, whose copies so many `sharers` would each pay a part of.
+fn straight(graph: &Graph, [a, b]: [Id; 2], sharers: [usize; 2]) -> Method {
+    // The same on every processor, so that the order of additions depends on less.
+    let (count, lanes) = (graph.batches(a, b), LINE / graph.precision.size());
+    let (rights, mut best) = (Factor::ways(graph, b, count, sharers[1]), None::<Method>);
+    for (left, left_cost) in Factor::ways(graph, a, count, sharers[0]) {
+        for (right, right_cost) in &rights {
+            let (lines, depth, length) =
+                (graph.shape(a).rows, left.across.length, right.across.length);
+            // With one vector across, each multiply-add waits for a number of the left factor.
+            let sums = (right.across.stride == 1)
+                .then(|| (Form::ScaledSums, depth * length.div_ceil(lanes).max(2)));
+            let dots = (left.across.stride == 1 && right.down.stride == 1)
+                .then(|| (Form::Dots, length * (depth.div_ceil(lanes) + HORIZONTAL_SUM)));
+            for (form, per_line) in sums.into_iter().chain(dots) {
+                let cost = lines * per_line + left_cost + right_cost;
+                if best.as_ref().is_none_or(|best| cost < best.cost) {
+                    let (left, right) = (left.clone(), right.clone());
+                    best = Some(Method {
+                        form,
+                        left,
+                        right,
+                        base: None,
+                        scale: None,
+                        subtracts: false,
+                        cost,
+                    });
+                }
+            }
+        }
+    }
+    best.expect("stored factors suit scaled sums")
+}
+
+pub(super) fn cheapest(graph: &mut Graph, id: Id, uses: &[usize]) -> Way {
+    let (factors, shape) = (graph[id].op.operands(), graph.shape(id));
+    let sharers = [0, 1].map(|side| uses.get(factors[side].0).map_or(1, |&uses| uses.max(1)));
+    let method = Box::new(straight(graph, [factors[0], factors[1]], sharers));
+    // A product that was added in place of another stays as it is.
+    if id.0 >= uses.len() || matches!(graph[id].op, Op::BatchMatMul(..)) {
+        return Way::Straight(method);
+    }
+    if let Some(sum) = in_slabs(graph, factors[0], factors[1]) {
+        return Way::Other(sum);
+    }
+    let [b, a] = [factors[1], factors[0]].map(|x| match graph[x].op {
+        Op::Transpose(inner) => inner,
+        _ => graph.transpose(x),
+    });
+    let turning = if shape.is_vector() { 0 } else { shape.size() / ENTRIES_TURNED_IN_ONE };
+    if straight(graph, [b, a], [sharers[1], sharers[0]]).cost + turning >= method.cost {
+        return Way::Straight(method);
+    }
+    match graph.matmul(b, a) {
+        turned if turned.0 >= uses.len() => Way::Other(graph.transpose(turned)),
+        _ => Way::Straight(method),
+    }
+}
+
+/// A few rows times tall weights, as the sum of a product for each slab of those. A thread then reads
+/// just the weights that it updates, which are in its own cache.
+fn in_slabs(graph: &mut Graph, a: Id, weights: Id) -> Option<Id> {
+    let (Shape { rows, columns: depth }, length) = (graph.shape(a), graph.shape(weights).columns);
+    let is_worth_it = 2 * SLABS * rows <= depth && rows * depth * length >= 2 * WORK_PER_THREAD;
+    if !is_worth_it || !depth.is_multiple_of(SLABS) || !matches!(graph[weights].op, Op::State(_)) {
+        return None;
+    }
+    let runs = Run::all_of(&[rows, SLABS, depth / SLABS]);
+    let slabs = graph.view(
+        a,
+        Strided::new(0, [runs[1], runs[0], runs[2]]),
+        Shape::new(SLABS * rows, depth / SLABS),
+    );
+    let products = graph.add(Op::BatchMatMul(slabs, weights), Shape::new(SLABS * rows, length));
+    let stacked = graph.reshape(products, Shape::new(SLABS, rows * length));
+    Some(graph.reduce(Reduction::Sum, Axis::Rows, stacked))
+}
+
+/// The method for `id` if it is `base ± scale · product`, and nothing else uses that product.
+pub(super) fn absorbed(graph: &mut Graph, id: Id, uses: &[usize]) -> Option<Method> {
+    let Op::Binary(kind @ (Binary::Add | Binary::Sub), a, b) = graph[id].op else { return None };
+    let shape = graph.shape(id);
+    let mut attempt = |base: Id, term: Id| {
+        let is_own = |x: Id| uses[x.0] == 1 && graph.shape(x) == shape;
+        let (product, scale) = match graph[term].op {
+            Op::Binary(Binary::Mul, x, scale) | Op::Binary(Binary::Mul, scale, x)
+                if graph.shape(scale) == Shape::SCALAR =>
+            {
+                (x, Some(scale))
+            }
+            _ => (term, None),
+        };
+        let fits = is_own(term) && is_own(product) && graph.shape(base).columns == shape.columns;
+        match (fits && matches!(graph[product].op, Op::MatMul(..)))
+            .then(|| cheapest(graph, product, uses))?
+        {
+            Way::Straight(method) if method.form == Form::ScaledSums => {
+                Some(Method { base: Some(base), scale, subtracts: kind == Binary::Sub, ..*method })
+            }
+            _ => None,
+        }
+    };
+    attempt(a, b).or_else(|| attempt(b, a).filter(|_| kind == Binary::Add))
+}

@@ -1,0 +1,41 @@
+//! One call of a kernel.
+
+use super::super::kernel::{Multiply, Product, WORK_PER_THREAD};
+use super::copy::Move;
+use super::index::Lookup;
+use super::memory::Address;
+use super::pass::Pass;
+use super::reduce::Reduce;
+
+pub(super) enum Task {
+    Pass(Pass),
+    Products(Box<Products>),
+    Move(Move),
+    Reduce(Reduce),
+    Lookup(Lookup),
+    Random { stream: u32, to: Address, size: usize },
+}
+
+/// A stack of products of one shape.
+pub(super) struct Products {
+    pub(super) product: Product,
+    /// How many all of them are worth.
+    pub(super) threads: usize,
+    pub(super) multiply: Multiply,
+    /// The factors and the result of each.
+    pub(super) matrices: Vec<[Address; 3]>,
+    /// Only a single product has these.
+    pub(super) base: Option<Address>,
+    pub(super) scale: Option<Address>,
+}
+
+impl Task {
+    /// How many threads it is worth.
+    pub(super) fn threads(&self) -> usize {
+        match self {
+            Self::Pass(pass) => pass.work() / WORK_PER_THREAD,
+            Self::Products(stack) => stack.threads,
+            _ => 0,
+        }
+    }
+}

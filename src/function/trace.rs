@@ -1,0 +1,74 @@
+//! Traces a closure as often as it takes to make one graph of it.
+
+use burn::tensor::Tensor;
+use burn_capture::TensorId;
+
+use super::audit;
+use super::lower::{Lowered, Lowering};
+use super::script::{Argument, KnownGradient, Script};
+use super::tracer::{self, Outcome, Recording, Taken, Tracer};
+use crate::error::{Error, Result};
+use crate::graph::Op;
+use crate::precision::Precision;
+
+pub(super) fn trace(
+    precision: Precision,
+    arguments: &[Argument],
+    body: impl Fn(&Tracer, &[Tensor<2>]) -> Vec<TensorId>,
+) -> Result<Lowered> {
+    let shapes = arguments.iter().map(Argument::shape);
+    if let Some((input, shape)) = shapes.enumerate().find(|(_, shape)| shape.size() == 0) {
+        return Err(Error::EmptyInput { input, shape });
+    }
+    let fed = arguments.iter().filter(|argument| matches!(argument, Argument::Fed(_)));
+    let (mut lowering, mut script) =
+        (Lowering::new(precision, fed.map(Argument::shape).collect()), Script::default());
+    let mut costs = Vec::new();
+    loop {
+        let recording = match tracer::record(&script, lowering.graph(), arguments, &body)? {
+            Outcome::Recorded(recording) => *recording,
+            Outcome::Lacked(needs) => {
+                script.needs = needs;
+                continue;
+            }
+        };
+        let is_last = script.cost + 1 >= recording.costs;
+        lowering.add(&recording, is_last)?;
+        learn(&mut script, &recording, &lowering)?;
+        if is_last {
+            for &cost in &script.needs.replayed {
+                let script = Script { cost, audit: Some(costs[cost]), ..script.clone() };
+                if let Outcome::Recorded(recording) =
+                    tracer::record(&script, lowering.graph(), arguments, &body)?
+                {
+                    audit::check(lowering.clone(), &recording)?;
+                }
+            }
+            return lowering.finish(recording);
+        }
+        costs.extend(recording.cost.map(|cost| lowering.node(cost)).transpose()?);
+    }
+}
+
+/// Notes the gradients of the cost whose turn it was, and moves on to the next.
+fn learn(script: &mut Script, recording: &Recording, lowering: &Lowering) -> Result<()> {
+    script.gradients.resize(recording.gradients.len(), None);
+    for (known, taken) in script.gradients.iter_mut().zip(&recording.gradients) {
+        let Some(Taken { target, gradient }) = *taken else { continue };
+        let (target, node) =
+            (lowering.node(target)?, gradient.and_then(|gradient| lowering.node(gradient).ok()));
+        // Replay went past this leaf, not knowing that it was one, so Burn saw only part of its uses.
+        let is_given = matches!(lowering.graph()[target].op, Op::Input(_) | Op::State(_));
+        if !is_given
+            && !script.needs.replayed.is_empty()
+            && recording.known.iter().any(|&(_, replayed)| replayed == target)
+        {
+            let what = "a second derivative with respect to a leaf that no first derivative is taken of. Make it an argument of the closure";
+            return Err(Error::Unsupported(what.into()));
+        }
+        *known = Some(KnownGradient { target, node });
+    }
+    script.variables = recording.variables.iter().map(|(shared, ..)| shared.clone()).collect();
+    script.cost += 1;
+    Ok(())
+}
