@@ -4,6 +4,8 @@
 //! no files run. Each checks that it learned, so that skipped work cannot pass for speed.
 
 mod classic;
+mod eager;
+mod models;
 mod tables;
 
 use std::path::Path;
@@ -16,10 +18,19 @@ enum Workload {
     OnFiles(fn(&Path)),
 }
 
-const WORKLOADS: [(&str, Workload); 9] = [
+const WORKLOADS: [(&str, Workload); 18] = [
     ("and_gate", Workload::Alone(classic::and_gate)),
     ("iris", Workload::Alone(classic::iris)),
     ("one_row", Workload::Alone(one_row)),
+    ("gelu_mlp", Workload::Alone(models::gelu_mlp)),
+    ("dropout_mlp", Workload::Alone(models::dropout_mlp)),
+    ("embedding", Workload::Alone(models::embedding)),
+    ("lstm", Workload::Alone(models::lstm)),
+    ("transformer", Workload::Alone(models::transformer)),
+    ("lenet", Workload::Alone(models::lenet)),
+    ("vae", Workload::Alone(models::vae)),
+    ("pinn", Workload::Alone(models::pinn)),
+    ("gru", Workload::Alone(models::gru)),
     ("tall", Workload::OnFiles(tables::tall)),
     ("wide", Workload::OnFiles(tables::wide)),
     ("batched", Workload::OnFiles(tables::batched)),
