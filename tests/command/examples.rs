@@ -78,3 +78,10 @@ fn custom_model_learns_the_same_both_ways() {
     let gap: f64 = stdout.split_whitespace().last().unwrap().parse().unwrap();
     assert!(gap < 1e-4, "{stdout}");
 }
+
+#[test]
+fn lenet_learns_its_shapes() {
+    let stdout = example("lenet", "").expect(0, &["epoch 5"]).stdout;
+    let last = stdout.split_whitespace().filter_map(|word| word.strip_suffix('%')).next_back();
+    assert!(last.unwrap().parse::<f64>().unwrap() > 95.0, "{stdout}");
+}
