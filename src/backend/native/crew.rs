@@ -33,6 +33,8 @@ pub(super) struct Crew {
     inboxes: [Inbox; MOST_HELPERS],
     /// How many helpers have been asked for.
     size: AtomicUsize,
+    /// Whether they get no work for now.
+    is_resting: AtomicBool,
 }
 
 /// Dismisses the helpers when dropped.
@@ -72,6 +74,14 @@ impl Crew {
         Shift(self.clone(), dismissed)
     }
 
+    pub(super) fn has_helpers(&self) -> bool {
+        self.size.load(Relaxed) > 0
+    }
+
+    pub(super) fn rest(&self, is_resting: bool) {
+        self.is_resting.store(is_resting, Relaxed);
+    }
+
     fn help(&self, helper: usize) {
         let inbox = &self.inboxes[helper].0;
         let offer = inbox.load(Relaxed);
@@ -89,6 +99,9 @@ impl Crew {
     /// Runs `chore` in at most `most` parts. Whatever no helper has taken, the caller does itself.
     /// Only the thread that runs the program calls this.
     pub(super) fn share(&self, most: usize, chore: &Chore<'_>) {
+        if self.is_resting.load(Relaxed) {
+            return chore(0, 1);
+        }
         let offer = Offer { chore, count: most.min(self.size.load(Relaxed) + 1) };
         let posting = Posting::new(&offer, &self.inboxes[..offer.count - 1]);
         chore(0, offer.count);

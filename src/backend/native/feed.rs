@@ -1,6 +1,7 @@
 //! Feeds rows to a step: in order, shuffled one by one, or gathered into batches.
 
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::time::Instant;
 
 use smallvec::SmallVec;
 
@@ -36,6 +37,23 @@ impl Program {
     /// The inputs must hold those blocks, and the outputs have room for them.
     #[inline]
     pub(super) unsafe fn advance(&mut self, pointers: &mut [*mut u8], blocks: &[u32]) {
+        if !self.crew.has_helpers() {
+            // SAFETY: passed on from the caller.
+            return unsafe { self.steps(pointers, blocks) };
+        }
+        for block in blocks.chunks(1) {
+            self.crew.rest(!self.pace.wants_help());
+            let started = Instant::now();
+            // SAFETY: passed on from the caller.
+            unsafe { self.steps(pointers, block) };
+            self.pace.record(started.elapsed());
+        }
+    }
+
+    /// # Safety
+    /// As for [`Program::advance`].
+    #[inline]
+    unsafe fn steps(&mut self, pointers: &mut [*mut u8], blocks: &[u32]) {
         match &self.engine {
             Engine::Code(code) => {
                 // SAFETY: passed on from the caller; the frame was sized by the code's emitter.

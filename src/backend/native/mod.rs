@@ -13,6 +13,7 @@ mod kernel;
 mod layout;
 mod math;
 mod operand;
+mod pace;
 mod plan;
 mod product;
 mod simd;
@@ -36,6 +37,7 @@ use code::Code;
 use crew::Crew;
 use feed::IN_ORDER;
 use kernel::WORK_PER_THREAD;
+use pace::Pace;
 use tasks::Tasks;
 
 pub(super) use code::is_supported;
@@ -61,6 +63,7 @@ pub(crate) struct Program {
     /// For each input, room to bring a shuffled batch together.
     staging: Vec<Buffer>,
     crew: Arc<Crew>,
+    pace: Pace,
     /// The threads that its largest piece of work is worth, and that all such are worth together.
     most_threads: usize,
     all_threads: usize,
@@ -107,6 +110,7 @@ impl Program {
             outputs: graph.outputs.iter().map(|&id| graph.shape(id)).collect(),
             staging: Vec::new(),
             crew,
+            pace: Pace::default(),
             most_threads: threads.iter().copied().max().unwrap_or(1),
             all_threads: threads.into_iter().fold(0, usize::saturating_add),
             dice: Dice::new(0),
