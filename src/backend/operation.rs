@@ -52,7 +52,8 @@ pub(crate) fn evaluate(
         Op::Select(condition, a, b) => {
             let mask = match operand(*condition) {
                 Value::Mask(mask) => mask,
-                Value::Numbers(tensor) => tensor.not_equal_elem(0.0),
+                // A shader's "not equal" is false of NaN.
+                Value::Numbers(tensor) => tensor.equal_elem(0.0).bool_not(),
             };
             full(b).mask_where(mask.expand(shape), full(a))
         }
