@@ -70,9 +70,35 @@ pub trait Real: Pod + Into<f64> + Send + Sync + sealed::Sealed {
 }
 
 mod sealed {
-    pub trait Sealed {}
-    impl Sealed for f32 {}
-    impl Sealed for f64 {}
+    pub trait Sealed {
+        /// The value whose bits are `number`, which fits in 32.
+        fn holding(number: usize) -> Self;
+        fn held(self) -> usize;
+    }
+
+    impl Sealed for f32 {
+        #[inline(always)]
+        fn holding(number: usize) -> Self {
+            Self::from_bits(number as u32)
+        }
+
+        #[inline(always)]
+        fn held(self) -> usize {
+            self.to_bits() as usize
+        }
+    }
+
+    impl Sealed for f64 {
+        #[inline(always)]
+        fn holding(number: usize) -> Self {
+            Self::from_bits(number as u64)
+        }
+
+        #[inline(always)]
+        fn held(self) -> usize {
+            self.to_bits() as usize
+        }
+    }
 }
 
 impl Real for f32 {

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 
 use super::operation::{Value, evaluate, indices};
+use super::scattered::Scattered;
 use super::steps::{Order, Steps};
 use super::storage::Value as Stored;
 use crate::error::{Error, Result, panic_message};
@@ -22,7 +23,7 @@ pub(crate) fn dtype(precision: Precision) -> DType {
 }
 
 pub(crate) fn to_data(matrix: &Matrix) -> TensorData {
-    let bytes = matrix.bytes().to_vec();
+    let bytes = matrix.to_dense().bytes().to_vec();
     TensorData::from_bytes_vec(bytes, dims(matrix.shape()), dtype(matrix.precision()))
 }
 
@@ -150,9 +151,10 @@ impl Program {
     ) -> Vec<Tensor<2>> {
         let (graph, float) = (&self.graph, dtype(self.graph.precision).into());
         let upload = |input: &&Matrix| {
-            input.copy_for_backend(|kept| self.can_use(kept), || self.upload(input))
+            (!input.is_sparse())
+                .then(|| input.copy_for_backend(|kept| self.can_use(kept), || self.upload(input)))
         };
-        let uploaded: Vec<Tensor<2>> = inputs.iter().map(upload).collect();
+        let uploaded: Vec<Option<Tensor<2>>> = inputs.iter().map(upload).collect();
         let order = match steps.scan() {
             Some((Order::Listed(rows), _)) => {
                 Some(indices(rows.iter().map(|&row| row as usize), &self.device))
@@ -171,11 +173,23 @@ impl Program {
                 }
                 _ => whole.clone(),
             };
-            let inputs: Vec<_> = uploaded.iter().map(batch_of).collect();
+            let dense: Vec<_> = uploaded.iter().map(|whole| whole.as_ref().map(batch_of)).collect();
+            let scatter = |input: &Matrix| {
+                Scattered::new(input, &steps.rows(step, input.shape().rows), |values| {
+                    self.upload(values)
+                })
+            };
+            let sparse: Vec<_> =
+                inputs.iter().map(|input| input.is_sparse().then(|| scatter(input))).collect();
             let mut values: Vec<Value> = Vec::with_capacity(graph.node_count());
             for (id, node) in graph.nodes() {
                 values.push(match (&node.op, &self.fixed[id.0]) {
-                    (Op::Input(input), _) => Value::Numbers(inputs[*input].clone()),
+                    (&Op::Input(input), _) if let Some(rows) = &dense[input] => {
+                        Value::Numbers(rows.clone())
+                    }
+                    (&Op::Sparse(input, work), _) if let Some(rows) = &sparse[input] => {
+                        Value::Numbers(rows.evaluate(work, |x| values[x.0].clone().numbers(float)))
+                    }
                     (Op::State(state), _) => Value::Numbers(states[*state].clone()),
                     (_, Fixed::Constant(tensor)) => Value::Numbers(tensor.clone()),
                     (Op::Random(stream), _) => Value::Numbers(

@@ -5,6 +5,7 @@ mod dice;
 #[allow(unsafe_code, reason = "generated code and SIMD kernels work on raw memory")]
 mod native;
 pub(crate) mod operation;
+mod scattered;
 mod steps;
 mod storage;
 mod tensors;

@@ -91,7 +91,7 @@ pub(crate) fn evaluate(
             }
         }
         Op::MatMul(a, b) => get(a).matmul(get(b)),
-        Op::Input(_) | Op::State(_) | Op::Constant(_) | Op::Random(_) => {
+        Op::Input(_) | Op::State(_) | Op::Constant(_) | Op::Random(_) | Op::Sparse(..) => {
             unreachable!("it has operands")
         }
     })

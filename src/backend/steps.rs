@@ -80,6 +80,19 @@ impl<'a> Steps<'a> {
         self.scan.as_ref().map(|scan| (&scan.rows, scan.batch))
     }
 
+    /// Those that the step with this `number` sees, of inputs with so many in `all`.
+    pub(super) fn rows(&self, number: usize, all: usize) -> Vec<usize> {
+        match self.scan() {
+            None => (0..all).collect(),
+            Some((Order::Range(rows), batch)) => {
+                rows.clone().skip(number * batch).take(batch).collect()
+            }
+            Some((Order::Listed(rows), batch)) => {
+                rows[number * batch..][..batch].iter().map(|&row| row as usize).collect()
+            }
+        }
+    }
+
     /// Whether an input of shape `whole` gives every step an input of shape `step`.
     #[inline]
     pub(super) fn fits(&self, whole: Shape, step: Shape) -> bool {

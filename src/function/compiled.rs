@@ -4,13 +4,12 @@ use smallvec::SmallVec;
 
 use super::abort;
 use super::lower::{self, IndexLimit, Lowered};
-use super::script::Argument;
+use super::script::{Argument, Form};
 use super::shared::Shared;
 use super::transaction::{self, Part};
 use crate::backend::{Backend, Order, Program, Steps, Storage};
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
-use crate::shape::Shape;
 
 pub(super) struct Compiled {
     arguments: Vec<Argument>,
@@ -57,21 +56,27 @@ impl Compiled {
         })
     }
 
-    /// Whether it is for arguments of these `shapes`, of which just those at the places `whole` are held.
+    /// Whether it is for inputs of these `forms`, of which just those at the places `whole` are held.
     #[inline]
-    pub(super) fn is_for(&self, shapes: &[Shape], whole: &[usize]) -> bool {
-        let fits = |(place, (argument, &shape)): (usize, (&Argument, &Shape))| {
-            argument.shape() == shape
-                && matches!(argument, Argument::Held(_)) == whole.contains(&place)
+    pub(super) fn is_for(&self, forms: &[Form], whole: &[usize]) -> bool {
+        let fits = |(place, (argument, form)): (usize, (&Argument, &Form))| {
+            argument.shape() == form.shape
+                && match argument {
+                    Argument::Held(_) => whole.contains(&place),
+                    fed => {
+                        !whole.contains(&place)
+                            && matches!(fed, Argument::Sparse(_)) == form.is_sparse
+                    }
+                }
         };
-        self.arguments.iter().zip(shapes).enumerate().all(fits)
+        self.arguments.iter().zip(forms).enumerate().all(fits)
     }
 
     /// Gives each argument that it holds its value among `inputs`.
     pub(super) fn hold(&self, inputs: &[&Matrix]) -> Result<()> {
         self.arguments.iter().zip(inputs).try_for_each(|(argument, &input)| match argument {
             Argument::Held(shared) => shared.set(input.clone()),
-            Argument::Fed(_) => Ok(()),
+            _ => Ok(()),
         })
     }
 

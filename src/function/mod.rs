@@ -31,6 +31,7 @@ use script::Argument;
 pub use check::{GradientCheck, check_gradient};
 pub use module::SharedModule;
 pub use outputs::Outputs;
+pub(crate) use script::Form;
 pub use shared::Shared;
 pub use tracer::Tracer;
 
@@ -139,7 +140,7 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
             return self.call(inputs.map(|input| input.to_precision(precision)).each_ref());
         }
         self.cache.trim();
-        let place = self.place(inputs.map(Matrix::shape), &[])?;
+        let place = self.place(inputs.map(Form::of), &[])?;
         let compiled = self.cache.at(place);
         let mut results = Results::default();
         compiled.check_indices(&inputs, None)?;
@@ -203,11 +204,11 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
                 available,
                 self.dice.advance(rows.len() / size),
             )?);
-            let shape = |input: usize| match inputs[input].shape() {
+            let form = |input: usize| match Form::of(inputs[input]) {
                 all if whole.contains(&input) => all,
-                all => Shape::new(size, all.columns),
+                all => Form { shape: Shape::new(size, all.shape.columns), ..all },
             };
-            let place = self.place(std::array::from_fn(shape), &whole)?;
+            let place = self.place(std::array::from_fn(form), &whole)?;
             self.cache.at(place).check_indices(&fed, Some(&rows))?;
             self.cache.at(place).hold(&inputs)?;
             places.push(place);
@@ -232,8 +233,12 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
 
     /// Traces and compiles for inputs of these shapes now, rather than in the first call.
     pub fn compile(&mut self, shapes: [Shape; N]) -> Result<()> {
+        self.compile_for(shapes.map(Form::dense))
+    }
+
+    pub(crate) fn compile_for(&mut self, forms: [Form; N]) -> Result<()> {
         self.cache.trim();
-        self.place(shapes, &[]).map(drop)
+        self.place(forms, &[]).map(drop)
     }
 
     /// The graph for inputs of these shapes, before and after the rewrites. Nothing runs.
@@ -249,7 +254,16 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
     /// # Ok::<(), rosenblatt::Error>(())
     /// ```
     pub fn graphs(&self, shapes: [Shape; N]) -> Result<Graphs> {
-        let traced = self.trace(&shapes.map(Argument::Fed))?.graph;
+        self.graphs_for(shapes.map(Form::dense))
+    }
+
+    /// [`Function::graphs`], for the shapes of `inputs`, and for sparse rows where they have those.
+    pub fn graphs_of(&self, inputs: [&Matrix; N]) -> Result<Graphs> {
+        self.graphs_for(inputs.map(Form::of))
+    }
+
+    pub(crate) fn graphs_for(&self, forms: [Form; N]) -> Result<Graphs> {
+        let traced = self.trace(&forms.map(Form::fed))?.graph;
         let optimized = traced.optimized();
         Ok(Graphs { traced, optimized })
     }
@@ -262,23 +276,23 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
         })
     }
 
-    /// Where the code for `shapes` is, after compiling it if need be.
+    /// Where the code for `forms` is, after compiling it if need be.
     #[inline]
-    fn place(&mut self, shapes: [Shape; N], whole: &[usize]) -> Result<usize> {
-        let known = self.cache.find(|known| known.is_for(&shapes, whole));
-        known.map_or_else(|| self.add(shapes, whole), Ok)
+    fn place(&mut self, forms: [Form; N], whole: &[usize]) -> Result<usize> {
+        let known = self.cache.find(|known| known.is_for(&forms, whole));
+        known.map_or_else(|| self.add(forms, whole), Ok)
     }
 
     #[cold]
-    fn add(&mut self, shapes: [Shape; N], whole: &[usize]) -> Result<usize> {
-        let argument = |(place, shape): (usize, Shape)| match whole.contains(&place) {
+    fn add(&mut self, forms: [Form; N], whole: &[usize]) -> Result<usize> {
+        let argument = |(place, form): (usize, Form)| match whole.contains(&place) {
             true => Argument::Held(Shared::named(
                 &format!("whole{place}"),
-                Matrix::zeros(shape.rows, shape.columns),
+                Matrix::zeros(form.shape.rows, form.shape.columns),
             )),
-            false => Argument::Fed(shape),
+            false => form.fed(),
         };
-        let arguments: Vec<Argument> = shapes.into_iter().enumerate().map(argument).collect();
+        let arguments: Vec<Argument> = forms.into_iter().enumerate().map(argument).collect();
         let lowered = self.trace(&arguments)?;
         Ok(self.cache.add(Compiled::new(arguments, lowered, &self.backend)?))
     }

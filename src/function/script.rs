@@ -5,13 +5,38 @@
 
 use super::shared::Shared;
 use crate::graph::Id;
+use crate::matrix::Matrix;
 use crate::shape::Shape;
+
+/// All that compiled code knows of an input.
+#[derive(Clone, Copy)]
+pub(crate) struct Form {
+    pub(crate) shape: Shape,
+    pub(crate) is_sparse: bool,
+}
+
+impl Form {
+    pub(crate) fn dense(shape: Shape) -> Self {
+        Self { shape, is_sparse: false }
+    }
+
+    #[inline]
+    pub(super) fn of(input: &Matrix) -> Self {
+        Self { shape: input.shape(), is_sparse: input.is_sparse() }
+    }
+
+    pub(super) fn fed(self) -> Argument {
+        if self.is_sparse { Argument::Sparse(self.shape) } else { Argument::Fed(self.shape) }
+    }
+}
 
 /// Where an argument of the closure comes from.
 #[derive(Clone)]
 pub(super) enum Argument {
     /// Each step is given its own.
     Fed(Shape),
+    /// Likewise, as sparse rows.
+    Sparse(Shape),
     /// It stays whole through a scan.
     Held(Shared),
 }
@@ -19,7 +44,7 @@ pub(super) enum Argument {
 impl Argument {
     pub(super) fn shape(&self) -> Shape {
         match self {
-            Self::Fed(shape) => *shape,
+            Self::Fed(shape) | Self::Sparse(shape) => *shape,
             Self::Held(shared) => shared.shape(),
         }
     }

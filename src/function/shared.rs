@@ -53,7 +53,7 @@ impl Shared {
             serial: CREATED.fetch_add(1, Ordering::Relaxed),
             name,
             shape: value.shape(),
-            storage: Mutex::new(Storage::new(value)),
+            storage: Mutex::new(Storage::new(value.to_dense())),
         }))
     }
 
@@ -106,7 +106,7 @@ impl Shared {
             let what = "`Shared::set` inside a function, where it would run once: use `g.update`";
             abort::fail(Error::Unsupported(what.into()));
         }
-        self.lock().set(Value::Host(value));
+        self.lock().set(Value::Host(value.to_dense()));
         Ok(())
     }
 

@@ -20,9 +20,9 @@ pub(super) fn trace(
     if let Some((input, shape)) = shapes.enumerate().find(|(_, shape)| shape.size() == 0) {
         return Err(Error::EmptyInput { input, shape });
     }
-    let fed = arguments.iter().filter(|argument| matches!(argument, Argument::Fed(_)));
+    let fed = arguments.iter().filter(|argument| !matches!(argument, Argument::Held(_)));
     let (mut lowering, mut script) =
-        (Lowering::new(precision, fed.map(Argument::shape).collect()), Script::default());
+        (Lowering::new(precision, fed.clone().map(Argument::shape).collect()), Script::default());
     let mut costs = Vec::new();
     loop {
         let recording = match tracer::record(&script, lowering.graph(), arguments, &body)? {
@@ -44,7 +44,11 @@ pub(super) fn trace(
                     audit::check(lowering.clone(), &recording)?;
                 }
             }
-            return lowering.finish(recording);
+            let mut lowered = lowering.finish(recording)?;
+            let places =
+                fed.enumerate().filter(|(_, argument)| matches!(argument, Argument::Sparse(_)));
+            lowered.graph.sparse = places.map(|(place, _)| place).collect();
+            return Ok(lowered);
         }
         costs.extend(recording.cost.map(|cost| lowering.node(cost)).transpose()?);
     }

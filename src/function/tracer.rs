@@ -360,7 +360,7 @@ impl Tracer {
                 tracer.blank(shape)
             };
             match argument {
-                Argument::Fed(_) => tracer.inputs.push(tensor.clone()),
+                Argument::Fed(_) | Argument::Sparse(_) => tracer.inputs.push(tensor.clone()),
                 Argument::Held(shared) => {
                     let used =
                         Used { shared: shared.clone(), tensor: tensor.clone(), update: None };

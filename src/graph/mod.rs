@@ -4,6 +4,7 @@ mod op;
 mod print;
 mod rank_one;
 mod rewrite;
+mod sparse;
 mod strided;
 
 use std::ops::Index;
@@ -14,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::precision::Precision;
 use crate::shape::Shape;
 
-pub(crate) use op::{Axis, Binary, Blend, Id, Indexed, Node, Op, Reduction, Unary, Values};
+pub(crate) use op::{Axis, Binary, Blend, Id, Indexed, Node, Op, Reduction, Sparse, Unary, Values};
 pub(crate) use strided::{Run, Strided};
 
 /// Far more than any memory holds, and far less than would overflow an address.
@@ -28,6 +29,8 @@ pub(crate) const MOST_ENTRIES: usize = usize::MAX >> (usize::BITS / 2 - 8);
 pub struct Graph {
     pub(crate) precision: Precision,
     pub(crate) inputs: Vec<Shape>,
+    /// The places of the inputs that are sparse.
+    pub(crate) sparse: Vec<usize>,
     pub(crate) states: Vec<State>,
     pub(crate) outputs: Vec<Id>,
     nodes: Vec<Node>,
@@ -48,6 +51,7 @@ impl Graph {
         Self {
             precision,
             inputs,
+            sparse: Vec::new(),
             states,
             outputs: Vec::new(),
             nodes: Vec::new(),
@@ -214,7 +218,12 @@ impl Graph {
             [1, shape.rows].contains(&rows) && [1, shape.columns].contains(&columns)
         };
         match op {
-            Op::Input(input) => self.inputs.get(*input) == Some(&shape),
+            Op::Input(input) => {
+                self.inputs.get(*input) == Some(&shape) && !self.sparse.contains(input)
+            }
+            &Op::Sparse(input, work) => {
+                self.sparse.contains(&input) && self.sparse_shape(input, work) == Some(shape)
+            }
             Op::State(state) => self.states.get(*state).is_some_and(|s| s.shape == shape),
             Op::Constant(values) => values.0.len() == shape.size(),
             Op::Unary(..) | Op::Binary(..) | Op::Select(..) => {

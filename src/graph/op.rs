@@ -60,6 +60,37 @@ pub(crate) enum Op {
     BatchMatMul(Id, Id),
     /// Numbers from 0 up to 1, which depend only on the seed, the step and this stream.
     Random(u32),
+    /// Work on the rows `X` of the sparse input at this place.
+    Sparse(usize, Sparse),
+}
+
+/// An entry that `X` does not hold is skipped, so it gives 0 even against an infinity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Sparse {
+    /// `X`, with its zeros written out.
+    Entries,
+    /// `X·W`
+    Product(Id),
+    /// `Xᵀ·G`
+    Gradient(Id),
+    /// The sums down the squares of `Xᵀ·G`.
+    Squares(Id),
+    /// `base + growth∘base + Xᵀ·rows`, where `growth` is a number or a row.
+    Update { base: Id, growth: Id, rows: Id },
+}
+
+impl Sparse {
+    fn map_operands(self, mut map: impl FnMut(Id) -> Id) -> Self {
+        match self {
+            Self::Entries => self,
+            Self::Product(x) => Self::Product(map(x)),
+            Self::Gradient(x) => Self::Gradient(map(x)),
+            Self::Squares(x) => Self::Squares(map(x)),
+            Self::Update { base, growth, rows } => {
+                Self::Update { base: map(base), growth: map(growth), rows: map(rows) }
+            }
+        }
+    }
 }
 
 /// What becomes of an entry that another is placed on.
@@ -98,6 +129,11 @@ impl Op {
             Self::Gather { source, indices, .. } => smallvec![source, indices],
             Self::Scatter { base, indices, values, .. } => smallvec![base, indices, values],
             Self::Select(condition, a, b) => smallvec![condition, a, b],
+            Self::Sparse(_, Sparse::Entries) => smallvec![],
+            Self::Sparse(_, Sparse::Product(x) | Sparse::Gradient(x) | Sparse::Squares(x)) => {
+                smallvec![x]
+            }
+            Self::Sparse(_, Sparse::Update { base, growth, rows }) => smallvec![base, growth, rows],
         }
     }
 
@@ -123,6 +159,7 @@ impl Op {
             Self::BatchMatMul(a, b) => Self::BatchMatMul(map(a), map(b)),
             Self::Reduce(kind, axis, x) => Self::Reduce(kind, axis, map(x)),
             Self::MatMul(a, b) => Self::MatMul(map(a), map(b)),
+            Self::Sparse(input, work) => Self::Sparse(input, work.map_operands(map)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Axis, Blend, Graph, Id, Op};
+use super::{Axis, Blend, Graph, Id, Op, Sparse};
 use crate::matrix::Matrix;
 
 impl Graph {
@@ -72,6 +72,16 @@ impl Graph {
             Op::Reduce(kind, Axis::Rows, _) => &format!("{kind:?}_down"),
             Op::Reduce(kind, Axis::Columns, _) => &format!("{kind:?}_across"),
             Op::MatMul(..) => "matmul",
+            Op::Sparse(input, work) => {
+                let name = match work {
+                    Sparse::Entries => "dense",
+                    Sparse::Product(_) => "times",
+                    Sparse::Gradient(_) => "turned_times",
+                    Sparse::Squares(_) => "squares",
+                    Sparse::Update { .. } => "update",
+                };
+                &format!("input{input}.{name}")
+            }
         };
         name.to_lowercase()
     }

@@ -1,14 +1,15 @@
 //! Rewrites that make a graph cheaper. None may hide a NaN or an infinity: `x·0` is not 0.
 
-use super::rank_one;
 use super::{Binary, Blend, Graph, Id, Node, Op, Unary, Values};
+use super::{rank_one, sparse};
 use crate::shape::Shape;
 
 /// Gives a cheaper node with the same shape and value, or `None` to leave this one.
 type Rule = fn(&mut Graph, &Node) -> Option<Id>;
 
 /// The first rule that applies to a node wins. Duplicates merge as the graph is rebuilt.
-const RULES: [Rule; 11] = [
+const RULES: [Rule; 12] = [
+    sparse::skip_zeros,
     fold_constants,
     delay_broadcasts,
     drop_identities,
@@ -31,6 +32,19 @@ const SMALL: usize = 64;
 impl Graph {
     /// The same computation after all rewrites, without dead nodes.
     pub(crate) fn optimized(&self) -> Self {
+        let mut graph = self.settled();
+        if graph.sparse.is_empty() {
+            return graph;
+        }
+        for state in 0..graph.states.len() {
+            let update = graph.states[state].update;
+            graph.states[state].update =
+                update.map(|id| sparse::collected(&mut graph, state, id).unwrap_or(id));
+        }
+        graph.settled()
+    }
+
+    fn settled(&self) -> Self {
         let mut graph = self.rebuilt(&RULES);
         for _ in 1..MAX_ROUNDS {
             let next = graph.rebuilt(&RULES);
@@ -53,6 +67,7 @@ impl Graph {
         }
 
         let mut graph = Self::new(self.precision, self.inputs.clone(), self.states.clone());
+        graph.sparse = self.sparse.clone();
         let mut moved = vec![Id(usize::MAX); self.nodes.len()];
         for (id, node) in self.nodes().filter(|(id, _)| live[id.0]) {
             let op = node.op.clone().map_operands(|x| moved[x.0]);

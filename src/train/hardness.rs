@@ -52,7 +52,8 @@ pub(super) fn spread(
         let rows = outcomes.iter().zip(inputs.chunks(width));
         Binned::new(
             clue,
-            rows.map(|(outcome, inputs)| clue.value(outcome.predicted, inputs)).collect(),
+            rows.map(|(outcome, inputs)| clue.value(outcome.predicted, |input| inputs[input]))
+                .collect(),
         )
     };
     let clues: Vec<Clue> =

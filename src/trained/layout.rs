@@ -103,7 +103,8 @@ impl<'a> Layout<'a> {
                 cells::push_probabilities(&mut text, &probabilities);
             }
             if let Some(band) = &self.band {
-                let Interval { lower, upper } = band.around(answer, inputs.row(row));
+                let Interval { lower, upper } =
+                    band.around(answer, |input| inputs.at(row * inputs.shape().columns + input));
                 for bound in [lower, upper] {
                     text.push(',');
                     cells::push_number(&mut text, bound);

@@ -176,7 +176,9 @@ impl Model {
         self.for_each_row(table, |inputs, bound| {
             let mut intervals = Vec::with_capacity(bound.block.rows);
             self.each_row(inputs, bound, |row, z| {
-                intervals.push(band.around(self.answer(z), inputs.row(row)))
+                intervals.push(band.around(self.answer(z), |input| {
+                    inputs.at(row * inputs.shape().columns + input)
+                }))
             })?;
             Ok(intervals)
         })

@@ -45,10 +45,10 @@ pub(crate) enum Clue {
 
 impl Clue {
     #[inline]
-    pub(crate) fn value(self, prediction: f64, inputs: &[f64]) -> f64 {
+    pub(crate) fn value(self, prediction: f64, inputs: impl Fn(usize) -> f64) -> f64 {
         match self {
             Self::Prediction => prediction,
-            Self::Input(input) => inputs[input],
+            Self::Input(input) => inputs(input),
         }
     }
 }
@@ -120,11 +120,11 @@ impl Spread {
 }
 
 impl Band<'_> {
-    pub(super) fn around(&self, prediction: f64, inputs: &[f64]) -> Interval {
+    pub(super) fn around(&self, prediction: f64, inputs: impl Fn(usize) -> f64) -> Interval {
         let hardness: f64 = self
             .factors
             .iter()
-            .map(|factor| factor.at(factor.of.value(prediction, inputs)))
+            .map(|factor| factor.at(factor.of.value(prediction, &inputs)))
             .product();
         let [lower, upper] =
             self.ends.map(|error| self.units.floored(prediction + error * hardness));

@@ -14,6 +14,7 @@ mod randomness;
 mod reference;
 mod rewrites;
 mod safety;
+mod sparse;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -91,6 +91,9 @@ fn saving(graph: &Graph, job: &Job) -> f64 {
             let is_narrow = (2..lanes).contains(&narrowest);
             if is_narrow { (left.size() * right.columns / lanes) as f64 / 2.0 } else { 0.0 }
         }
+        // Code would keep each output's weights apart, where a task finds them in one cache line.
+        Work::Sparse if own.columns > 1 => f64::NEG_INFINITY,
+        Work::Sparse => START,
         Work::Move => 2.0 * START - own.size() as f64,
     }
 }

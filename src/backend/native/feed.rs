@@ -5,10 +5,9 @@ use std::time::Instant;
 
 use smallvec::SmallVec;
 
-use super::{Engine, Program, crew, simd};
+use super::{Engine, Input, Program, crew, simd};
 use crate::buffer::{Buffer, LINE};
-use crate::matrix::Matrix;
-use crate::shape::Shape;
+use crate::matrix::{Matrix, Span};
 
 /// Block numbers for steps whose rows follow one another.
 pub(super) static IN_ORDER: [u32; 256] = {
@@ -63,11 +62,11 @@ impl Program {
             Engine::Tasks(tasks) => {
                 let starts: SmallVec<[*mut u8; 4]> = pointers[..self.inputs.len()].into();
                 for &block in blocks {
-                    for ((pointer, start), shape) in
+                    for ((pointer, start), input) in
                         pointers.iter_mut().zip(&starts).zip(&self.inputs)
                     {
-                        *pointer = start
-                            .wrapping_add(block as usize * shape.size() * self.precision.size());
+                        *pointer =
+                            start.wrapping_add(block as usize * input.shape.rows * input.row_bytes);
                     }
                     // SAFETY: passed on from the caller; the frame came with the tasks.
                     unsafe { tasks.run(pointers, self.dice.advance(1)) };
@@ -89,16 +88,15 @@ impl Program {
     /// # Safety
     /// The inputs must hold `count` batches from row `start` on.
     pub(super) unsafe fn in_order(&mut self, pointers: &mut [*mut u8], start: usize, count: usize) {
-        let size = self.precision.size();
-        for (pointer, shape) in pointers.iter_mut().zip(&self.inputs) {
-            *pointer = pointer.wrapping_add(start * shape.columns * size);
+        for (pointer, input) in pointers.iter_mut().zip(&self.inputs) {
+            *pointer = pointer.wrapping_add(start * input.row_bytes);
         }
         for done in (0..count).step_by(IN_ORDER.len()) {
             let blocks = &IN_ORDER[..IN_ORDER.len().min(count - done)];
             // SAFETY: the input pointers have moved past exactly the batches that are done.
             unsafe { self.advance(pointers, blocks) };
-            for (pointer, shape) in pointers.iter_mut().zip(&self.inputs) {
-                *pointer = pointer.wrapping_add(blocks.len() * shape.size() * size);
+            for (pointer, input) in pointers.iter_mut().zip(&self.inputs) {
+                *pointer = pointer.wrapping_add(blocks.len() * input.shape.rows * input.row_bytes);
             }
         }
     }
@@ -118,9 +116,15 @@ impl Program {
             true => rows.len().max(1),
             false => rows_per_prefetch(inputs),
         };
-        let mut ahead = rows.chunks(chunk).skip(1);
+        // A sparse row's entries can be asked for only once its span has come.
+        let is_sparse = self.workspace.is_some();
+        let (mut ahead, mut next) =
+            (rows.chunks(chunk).skip(1 + usize::from(is_sparse)), rows.chunks(chunk).skip(1));
         for blocks in rows.chunks(chunk) {
             prefetch(inputs, ahead.next().unwrap_or_default());
+            if is_sparse && let Some(rows) = next.next() {
+                inputs.iter().for_each(|input| prefetch_entries(input, rows));
+            }
             // SAFETY: passed on from the caller.
             unsafe { self.advance(pointers, blocks) };
         }
@@ -138,7 +142,7 @@ impl Program {
         batch: usize,
     ) {
         if self.staging.is_empty() {
-            let room = |shape: &Shape| Buffer::zeroed(shape.size() * self.precision.size());
+            let room = |input: &Input| Buffer::zeroed(input.shape.rows * input.row_bytes);
             self.staging = self.inputs.iter().map(room).collect();
         }
         let distance =
@@ -158,10 +162,11 @@ impl Program {
         for start in (0..rows.len() / batch).map(|step| step * batch) {
             self.crew.share(threads, &|index, count| {
                 for (input, target) in inputs.iter().zip(&targets) {
-                    let (width, source) = (row_bytes(input), input.padded_bytes().as_ptr());
+                    let (width, source) = (row_bytes(input), rows_of(input).as_ptr());
                     for slot in crew::part(batch, 1, index, count) {
                         if let Some(&ahead) = rows.get(start + slot + distance) {
                             prefetch_row(source, width, ahead);
+                            prefetch_entries(input, &[ahead]);
                         }
                         // SAFETY: the inputs hold `rows`, the staging buffer has a slot for each row
                         // of a batch, and each thread has its own slots.
@@ -186,25 +191,55 @@ impl Program {
     }
 }
 
+/// What a step is given of each row: its numbers or, of a sparse one, its span.
+#[inline]
+pub(super) fn rows_of(input: &Matrix) -> &[u8] {
+    input.as_sparse().map_or_else(|| input.padded_bytes(), |(spans, _)| bytemuck::cast_slice(spans))
+}
+
 #[inline]
 fn row_bytes(input: &Matrix) -> usize {
-    input.shape().columns * input.precision().size()
+    if input.is_sparse() {
+        size_of::<Span>()
+    } else {
+        input.shape().columns * input.precision().size()
+    }
+}
+
+/// A sparse entry is as large as two numbers.
+fn entry_bytes(input: &Matrix) -> usize {
+    input.precision().size() << usize::from(input.is_sparse())
+}
+
+fn bytes(input: &Matrix) -> usize {
+    input.entry_count() * entry_bytes(input)
 }
 
 fn is_cached(inputs: &[&Matrix]) -> bool {
-    inputs.iter().map(|input| input.bytes().len()).sum::<usize>() < CACHED_BYTES
+    inputs.iter().map(|input| bytes(input)).sum::<usize>() < CACHED_BYTES
 }
 
 fn rows_per_prefetch(inputs: &[&Matrix]) -> usize {
-    let lines: usize = inputs.iter().map(|i| row_bytes(i).div_ceil(LINE)).sum();
+    let lines: usize =
+        inputs.iter().map(|input| bytes(input).div_ceil(LINE * input.shape().rows)).sum();
     (PREFETCH_LINES / lines.max(1)).max(1)
 }
 
 #[inline]
 fn prefetch(inputs: &[&Matrix], rows: &[u32]) {
     for input in inputs {
-        let (start, width) = (input.padded_bytes().as_ptr(), row_bytes(input));
+        let (start, width) = (rows_of(input).as_ptr(), row_bytes(input));
         rows.iter().for_each(|&row| prefetch_row(start, width, row));
+    }
+}
+
+/// Those of a sparse input.
+#[inline]
+fn prefetch_entries(input: &Matrix, rows: &[u32]) {
+    let Some((spans, entries)) = input.as_sparse() else { return };
+    for &row in rows {
+        let [start, end] = spans[row as usize].map(|entry| entry * entry_bytes(input));
+        prefetch_row(entries[start..].as_ptr(), (end - start).max(1), 0);
     }
 }
 

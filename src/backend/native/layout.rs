@@ -110,7 +110,7 @@ pub(crate) enum Arrangement {
 }
 
 impl Arrangement {
-    fn layout(self, shape: Shape, precision: Precision) -> Layout {
+    pub(super) fn layout(self, shape: Shape, precision: Precision) -> Layout {
         match self {
             Self::Lines => Layout::of(shape, precision),
             Self::Rows => Layout::packed(shape),

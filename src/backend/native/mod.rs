@@ -17,6 +17,7 @@ mod pace;
 mod plan;
 mod product;
 mod simd;
+mod sparse;
 mod tasks;
 mod wide;
 
@@ -30,7 +31,7 @@ use super::storage::Storage;
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::graph::{Graph, Op};
-use crate::matrix::Matrix;
+use crate::matrix::{Matrix, Span};
 use crate::precision::Precision;
 use crate::shape::Shape;
 use code::Code;
@@ -38,6 +39,7 @@ use crew::Crew;
 use feed::IN_ORDER;
 use kernel::WORK_PER_THREAD;
 use pace::Pace;
+use sparse::Workspace;
 use tasks::Tasks;
 
 pub(super) use code::is_supported;
@@ -56,10 +58,12 @@ pub(crate) struct Program {
     /// How far into `frame` the code's offsets start.
     origin: usize,
     precision: Precision,
-    inputs: Vec<Shape>,
+    inputs: Vec<Input>,
     /// Each shared variable's shape, and whether it is updated.
     states: Vec<(Shape, bool)>,
     outputs: Vec<Shape>,
+    /// Only if an input is sparse.
+    workspace: Option<Box<Workspace>>,
     /// For each input, room to bring a shuffled batch together.
     staging: Vec<Buffer>,
     crew: Arc<Crew>,
@@ -69,6 +73,13 @@ pub(crate) struct Program {
     all_threads: usize,
     /// Those of the next step.
     dice: Dice,
+}
+
+struct Input {
+    shape: Shape,
+    is_sparse: bool,
+    /// Of a row's numbers, or of a sparse row's span.
+    row_bytes: usize,
 }
 
 type Pointers = SmallVec<[*mut u8; 16]>;
@@ -100,12 +111,19 @@ impl Program {
         };
         threads.retain(|&threads| threads > 1);
         let states = graph.states.iter();
+        let input = |(place, &shape): (usize, &Shape)| {
+            let is_sparse = graph.sparse.contains(&place);
+            let row_bytes =
+                if is_sparse { size_of::<Span>() } else { shape.columns * graph.precision.size() };
+            Input { shape, is_sparse, row_bytes }
+        };
         Ok(Self {
             engine,
             frame,
             origin,
             precision: graph.precision,
-            inputs: graph.inputs.clone(),
+            inputs: graph.inputs.iter().enumerate().map(input).collect(),
+            workspace: (!graph.sparse.is_empty()).then(|| Box::new(Workspace::new(graph))),
             states: states.map(|s| (s.shape, s.update.is_some())).collect(),
             outputs: graph.outputs.iter().map(|&id| graph.shape(id)).collect(),
             staging: Vec::new(),
@@ -131,8 +149,9 @@ impl Program {
         results: &mut SmallVec<[Matrix; 2]>,
     ) -> Result<()> {
         let inputs_fit = inputs.len() == self.inputs.len()
-            && inputs.iter().zip(&self.inputs).all(|(input, &shape)| {
-                input.precision() == self.precision && steps.fits(input.shape(), shape)
+            && inputs.iter().zip(&self.inputs).all(|(input, own)| {
+                (input.precision(), input.is_sparse()) == (self.precision, own.is_sparse)
+                    && steps.fits(input.shape(), own.shape)
             });
         let state_shapes = states.iter().map(|storage| storage.shape());
         if !inputs_fit || !state_shapes.eq(self.states.iter().map(|&(shape, _)| shape)) {
@@ -150,7 +169,7 @@ impl Program {
         };
         let mut pointers = Pointers::new();
         for input in inputs {
-            pointers.push(input.padded_bytes().as_ptr().cast_mut());
+            pointers.push(feed::rows_of(input).as_ptr().cast_mut());
         }
         for (storage, &(_, updated)) in states.iter_mut().zip(&self.states) {
             pointers.push(
@@ -161,6 +180,14 @@ impl Program {
             pointers.push(output.padded_bytes_mut().as_mut_ptr());
         }
         pointers.push(self.frame.values_mut::<u8>().as_mut_ptr().wrapping_add(self.origin));
+        if let Some(workspace) = &mut self.workspace {
+            for (address, input) in workspace.entries.iter_mut().zip(inputs) {
+                *address = input
+                    .as_sparse()
+                    .map_or(0, |(_, entries)| entries.as_ptr().expose_provenance());
+            }
+            pointers.push((&raw mut **workspace).cast());
+        }
 
         // Waking a helper takes about as long as eight threads' worth of a product.
         let _shift = (self.all_threads.saturating_mul(steps.count()) >= 8)
@@ -181,6 +208,15 @@ impl Program {
                 }
             }
         });
+        if let Some(workspace) = &mut self.workspace {
+            for (state, (storage, &(shape, _))) in states.iter_mut().zip(&self.states).enumerate() {
+                let (numbers, layout) = (
+                    storage.native(self.precision, arrangement, false),
+                    arrangement.layout(shape, self.precision),
+                );
+                workspace.settle(state, numbers, shape, layout.strides(), self.precision);
+            }
+        }
         Ok(())
     }
 }

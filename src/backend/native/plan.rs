@@ -40,6 +40,7 @@ pub(super) enum Work {
     /// A product small enough to write out.
     SmallProduct(Operand, Operand),
     Product(Box<Method>),
+    Sparse,
     /// A reshape, a view or a placing.
     Move,
 }
@@ -130,6 +131,7 @@ fn work(graph: &Graph, id: Id, uses: &[usize]) -> Work {
             Work::SmallProduct(Operand::of(graph, a), Operand::of(graph, b))
         }
         Op::MatMul(a, b) => Work::Product(Box::new(Method::cheapest(graph, a, b))),
+        Op::Sparse(..) => Work::Sparse,
         _ => Work::Move,
     }
 }
@@ -176,6 +178,7 @@ fn complete(graph: &Graph, job: &mut Job) {
                 || vectors <= MAX_REGISTERS && vectors * cost(graph, members) <= UNROLL_BUDGET;
         }
         Work::Product(method) => job.reads = method.reads().collect(),
+        Work::Sparse => job.reads = own_operands.into_iter().map(read).collect(),
         Work::SmallProduct(..) | Work::Move => {
             job.reads = own_operands.into_iter().map(read).collect();
             job.unrolled = fits_in_registers(graph.shape(job.node), graph.precision);
@@ -196,6 +199,10 @@ fn choose_in_place(graph: &Graph, jobs: &mut [Job]) {
                 !job.reads.iter().any(|read| is_old(read) && read.transposed)
             }
             Work::Product(method) => !method.factors().any(|read| is_old(&read)),
+            // An update's base comes first.
+            Work::Sparse if job.reads.len() > 1 => {
+                !job.reads[0].transposed && !job.reads[1..].iter().any(is_old)
+            }
             _ => !job.reads.iter().any(is_old),
         };
         let read_later = (jobs[position + 1..].iter().flat_map(|job| &job.reads)).any(is_old)

@@ -9,10 +9,12 @@ use super::super::layout::{Layout, Strides};
 use super::super::operand::{Operand, layout};
 use super::super::plan::Job;
 use super::super::product::{Factor, Method};
+use super::super::sparse::{self, Call};
 use super::access::{Address, Location, Slot};
 use super::loops::{Index, Spot, Unroll};
 use super::{ACCESS, Emitter};
-use crate::graph::{Axis, Op, Reduction};
+use crate::graph::{Axis, Op, Reduction, Sparse};
+use crate::matrix::Span;
 
 impl Emitter<'_, '_> {
     /// Where a job that is not unrolled stores its result.
@@ -115,6 +117,33 @@ impl Emitter<'_, '_> {
         let mut arguments = vec![self.pin(product)];
         arguments.extend([left, right, target, base, scale].map(|address| address.value(self)));
         self.call(entry as *const (), &arguments);
+        Location::memory(target)
+    }
+
+    /// For the rows of this `block`.
+    pub(super) fn sparse(&mut self, job: &Job, block: Value) -> Location {
+        let (graph, target) = (self.graph, self.target(job));
+        if let Op::Sparse(_, Sparse::Update { base, .. }) = graph[job.node].op
+            && job.in_place.is_none_or(|state| graph[base].op != Op::State(state))
+        {
+            self.copy(Operand::of(graph, base), layout(graph, job.node), target);
+        }
+        self.locations[job.node.0] = Location::memory(target);
+        let (call, nodes) = Call::new(graph, job.node, job.in_place.is_some(), |id| {
+            self.strides(Operand::of(graph, id))
+        });
+        let spans = self.pointer(call.input).advanced(
+            self,
+            block,
+            graph.inputs[call.input].rows * size_of::<Span>(),
+        );
+        let workspace =
+            self.pointer(graph.inputs.len() + graph.states.len() + graph.outputs.len() + 1);
+        let mut arguments = vec![self.pin(call)];
+        let nodes = nodes.map(|id| self.in_memory(Operand::of(graph, id)));
+        arguments
+            .extend([workspace, spans].into_iter().chain(nodes).map(|address| address.value(self)));
+        self.call(sparse::run as *const (), &arguments);
         Location::memory(target)
     }
 

@@ -117,6 +117,7 @@ impl Emitter<'_, '_> {
                 Work::Fused { members, shape } => self.fused(job, members, *shape),
                 Work::SmallProduct(a, b) => self.small_product(job, *a, *b),
                 Work::Product(method) => self.product(job, method),
+                Work::Sparse => self.sparse(job, block),
                 Work::Move => self.rearrange(job),
             };
         }

@@ -6,7 +6,9 @@ use foldhash::HashMap;
 
 use super::super::crew::{Crew, MOST_THREADS};
 use super::super::kernel::{self, Form, WORK_PER_THREAD};
+use super::super::layout::Layout;
 use super::super::simd::Level;
+use super::super::sparse::Call;
 use super::copy::Move;
 use super::fuse::{self, Line};
 use super::index::{Direction, Lookup};
@@ -204,6 +206,12 @@ impl Builder<'_> {
                 Task::Reduce(Reduce { kind, axis, from: of(x), shape: graph.shape(x), to })
             }
             Op::Random(stream) => Task::Random { stream, to, size: graph.shape(id).size() },
+            Op::Sparse(..) => {
+                let in_place = self.recipes.base(id).is_some_and(|base| of(base) == to);
+                let (call, nodes) =
+                    Call::new(graph, id, in_place, |id| Layout::packed(graph.shape(id)).strides());
+                Task::Sparse(Box::new(call), nodes.map(of))
+            }
             _ => unreachable!("every other operation has a recipe"),
         };
         self.tasks.push(task);

@@ -20,6 +20,7 @@ use std::sync::Arc;
 use super::super::dice::Dice;
 use super::crew::{self, Crew};
 use super::simd::Level;
+use super::sparse;
 use super::wide::{self, Kernel, Wide};
 use crate::buffer::Buffer;
 use crate::error::Result;
@@ -78,7 +79,7 @@ impl Tasks {
     ///
     /// # Safety
     /// `pointers` must hold the matrices of the graph, in rows and each followed by a spare cache
-    /// line, and then the frame. Nothing else may use any that it writes.
+    /// line, and then the frame and any sparse workspace. Nothing else may use any that it writes.
     pub(super) unsafe fn run(&self, pointers: &[*mut u8], dice: Dice) {
         let (level, precision) = (self.level, self.precision);
         for (task, threads) in &self.tasks {
@@ -93,6 +94,18 @@ impl Tasks {
                     Task::Move(copy) => wide::run(level, precision, (copy, pointers)),
                     Task::Reduce(reduce) => wide::run(level, precision, (reduce, pointers)),
                     Task::Lookup(lookup) => wide::run(level, precision, (lookup, pointers)),
+                    Task::Sparse(call, addresses) => {
+                        let [weights, rows, across] = addresses.map(|own| own.among(pointers));
+                        let workspace = pointers[pointers.len() - 1].cast();
+                        sparse::run(
+                            call,
+                            workspace,
+                            pointers[call.input].cast(),
+                            weights,
+                            rows,
+                            across,
+                        )
+                    }
                     &Task::Random { stream, to, size } => wide::run(
                         level,
                         precision,

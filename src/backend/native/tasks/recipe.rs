@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::product::{self, Method};
-use crate::graph::{Graph, Id, Op, Strided};
+use crate::graph::{Graph, Id, Op, Sparse, Strided};
 
 pub(super) enum Recipe {
     /// An input, a shared variable or a constant.
@@ -87,7 +87,12 @@ impl Recipes {
             (Recipe::Product(method), _) => {
                 method.base.filter(|&base| self.graph.shape(base) == self.graph.shape(id))
             }
-            (Recipe::Other, &(Op::Place { base, .. } | Op::Scatter { base, .. })) => Some(base),
+            (
+                Recipe::Other,
+                &(Op::Place { base, .. }
+                | Op::Scatter { base, .. }
+                | Op::Sparse(_, Sparse::Update { base, .. })),
+            ) => Some(base),
             _ => None,
         }
     }

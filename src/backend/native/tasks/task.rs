@@ -1,6 +1,7 @@
 //! One call of a kernel.
 
 use super::super::kernel::{Multiply, Product, WORK_PER_THREAD};
+use super::super::sparse::Call;
 use super::copy::Move;
 use super::index::Lookup;
 use super::memory::Address;
@@ -13,6 +14,7 @@ pub(super) enum Task {
     Move(Move),
     Reduce(Reduce),
     Lookup(Lookup),
+    Sparse(Box<Call>, [Address; 3]),
     Random { stream: u32, to: Address, size: usize },
 }
 

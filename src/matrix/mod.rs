@@ -1,5 +1,7 @@
 //! Numbers on the host: what goes into a function and what comes out.
 
+mod sparse;
+
 use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -8,6 +10,9 @@ use crate::buffer::{Buffer, LINE};
 use crate::error::{Error, Result};
 use crate::precision::{Precision, Real};
 use crate::shape::Shape;
+use sparse::Sparse;
+
+pub(crate) use sparse::{Entry, Span, SparseRows};
 
 /// Rows of `f32` or `f64` numbers. Cloning is cheap.
 ///
@@ -30,12 +35,13 @@ pub struct Matrix {
     store: Store,
 }
 
-/// Either way, a spare line follows the numbers, as [`Buffer::zeroed`] explains.
+/// A spare line follows dense numbers, as [`Buffer::zeroed`] explains.
 #[derive(Clone)]
 enum Store {
     /// Returning a cost from a call allocates nothing.
     Inline([u64; (INLINE + LINE) / 8]),
     Heap(Arc<Heap>),
+    Sparse(Arc<Sparse>),
 }
 
 struct Heap {
@@ -71,6 +77,107 @@ impl Matrix {
                 }
             }
         })
+    }
+
+    /// A matrix of so many `columns` that holds only the entries that `rows` list, each by its column
+    /// from 0. As an input of a function, its products cost what those entries cost.
+    ///
+    /// ```
+    /// let m = rosenblatt::Matrix::sparse(3, [vec![(2, 5.0)], vec![]])?;
+    /// assert_eq!(m, [[0.0, 0.0, 5.0], [0.0; 3]].into());
+    /// # Ok::<(), rosenblatt::Error>(())
+    /// ```
+    pub fn sparse<T: Real>(
+        columns: usize,
+        rows: impl IntoIterator<Item: IntoIterator<Item = (usize, T)>>,
+    ) -> Result<Self> {
+        let (mut all, count) = (SparseRows::<T>::with_capacity(0), columns.min(u32::MAX as usize));
+        for row in rows {
+            let mut row = Vec::from_iter(row);
+            row.sort_by_key(|&(column, _)| column);
+            for same in row.chunk_by(|a, b| a.0 == b.0) {
+                if same[0].0 >= count {
+                    return Err(Error::IndexOutOfRange { found: same[0].0 as f64, count });
+                }
+                all.push(same[0].0, same.iter().map(|&(_, value)| value.into()).sum());
+            }
+            all.end_row();
+        }
+        Ok(Self::of_sparse(columns, vec![all]))
+    }
+
+    /// `parts`, one below the other.
+    pub(crate) fn of_sparse<T: Real>(columns: usize, parts: Vec<SparseRows<T>>) -> Self {
+        let sparse = Sparse::new(parts);
+        let shape = Shape::new(sparse.spans.len(), columns);
+        Self { shape, precision: T::PRECISION, store: Store::Sparse(Arc::new(sparse)) }
+    }
+
+    /// Whether it holds only the entries that are not 0.
+    #[inline]
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.store, Store::Sparse(_))
+    }
+
+    /// The same numbers, with all zeros written out.
+    pub fn to_dense(&self) -> Self {
+        if !self.is_sparse() {
+            return self.clone();
+        }
+        let (mut dense, columns) = (Self::zeroed(self.shape, self.precision), self.shape.columns);
+        let bytes = dense.padded_bytes_mut();
+        for row in 0..self.shape.rows {
+            self.entries(row).for_each(|(column, value)| {
+                self.precision.write(bytes, row * columns + column, value)
+            });
+        }
+        dense
+    }
+
+    /// The column and the value of each entry of `row` that it holds, in no order.
+    #[inline]
+    pub(crate) fn entries(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let (sparse, columns) = match &self.store {
+            Store::Sparse(sparse) => (Some(sparse.row(row, self.precision)), 0),
+            _ => (None, self.shape.columns),
+        };
+        let dense = (0..columns).map(move |column| (column, self.at(row * columns + column)));
+        sparse.into_iter().flatten().chain(dense)
+    }
+
+    /// How many entries it holds.
+    pub(crate) fn entry_count(&self) -> usize {
+        match self.as_sparse() {
+            Some((spans, _)) => spans.last().map_or(0, |&[_, end]| end),
+            None => self.shape.size(),
+        }
+    }
+
+    /// Each row's span, and the bytes of the entries.
+    #[inline]
+    pub(crate) fn as_sparse(&self) -> Option<(&[Span], &[u8])> {
+        let Store::Sparse(sparse) = &self.store else { return None };
+        Some((&sparse.spans, sparse.entries.values()))
+    }
+
+    /// Only these `rows`, in `f64` and as sparse as it is.
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        let columns = self.shape.columns;
+        match self.is_sparse() {
+            true => self.sparse_rows::<f64>(rows.iter().copied()),
+            false => Self::from_fn(rows.len(), columns, |row, column| {
+                self.at(rows[row] * columns + column)
+            }),
+        }
+    }
+
+    fn sparse_rows<T: Real>(&self, rows: impl Iterator<Item = usize>) -> Self {
+        let mut all = SparseRows::<T>::with_capacity(0);
+        for row in rows {
+            self.entries(row).for_each(|(column, value)| all.push(column, value));
+            all.end_row();
+        }
+        Self::of_sparse(self.shape.columns, vec![all])
     }
 
     /// A matrix of zeros.
@@ -147,17 +254,19 @@ impl Matrix {
     pub fn iter(&self) -> impl Iterator<Item = f64> + Clone + '_ {
         let single = self.as_slice::<f32>().unwrap_or_default().iter();
         let double = self.as_slice::<f64>().unwrap_or_default().iter();
-        single.map(|&v| f64::from(v)).chain(double.copied())
+        let sparse =
+            (0..if self.is_sparse() { self.shape.size() } else { 0 }).map(|index| self.at(index));
+        single.map(|&v| f64::from(v)).chain(double.copied()).chain(sparse)
     }
 
     /// Every entry, row by row.
     pub fn to_vec(&self) -> Vec<f64> {
         let mut values = Vec::new();
-        self.copy_into(&mut values);
+        self.to_dense().copy_into(&mut values);
         values
     }
 
-    /// Replaces `values` with every entry, reusing their memory.
+    /// Replaces `values` with every entry of a dense matrix, reusing their memory.
     #[inline]
     pub(crate) fn copy_into(&self, values: &mut Vec<f64>) {
         values.clear();
@@ -178,13 +287,17 @@ impl Matrix {
         let mut sums = vec![0.0; self.shape.columns];
         add::<f32>(&mut sums, self.as_slice());
         add::<f64>(&mut sums, self.as_slice());
+        for row in (0..self.shape.rows).take_while(|_| self.is_sparse()) {
+            self.entries(row).for_each(|(column, value)| sums[column] += value);
+        }
         sums
     }
 
-    /// The entries, row by row, or `None` if they are not of type `T`.
+    /// The entries, row by row, or `None` if they are sparse or not of type `T`.
     #[inline]
     pub fn as_slice<T: Real>(&self) -> Option<&[T]> {
-        (T::PRECISION == self.precision).then(|| bytemuck::cast_slice(self.bytes()))
+        (T::PRECISION == self.precision && !self.is_sparse())
+            .then(|| bytemuck::cast_slice(self.bytes()))
     }
 
     /// The sum of all entries, added in `f64`. For a cost, that is its value.
@@ -204,6 +317,9 @@ impl Matrix {
             rest.iter().fold(whole, |sum, &value| sum + value.into())
         }
         match self.precision {
+            _ if self.is_sparse() => {
+                (0..self.shape.rows).flat_map(|row| self.entries(row)).map(|(_, value)| value).sum()
+            }
             Precision::F32 => of::<f32>(bytemuck::cast_slice(self.bytes())),
             Precision::F64 => of::<f64>(bytemuck::cast_slice(self.bytes())),
         }
@@ -212,6 +328,9 @@ impl Matrix {
     /// The same numbers in another precision.
     pub fn to_precision(&self, precision: Precision) -> Self {
         fn convert<T: Real>(source: &Matrix) -> Matrix {
+            if source.is_sparse() {
+                return source.sparse_rows::<T>(0..source.shape.rows);
+            }
             Matrix::build(source.shape, |target: &mut [T]| {
                 for (slot, value) in target.iter_mut().zip(source.iter()) {
                     *slot = T::nearest(value);
@@ -228,13 +347,14 @@ impl Matrix {
     /// The entry at a row-major position.
     #[inline]
     pub(crate) fn at(&self, index: usize) -> f64 {
-        self.precision.read(self.bytes(), index)
-    }
-
-    /// One of its rows, where its numbers are known to be of this type.
-    #[inline]
-    pub(crate) fn row<T: Real>(&self, row: usize) -> &[T] {
-        &self.as_slice().unwrap_or_default()[row * self.shape.columns..][..self.shape.columns]
+        match &self.store {
+            Store::Sparse(sparse) => {
+                let mut row = sparse.row(index / self.shape.columns, self.precision);
+                row.find(|&(column, _)| column == index % self.shape.columns)
+                    .map_or(0.0, |(_, value)| value)
+            }
+            _ => self.precision.read(self.bytes(), index),
+        }
     }
 
     #[inline]
@@ -242,12 +362,13 @@ impl Matrix {
         &self.padded_bytes()[..self.shape.size() * self.precision.size()]
     }
 
-    /// The numbers and at least one spare line.
+    /// A dense matrix's numbers, and at least one spare line.
     #[inline]
     pub(crate) fn padded_bytes(&self) -> &[u8] {
         match &self.store {
             Store::Inline(words) => bytemuck::cast_slice(words),
             Store::Heap(heap) => heap.buffer.values(),
+            Store::Sparse(_) => unreachable!("sparse rows have no such bytes"),
         }
     }
 
@@ -256,6 +377,7 @@ impl Matrix {
     pub(crate) fn padded_bytes_mut(&mut self) -> &mut [u8] {
         match &mut self.store {
             Store::Inline(words) => bytemuck::cast_slice_mut(words),
+            Store::Sparse(_) => unreachable!("sparse rows have no such bytes"),
             Store::Heap(heap) => {
                 Arc::get_mut(heap).expect("only a new matrix is written to").buffer.values_mut()
             }

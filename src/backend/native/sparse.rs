@@ -1,0 +1,353 @@
+//! Products of sparse rows, for both engines.
+//!
+//! A step's input is its rows' spans. A penalty shrinks every weight in every step, so during a run
+//! a variable may be kept as numbers that are yet to be multiplied by a factor for each column.
+
+use std::ops::{AddAssign, Mul};
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+
+use super::layout::{Layout, Strides};
+use crate::buffer::Buffer;
+use crate::graph::{Axis, Graph, Id, Op, Sparse};
+use crate::matrix::{Entry, Span};
+use crate::precision::{Precision, Real};
+use crate::shape::Shape;
+use crate::vectorised::vectorised;
+
+/// A factor outside this is multiplied out, before the numbers could overflow.
+const FACTORS: std::ops::Range<f64> = 1e-6..1e6;
+
+trait Number: Real + AddAssign + Mul<Output = Self> + Default {}
+impl Number for f32 {}
+impl Number for f64 {}
+
+/// What a program's sparse operations share.
+pub(super) struct Workspace {
+    /// For each input, the entries that its spans point into. Set for each run.
+    pub(super) entries: Vec<usize>,
+    /// For each shared variable, its factors. Empty if it needs none.
+    factors: Vec<Vec<f64>>,
+    /// Room for a gradient, which is all zeros between operations.
+    gradient: Buffer,
+    /// Room for one row of a result.
+    row: Buffer,
+}
+
+/// One operation. Its `weights` have a row for each column of the input, and its `rows` one for each row.
+pub(super) struct Call {
+    precision: Precision,
+    pub(super) input: usize,
+    work: Sparse,
+    batch: Shape,
+    outputs: usize,
+    weights: Strides,
+    rows: Strides,
+    /// Between the numbers of an update's growth, or of the squares.
+    across: usize,
+    /// The variable that the weights are, if they may have factors.
+    state: Option<usize>,
+}
+
+/// The shared variable that `id` is, if only sparse products and its own sparse update read it.
+fn deferrable(graph: &Graph, id: Id) -> Option<usize> {
+    let Op::State(state) = graph[id].op else { return None };
+    let (update, uses) = (graph.states[state].update?, graph.uses());
+    let is_its_product = |op: &Op| matches!(*op, Op::Sparse(_, Sparse::Product(w)) if w == id);
+    let products = graph.nodes().filter(|(_, node)| is_its_product(&node.op)).count();
+    let is_updated =
+        matches!(graph[update].op, Op::Sparse(_, Sparse::Update { base, .. }) if base == id);
+    (is_updated && uses[update.0] == 1 && uses[id.0] == products + 1).then_some(state)
+}
+
+impl Call {
+    /// For the node `id`, which may be made `in_place` of its variable. Also returns the nodes whose
+    /// addresses [`run`] takes, of which `strides` gives the layout.
+    pub(super) fn new(
+        graph: &Graph,
+        id: Id,
+        in_place: bool,
+        strides: impl Fn(Id) -> Strides,
+    ) -> (Self, [Id; 3]) {
+        let Op::Sparse(input, work) = graph[id].op else {
+            unreachable!("it is a sparse operation")
+        };
+        let (nodes, state) = match work {
+            Sparse::Entries => ([id; 3], None),
+            Sparse::Product(w) => ([w, id, id], deferrable(graph, w)),
+            Sparse::Gradient(rows) | Sparse::Squares(rows) => ([id, rows, id], None),
+            Sparse::Update { base, growth, rows } => {
+                ([id, rows, growth], deferrable(graph, base).filter(|_| in_place))
+            }
+        };
+        let [weights, rows, across] = nodes.map(strides);
+        let (batch, outputs) = (graph.inputs[input], graph.shape(id).columns);
+        let (precision, across) = (graph.precision, across.along(Axis::Columns));
+        (Self { precision, input, work, batch, outputs, weights, rows, across, state }, nodes)
+    }
+}
+
+impl Workspace {
+    pub(super) fn new(graph: &Graph) -> Self {
+        let (mut factors, mut gradient, mut row) = (vec![Vec::new(); graph.states.len()], 0, 0);
+        for (_, node) in graph.nodes() {
+            let Op::Sparse(input, work) = node.op else { continue };
+            row = row.max(node.shape.columns);
+            match work {
+                Sparse::Squares(_) => {
+                    gradient = gradient.max(graph.inputs[input].columns * node.shape.columns)
+                }
+                Sparse::Update { base, .. } if let Some(state) = deferrable(graph, base) => {
+                    factors[state] = vec![1.0; node.shape.columns]
+                }
+                _ => {}
+            }
+        }
+        let [gradient, row] =
+            [gradient, row].map(|size| Buffer::zeroed(size * graph.precision.size()));
+        Self { entries: vec![0; graph.inputs.len()], factors, gradient, row }
+    }
+
+    /// Multiplies out the factors of the variable `state`, whose `numbers` lie so.
+    pub(super) fn settle(
+        &mut self,
+        state: usize,
+        numbers: &mut Buffer,
+        shape: Shape,
+        strides: Strides,
+        precision: Precision,
+    ) {
+        let factors = &mut self.factors[state];
+        match precision {
+            Precision::F32 => {
+                Table::<f32> { numbers: numbers.values_mut(), shape, strides }.settle(factors)
+            }
+            Precision::F64 => {
+                Table::<f64> { numbers: numbers.values_mut(), shape, strides }.settle(factors)
+            }
+        }
+    }
+}
+
+/// A matrix in memory.
+struct Table<'a, T> {
+    numbers: &'a mut [T],
+    shape: Shape,
+    strides: Strides,
+}
+
+/// How many numbers a matrix that lies so reaches over.
+fn reach(shape: Shape, strides: Strides) -> usize {
+    strides.offset(shape.rows - 1, shape.columns - 1) + 1
+}
+
+/// Calls `$strip::<T, N>` with the first column of each strip of N neighbours, which then fit in registers.
+macro_rules! in_strips {
+    ($strip:ident, $columns:expr, $strides:expr, $($argument:expr),*) => {{
+        let (mut first, step) = (0, $strides.along(Axis::Columns));
+        while first < $columns {
+            let at = [first, first * step, $strides.along(Axis::Rows)];
+            first += match if step == 1 { $columns - first } else { 1 } {
+                1 => $strip::<T, 1>(at, $($argument),*),
+                2..4 => $strip::<T, 2>(at, $($argument),*),
+                4..8 => $strip::<T, 4>(at, $($argument),*),
+                8..16 => $strip::<T, 8>(at, $($argument),*),
+                16..64 => $strip::<T, 16>(at, $($argument),*),
+                _ => $strip::<T, 64>(at, $($argument),*),
+            };
+        }
+    }};
+}
+
+/// A strip's first column, where that starts in memory, and the distance between its rows.
+type Strip = [usize; 3];
+
+#[inline(always)]
+fn gather<T: Number, const N: usize>(
+    [first, start, pitch]: Strip,
+    weights: &[T],
+    entries: &[Entry<T>],
+    row: &mut [T],
+) -> usize {
+    let add = |sums: &mut [T; N], &[column, value]: &Entry<T>| {
+        let own = &weights[start + column.held() * pitch..][..N];
+        (0..N).for_each(|lane| sums[lane] += value * own[lane]);
+    };
+    // Two sums do not wait for each other.
+    let (mut even, mut odd, (pairs, rest)) =
+        ([T::default(); N], [T::default(); N], entries.as_chunks::<2>());
+    for [a, b] in pairs {
+        add(&mut even, a);
+        add(&mut odd, b);
+    }
+    rest.iter().for_each(|entry| add(&mut even, entry));
+    (0..N).for_each(|lane| even[lane] += odd[lane]);
+    row[first..][..N].copy_from_slice(&even);
+    N
+}
+
+#[inline(always)]
+fn scatter<T: Number, const N: usize>(
+    [first, start, pitch]: Strip,
+    weights: &mut [T],
+    entries: &[Entry<T>],
+    row: &[T],
+) -> usize {
+    let row: [T; N] = std::array::from_fn(|lane| row[first + lane]);
+    for &[column, value] in entries {
+        let own = &mut weights[start + column.held() * pitch..][..N];
+        (0..N).for_each(|lane| own[lane] += value * row[lane]);
+    }
+    N
+}
+
+impl<T: Number> Table<'_, T> {
+    /// Multiplies each column by its one of `factors`, which become 1.
+    #[inline(never)]
+    fn settle(&mut self, factors: &mut [f64]) {
+        if factors.iter().all(|&factor| factor == 1.0) {
+            return;
+        }
+        for row in 0..self.shape.rows {
+            for (column, factor) in factors.iter().enumerate() {
+                let number = &mut self.numbers[self.strides.offset(row, column)];
+                *number = T::nearest((*number).into() * factor);
+            }
+        }
+        factors.fill(1.0);
+    }
+}
+
+/// Does `call` on the rows at `spans`.
+///
+/// # Safety
+/// `spans` must be a batch of spans of the entries that `workspace` has for the call's input. The
+/// other three must hold the nodes that [`Call::new`] gave, and the one that is the result must
+/// overlap no other node. Nothing else may use that, or `workspace`.
+pub(super) unsafe extern "C" fn run(
+    call: &Call,
+    workspace: *mut Workspace,
+    spans: *const Span,
+    weights: *mut u8,
+    rows: *mut u8,
+    across: *mut u8,
+) {
+    // SAFETY: passed on from the caller.
+    vectorised(
+        #[inline(always)]
+        || unsafe {
+            let (workspace, spans) = (&mut *workspace, from_raw_parts(spans, call.batch.rows));
+            match call.precision {
+                Precision::F32 => {
+                    call.run::<f32>(workspace, spans, [weights, rows, across].map(<*mut u8>::cast))
+                }
+                Precision::F64 => {
+                    call.run::<f64>(workspace, spans, [weights, rows, across].map(<*mut u8>::cast))
+                }
+            }
+        },
+    )
+}
+
+impl Call {
+    /// # Safety
+    /// As for [`run`].
+    #[inline(always)]
+    unsafe fn run<T: Number>(
+        &self,
+        workspace: &mut Workspace,
+        spans: &[Span],
+        [weights, rows, across]: [*mut T; 3],
+    ) {
+        let (outputs, all) = (
+            self.outputs,
+            std::ptr::with_exposed_provenance::<Entry<T>>(workspace.entries[self.input]),
+        );
+        // SAFETY: the spans lie within the entries.
+        let entries = |&[start, end]: &Span| unsafe { from_raw_parts(all.add(start), end - start) };
+        let (row, shape) = (
+            &mut workspace.row.values_mut::<T>()[..outputs],
+            Shape::new(self.batch.columns, outputs),
+        );
+        let factors = self.state.map_or(&mut [][..], |state| &mut workspace.factors[state]);
+        // SAFETY: each address is read or written only within the shape of its node, and `weights`
+        // is borrowed mutably only where it is the result.
+        unsafe {
+            let whole = |shape: Shape, strides: Strides| Table {
+                numbers: from_raw_parts_mut(weights, reach(shape, strides)),
+                shape,
+                strides,
+            };
+            let mut target = match self.work {
+                Sparse::Entries => {
+                    let Table { numbers, strides, .. } = whole(self.batch, self.weights);
+                    numbers.fill(T::default());
+                    for (place, span) in spans.iter().enumerate() {
+                        entries(span).iter().for_each(|&[column, value]| {
+                            numbers[strides.offset(place, column.held())] = value
+                        });
+                    }
+                    return;
+                }
+                Sparse::Product(_) => {
+                    let weights = from_raw_parts(weights, reach(shape, self.weights));
+                    for (place, span) in spans.iter().enumerate() {
+                        in_strips!(gather, outputs, self.weights, weights, entries(span), row);
+                        row.iter_mut()
+                            .zip(&*factors)
+                            .for_each(|(sum, &factor)| *sum = *sum * T::nearest(factor));
+                        row.iter().enumerate().for_each(|(column, &sum)| {
+                            *rows.add(self.rows.offset(place, column)) = sum
+                        });
+                    }
+                    return;
+                }
+                Sparse::Squares(_) => Table {
+                    numbers: workspace.gradient.values_mut(),
+                    shape,
+                    strides: Layout::packed(shape).strides(),
+                },
+                Sparse::Gradient(_) | Sparse::Update { .. } => whole(shape, self.weights),
+            };
+            let growth = |column: usize| 1.0 + (*across.add(column * self.across)).into();
+            match self.work {
+                Sparse::Gradient(_) => target.numbers.fill(T::default()),
+                Sparse::Update { .. } if factors.is_empty() => {
+                    target.settle(&mut Vec::from_iter((0..outputs).map(growth)))
+                }
+                Sparse::Update { .. } => {
+                    factors
+                        .iter_mut()
+                        .enumerate()
+                        .for_each(|(column, factor)| *factor *= growth(column));
+                    if !factors.iter().all(|factor| FACTORS.contains(factor)) {
+                        target.settle(factors);
+                    }
+                }
+                _ => {}
+            }
+            for (place, span) in spans.iter().enumerate() {
+                row.iter_mut()
+                    .enumerate()
+                    .for_each(|(column, own)| *own = *rows.add(self.rows.offset(place, column)));
+                row.iter_mut()
+                    .zip(&*factors)
+                    .for_each(|(own, factor)| *own = *own * T::nearest(factor.recip()));
+                in_strips!(scatter, outputs, target.strides, target.numbers, entries(span), row);
+            }
+            if let Sparse::Squares(_) = self.work {
+                row.fill(T::default());
+                // Taking each out leaves zeros, which add nothing when they are met again.
+                for [column, _] in spans.iter().flat_map(entries) {
+                    for (sum, own) in
+                        row.iter_mut().zip(&mut target.numbers[column.held() * outputs..])
+                    {
+                        *sum += *own * std::mem::take(own);
+                    }
+                }
+                row.iter()
+                    .enumerate()
+                    .for_each(|(column, &sum)| *across.add(column * self.across) = sum);
+            }
+        }
+    }
+}
