@@ -33,6 +33,7 @@ mod data;
 mod error;
 mod function;
 mod graph;
+mod json;
 mod matrix;
 mod message;
 mod model;
@@ -85,7 +86,7 @@ pub use train::{
 };
 pub use trained::{
     Effect, Evaluation, Explanation, Interval, Model, ModelKind, OwnedPredictor, PredictOptions,
-    Prediction, Predictor,
+    Prediction, Predictor, TellingWord,
 };
 
 #[cfg(doctest)]

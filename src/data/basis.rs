@@ -193,18 +193,23 @@ impl Basis {
     }
 
     fn expand_as<T: Real>(&self, x: &Matrix, rows: &[u32]) -> Matrix {
-        let (inputs, width) = (x.as_slice::<T>().unwrap_or_default(), x.shape().columns);
-        let mut values = vec![0.0; self.width()];
+        let (dense, width) = (x.as_slice::<T>(), x.shape().columns);
+        let (mut values, mut spread) =
+            (vec![0.0; self.width()], vec![T::nearest(0.0); if x.is_sparse() { width } else { 0 }]);
         Matrix::build(Shape::new(rows.len(), self.width()), |all: &mut [T]| {
             vectorised(
                 #[inline(always)]
                 || {
                     for (terms, &row) in all.chunks_exact_mut(self.width()).zip(rows) {
-                        let inputs = &inputs[row as usize * width..][..width];
+                        let sparse = x.entries(row as usize).take_while(|_| dense.is_none());
+                        sparse.clone().for_each(|(input, value)| spread[input] = T::nearest(value));
+                        let inputs =
+                            dense.map_or(&spread[..], |all| &all[row as usize * width..][..width]);
                         values
                             .iter_mut()
                             .zip(&self.sources)
                             .for_each(|(value, &source)| *value = inputs[source].into());
+                        sparse.for_each(|(input, _)| spread[input] = T::nearest(0.0));
                         self.shape(&mut values);
                         terms
                             .iter_mut()

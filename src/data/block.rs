@@ -7,6 +7,7 @@ use super::codes::Codes;
 use super::convention::Convention;
 use super::dates::DateFormat;
 use super::numbers::{Keep, Numbers};
+use super::pairs::Pairs;
 use super::skipped::Skipped;
 
 #[derive(Default)]
@@ -23,14 +24,18 @@ pub(crate) struct Block {
 }
 
 /// One column of a block.
+#[derive(Clone)]
 pub(crate) struct Cells {
     pub(super) numbers: Numbers,
     pub(super) codes: Codes,
     pub(super) spellings: Vec<Spelling>,
     /// How some whole numbers were written: a label such as `+1` or `1.0` keeps its spelling.
     pub(super) numerals: Vec<(f64, Box<str>)>,
+    /// Only where its cells are lists of pairs.
+    pub(super) pairs: Option<Pairs>,
 }
 
+#[derive(Clone)]
 pub(super) struct Spelling {
     pub(super) text: Box<str>,
     /// The first row that has it.
@@ -83,6 +88,7 @@ impl Cells {
             codes: Codes::new(codes, spellings.len()),
             spellings,
             numerals: Vec::new(),
+            pairs: None,
         }
     }
 

@@ -120,7 +120,7 @@ pub(super) fn is_padded_code(text: &str) -> bool {
     text.len() > 1 && text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-const POWERS_OF_TEN: [f64; 16] =
+pub(super) const POWERS_OF_TEN: [f64; 16] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
 /// The plain decimal that `bytes` starts with, and its length: nearly every cell of a large file.

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use foldhash::HashMap;
 
+use super::block::Block;
 use super::cell::{Cell, Decimal, number};
 use super::convention::Convention;
 use super::feature::{Categorical, Date, Numeric, Range};
@@ -169,6 +170,19 @@ impl CategoryCoder {
         count(&counts.missing, if key.is_empty() { rows } else { 0 });
         count(&counts.unseen, if known.is_none() { rows } else { 0 });
         known.or(self.other)
+    }
+
+    /// That of each row of a block's `column`.
+    pub(super) fn read_all(
+        &self,
+        block: &Block,
+        column: usize,
+        counts: &Counts,
+    ) -> impl Iterator<Item = Option<usize>> + use<> {
+        let levels = block.levels(column);
+        let cells = levels.cells.iter().zip(levels.counts());
+        let read: Vec<_> = cells.map(|(&(cell, _), rows)| self.read(cell, rows, counts)).collect();
+        levels.codes.into_iter().map(move |code| read[code as usize])
     }
 
     pub(super) fn write<T: Real>(input: Option<usize>, row: &mut [T]) {

@@ -1,6 +1,7 @@
 //! Which word each row of a block's column has, in as few bytes as will do.
 
 /// For each row, 0 or one more than its word's place. Empty without words.
+#[derive(Clone)]
 pub(super) enum Codes {
     /// So that a few `NA`s among numbers cost little.
     Narrow(Box<[u8]>),

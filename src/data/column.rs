@@ -22,6 +22,8 @@ pub struct ColumnOptions {
     pub categorical: Vec<String>,
     /// Columns to use as numbers. Words in them are missing values.
     pub numeric: Vec<String>,
+    /// Columns to learn from by their words.
+    pub text: Vec<String>,
     /// The cells that mean "missing", beside blank ones. By default `NA`, `?` and the like, codes
     /// such as -999 that lie far from a column's other values, and words among numbers.
     pub missing: Option<Vec<String>>,
@@ -57,12 +59,23 @@ pub enum Role {
     Categorical,
     /// A feature that gives a trend and, where they show, the weekday, season and hour.
     Date,
+    /// A feature with inputs for its words, pairs of words and runs of letters.
+    Text,
+    /// The features of a LIBSVM file, with an input for each index.
+    Sparse,
     /// What is predicted.
     Target,
     /// It keeps rows together in a fold, and is not a feature.
     Group,
     /// Left out.
     Ignored,
+}
+
+impl Role {
+    /// Whether one cell sets any number of inputs.
+    pub(crate) fn is_a_list(self) -> bool {
+        matches!(self, Self::Text | Self::Sparse)
+    }
 }
 
 /// A column of the training table.
@@ -84,7 +97,10 @@ impl Column {
     }
 
     pub(crate) fn is_feature(&self) -> bool {
-        matches!(self.role, Role::Numeric | Role::Categorical | Role::Date)
+        matches!(
+            self.role,
+            Role::Numeric | Role::Categorical | Role::Date | Role::Text | Role::Sparse
+        )
     }
 }
 

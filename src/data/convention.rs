@@ -105,6 +105,14 @@ impl Convention {
         }
     }
 
+    /// A cell of a column of text. A missing one is empty.
+    pub(super) fn text<'a>(&self, written: Cell<'a>) -> Cow<'a, str> {
+        match self.cell(written) {
+            Cell::Word(text) => text.into(),
+            other => Matching::Exact.key(other),
+        }
+    }
+
     /// What `word` stands for among numbers, with NaN for a missing value, if it is not stray.
     pub(super) fn known_number(&self, word: &str) -> Option<f64> {
         if self.is_missing_word(word) {

@@ -6,6 +6,9 @@ use super::calendar::Cycle;
 use super::column::Role;
 use super::convention::Convention;
 use super::dates::DateFormat;
+use super::extent::Extent;
+use super::pairs::Indexed;
+use super::text::Text;
 use crate::moments::Moments;
 
 /// Whether numbers are standardised.
@@ -70,6 +73,8 @@ pub(crate) enum Kind {
     Numeric(Numeric),
     Categorical(Categorical),
     Date(Date),
+    Text(Text),
+    Sparse(Indexed),
 }
 
 /// The inputs of its trend, then those of each cycle.
@@ -175,7 +180,24 @@ impl Feature {
             Kind::Numeric(_) => Role::Numeric,
             Kind::Categorical(_) => Role::Categorical,
             Kind::Date(_) => Role::Date,
+            Kind::Text(_) => Role::Text,
+            Kind::Sparse(_) => Role::Sparse,
         }
+    }
+
+    /// Whether the rows that `features` make are kept sparse.
+    pub(crate) fn are_sparse(features: &[Self]) -> bool {
+        let extent = |feature: &Self| Extent {
+            width: feature.width(),
+            entries: if feature.is_dense() { feature.width() } else { 1 },
+        };
+        features.iter().any(|feature| feature.role().is_a_list())
+            || features.iter().map(extent).sum::<Extent>().is_mostly_zeros()
+    }
+
+    /// Whether a cell may set all its inputs.
+    pub(super) fn is_dense(&self) -> bool {
+        matches!(self.kind, Kind::Numeric(_) | Kind::Date(_))
     }
 
     /// How many of the model's inputs it makes.
@@ -184,6 +206,8 @@ impl Feature {
             Kind::Numeric(numeric) => numeric.width(),
             Kind::Categorical(categorical) => categorical.width(),
             Kind::Date(date) => date.trend.width() + date.waves().count(),
+            Kind::Text(text) => text.width(),
+            Kind::Sparse(indexed) => indexed.indices.len(),
         }
     }
 }

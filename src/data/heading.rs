@@ -14,6 +14,8 @@ pub(crate) struct Heading {
     /// No two are the same, and none is empty.
     pub(crate) names: Vec<String>,
     pub(crate) has_header: bool,
+    /// Whether its first column holds lists of pairs.
+    pub(crate) has_pairs: bool,
     pub(crate) decimal: Decimal,
     by_key: HashMap<String, Vec<usize>>,
 }
@@ -42,7 +44,14 @@ impl Heading {
             by_key.entry(name_key(&name)).or_default().push(index);
             names.push(name);
         }
-        Self { file: file.to_owned(), names, has_header: header.is_some(), decimal, by_key }
+        Self {
+            file: file.to_owned(),
+            names,
+            has_header: header.is_some(),
+            has_pairs: false,
+            decimal,
+            by_key,
+        }
     }
 
     pub(crate) fn default_name(index: usize) -> String {

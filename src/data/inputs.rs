@@ -2,6 +2,8 @@
 
 use super::calendar::Cycle;
 use super::feature::{Affine, Categorical, Feature, Kind, Numeric};
+use super::limits;
+use super::pairs::Indexed;
 
 /// One of a model's inputs.
 pub(crate) struct Input {
@@ -23,7 +25,7 @@ pub(super) enum Nature {
     Flag,
     /// The first of a column's two flags, which says it all.
     Sign,
-    /// The second of those.
+    /// One that it does without, such as the second of those.
     Spare,
 }
 
@@ -34,6 +36,11 @@ fn flag(name: &str, value: &str, share: f64, nature: Nature) -> Input {
         mean_square: share,
         nature,
     }
+}
+
+/// One of a list's inputs.
+fn listed(name: String, scale: f64, mean_square: f64) -> Input {
+    Input { name, affine: Affine { center: 0.0, scale }, mean_square, nature: Nature::Spare }
 }
 
 impl Numeric {
@@ -47,11 +54,15 @@ impl Numeric {
 
 impl Categorical {
     fn inputs(&self, name: &str) -> Vec<Input> {
+        let mut shares = self.shares.clone();
+        shares.sort_by(|a, b| b.total_cmp(a));
+        let too_rare = shares.get(limits::NETWORK_CATEGORIES).copied().unwrap_or(-1.0);
         let input = |(place, value): (usize, &str)| {
             let share = self.shares.get(place).copied().unwrap_or(1.0);
             let nature = match (self.width(), place) {
                 (2, 0) => Nature::Sign,
                 (2, _) => Nature::Spare,
+                _ if share <= too_rare => Nature::Spare,
                 _ => Nature::Flag,
             };
             flag(name, value, share, nature)
@@ -77,6 +88,22 @@ impl Feature {
         match &self.kind {
             Kind::Numeric(numeric) => numeric.inputs(name),
             Kind::Categorical(categorical) => categorical.inputs(name),
+            Kind::Text(text) => {
+                let words = text.words.iter().map(|word| format!("{name}: {word}"));
+                let letters =
+                    text.letters.iter().map(|run| format!("{name}: [{}]", run.replace(' ', "_")));
+                words
+                    .chain(letters)
+                    .zip(text.mean_squares())
+                    .map(|(name, square)| listed(name, 1.0, square))
+                    .collect()
+            }
+            Kind::Sparse(Indexed { indices, scales, mean_squares }) => {
+                let squares = mean_squares.iter().copied().chain(std::iter::repeat(1.0));
+                let input =
+                    |((index, &scale), square)| listed(format!("feature {index}"), scale, square);
+                indices.iter().zip(scales).zip(squares).map(input).collect()
+            }
             Kind::Date(date) => {
                 date.trend.inputs(name).into_iter().chain(date.waves().map(wave)).collect()
             }

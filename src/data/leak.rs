@@ -59,8 +59,9 @@ pub(crate) fn find_leak(table: &Table, schema: &Schema) -> Option<Leak> {
     };
 
     let mut complete = Vec::new();
-    for (position, column, facts) in
-        schema.features().filter(|(_, column, _)| column.role != Role::Date)
+    for (position, column, facts) in schema
+        .features()
+        .filter(|(_, column, _)| matches!(column.role, Role::Numeric | Role::Categorical))
     {
         if column.role == Role::Categorical {
             if decides(block.levels(position).codes.into_iter(), &answers) {

@@ -8,20 +8,22 @@ use super::calendar::Cycle;
 use super::cell::{Cell, Matching};
 use super::column::{Column, Role};
 use super::feature::{Categorical, Date, Feature, Kind, Numeric, Range, Scaling};
-use super::limits;
+use super::pairs::Indexed;
 use super::schema::{Facts, Schema, TINY};
 use super::table::Table;
+use super::text::Text;
 use crate::message::{Notice, Topic, overruled_by};
 use crate::moments::Moments;
 use crate::setting::Setting;
 use crate::text::{counted, quoted};
 use crate::vectorised::vectorised;
 
-/// Learns each feature from the rows that `is_training` picks.
+/// Learns each feature that `is_wanted` from the rows that `is_training` picks.
 pub(crate) fn learn(
     table: &Table,
     schema: &Schema,
     scaling: Scaling,
+    is_wanted: impl Fn(Role) -> bool + Sync,
     is_training: &(impl Fn(usize) -> bool + Sync),
 ) -> Vec<Feature> {
     let blocks: Vec<(usize, &Block)> = table.numbered_blocks().collect();
@@ -34,9 +36,12 @@ pub(crate) fn learn(
     let feature = |(position, column): (usize, &Column)| {
         let source = Source { table, position, held: &held, facts: &schema.facts[position] };
         let kind = match column.role {
+            role if !is_wanted(role) => return None,
             Role::Numeric => Kind::Numeric(numeric(&source, scaling)),
             Role::Categorical => Kind::Categorical(categorical(&source)),
             Role::Date => Kind::Date(date(&source)?),
+            Role::Text => Kind::Text(text(&source)),
+            Role::Sparse => Kind::Sparse(indexed(&source, scaling)),
             Role::Target | Role::Group | Role::Ignored => return None,
         };
         Some(Feature { position, cells: source.facts.convention.clone(), kind })
@@ -118,6 +123,23 @@ fn numeric_of(
     }
 }
 
+fn text(&Source { table, position, held, facts }: &Source<'_>) -> Text {
+    let mut texts = Vec::new();
+    for (block, held) in table.blocks.iter().zip(held) {
+        let rows = (0..block.rows).filter(|&row| held.binary_search(&(row as u32)).is_err());
+        texts.extend(rows.map(|row| facts.convention.text(block.cell(row, position))));
+    }
+    Text::learn(&Vec::from_iter(texts.iter().map(|text| &**text)), facts.most_terms)
+}
+
+fn indexed(&Source { table, position, held, .. }: &Source<'_>, scaling: Scaling) -> Indexed {
+    let pairs = table.blocks.iter().filter_map(|block| block.columns[position].pairs.as_ref());
+    Indexed::learn(
+        &Vec::from_iter(pairs.zip(held.iter().map(Vec::as_slice))),
+        scaling == Scaling::Standard,
+    )
+}
+
 fn categorical(&Source { table, position: column, held, facts }: &Source<'_>) -> Categorical {
     let mut found: HashMap<String, (usize, String)> = HashMap::default();
     for (block, held) in table.blocks.iter().zip(held) {
@@ -137,7 +159,7 @@ fn categorical(&Source { table, position: column, held, facts }: &Source<'_>) ->
     let enough = if facts.is_kept { 1 } else { rows.div_ceil(200).min(5) };
     let mut found: Vec<_> = found.into_iter().collect();
     found.sort_by(|(a, (a_count, _)), (b, (b_count, _))| b_count.cmp(a_count).then(a.cmp(b)));
-    let common = found.partition_point(|(_, (count, _))| *count >= enough).min(limits::CATEGORIES);
+    let common = found.partition_point(|(_, (count, _))| *count >= enough);
     let rare = found.split_off(if common + 1 == found.len() { found.len() } else { common });
     found.sort();
     let counts = found.iter().map(|(_, (count, _))| *count);

@@ -16,8 +16,11 @@ pub(crate) const CELLS: usize = 1 << 31;
 
 pub(crate) const CLASSES: usize = 1_000;
 
-/// Of one column. Rarer values than these are pooled.
-pub(crate) const CATEGORIES: usize = 1_000;
+/// The commonest values of one column that the default networks see.
+pub(crate) const NETWORK_CATEGORIES: usize = 1_000;
+
+/// Weights of a single layer for one column of text, which bounds its vocabulary.
+pub(crate) const TEXT_WEIGHTS: usize = 1 << 23;
 
 /// Compressed input may grow to this size plus [`EXPANSION`] times its own.
 pub(crate) const EXPANSION_ALLOWANCE: u64 = 128 << 20;

@@ -11,6 +11,7 @@ pub(super) enum Keep {
 }
 
 /// NaN stands for a cell that holds no number.
+#[derive(Clone)]
 pub(super) struct Numbers {
     /// How many are not NaN, and the least and greatest of those.
     pub(super) count: usize,
@@ -20,6 +21,7 @@ pub(super) struct Numbers {
     packed: Packed,
 }
 
+#[derive(Clone)]
 enum Packed {
     Absent,
     /// Whole multiples of `1 / scale` above `lowest`, which is exact. Each of `width` runs of bytes

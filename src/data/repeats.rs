@@ -96,6 +96,16 @@ fn hashes(block: &Block, schema: &Schema) -> Vec<u64> {
                 .for_each(|(hash, &value)| *hash = mix(*hash, bits(value)));
             continue;
         }
+        if let Some(pairs) = &block.columns[index].pairs {
+            // A sum does not depend on the order of the pairs.
+            let of_pair = |(index, value): (u32, f64)| {
+                mix(mix(1, index.into()), (value as f32).to_bits().into())
+            };
+            for (row, hash) in hashes.iter_mut().enumerate() {
+                *hash = mix(*hash, pairs.row(row).map(of_pair).fold(0, u64::wrapping_add));
+            }
+            continue;
+        }
         let levels = block.levels(index);
         let of_key = |&(cell, _): &(_, _)| {
             facts.convention.key(cell).bytes().fold(1, |hash, byte| mix(hash, byte.into()))

@@ -13,6 +13,7 @@ use super::convention::Convention;
 use super::heading::Heading;
 use super::limits;
 use super::numbers::Keep;
+use super::pairs::{PairList, Pairs};
 use super::read::{ReadOptions, Reader, Separator};
 use super::typed::{self, Values};
 use crate::error::{Error, Result};
@@ -45,7 +46,7 @@ impl std::fmt::Debug for Table {
 }
 
 impl Table {
-    /// Reads delimited text, ARFF, gzip or a sheet of an `.xlsx`, inferring how it is written.
+    /// Reads delimited text, ARFF, LIBSVM, gzip or a sheet of an `.xlsx`, inferring how it is written.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let name = path.as_ref().display().to_string();
         let file = File::open(path).map_err(Error::io(&name))?;
@@ -201,7 +202,16 @@ impl Table {
                     }
                 };
             let numbers: Vec<f64> = places.iter().enumerate().map(number).collect();
-            Cells::new(&numbers, Keep::Exact, words)
+            let mut list = PairList::with_capacity(0);
+            for (pairs, row) in places
+                .iter()
+                .map_while(|&(block, row)| Some((block.columns[column].pairs.as_ref()?, row)))
+            {
+                pairs.0.row(row).for_each(|(column, value)| list.push(column, value));
+                list.end_row();
+            }
+            let pairs = (list.rows() > 0).then(|| Pairs::new(list, Keep::Exact));
+            Cells { pairs, ..Cells::new(&numbers, Keep::Exact, words) }
         };
         let block = Block {
             rows: rows.len(),

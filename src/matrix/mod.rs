@@ -12,7 +12,7 @@ use crate::precision::{Precision, Real};
 use crate::shape::Shape;
 use sparse::Sparse;
 
-pub(crate) use sparse::{Entry, Span, SparseRows};
+pub(crate) use sparse::{Entry, Part, Span, SparseRows};
 
 /// Rows of `f32` or `f64` numbers. Cloning is cheap.
 ///
@@ -103,14 +103,21 @@ impl Matrix {
             }
             all.end_row();
         }
-        Ok(Self::of_sparse(columns, vec![all]))
+        Ok(Self::of_sparse(columns, all))
+    }
+
+    pub(crate) fn of_sparse<T: Real>(columns: usize, rows: SparseRows<T>) -> Self {
+        Self::of_parts(columns, T::PRECISION, vec![rows.finished()])
     }
 
     /// `parts`, one below the other.
-    pub(crate) fn of_sparse<T: Real>(columns: usize, parts: Vec<SparseRows<T>>) -> Self {
-        let sparse = Sparse::new(parts);
-        let shape = Shape::new(sparse.spans.len(), columns);
-        Self { shape, precision: T::PRECISION, store: Store::Sparse(Arc::new(sparse)) }
+    pub(crate) fn of_parts(columns: usize, precision: Precision, parts: Vec<Part>) -> Self {
+        let sparse = Sparse::new(parts, columns, precision);
+        Self {
+            shape: Shape::new(sparse.spans.len(), columns),
+            precision,
+            store: Store::Sparse(Arc::new(sparse)),
+        }
     }
 
     /// Whether it holds only the entries that are not 0.
@@ -137,27 +144,28 @@ impl Matrix {
     /// The column and the value of each entry of `row` that it holds, in no order.
     #[inline]
     pub(crate) fn entries(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let (sparse, columns) = match &self.store {
-            Store::Sparse(sparse) => (Some(sparse.row(row, self.precision)), 0),
-            _ => (None, self.shape.columns),
+        let columns = self.shape.columns;
+        let (sparse, dense) = match &self.store {
+            Store::Sparse(sparse) => (Some(sparse.row(row)), (&[][..], 0)),
+            _ => (None, (&self.bytes()[row * columns * self.precision.size()..], columns)),
         };
-        let dense = (0..columns).map(move |column| (column, self.at(row * columns + column)));
+        let dense = (0..dense.1).map(move |column| (column, self.precision.read(dense.0, column)));
         sparse.into_iter().flatten().chain(dense)
     }
 
     /// How many entries it holds.
     pub(crate) fn entry_count(&self) -> usize {
-        match self.as_sparse() {
-            Some((spans, _)) => spans.last().map_or(0, |&[_, end]| end),
-            None => self.shape.size(),
+        match &self.store {
+            Store::Sparse(sparse) => sparse.entry_count,
+            _ => self.shape.size(),
         }
     }
 
-    /// Each row's span, and the bytes of the entries.
+    /// That of each row, if it is sparse.
     #[inline]
-    pub(crate) fn as_sparse(&self) -> Option<(&[Span], &[u8])> {
+    pub(crate) fn spans(&self) -> Option<&[Span]> {
         let Store::Sparse(sparse) = &self.store else { return None };
-        Some((&sparse.spans, sparse.entries.values()))
+        Some(&sparse.spans)
     }
 
     /// Only these `rows`, in `f64` and as sparse as it is.
@@ -177,7 +185,7 @@ impl Matrix {
             self.entries(row).for_each(|(column, value)| all.push(column, value));
             all.end_row();
         }
-        Self::of_sparse(self.shape.columns, vec![all])
+        Self::of_sparse(self.shape.columns, all)
     }
 
     /// A matrix of zeros.
@@ -349,7 +357,7 @@ impl Matrix {
     pub(crate) fn at(&self, index: usize) -> f64 {
         match &self.store {
             Store::Sparse(sparse) => {
-                let mut row = sparse.row(index / self.shape.columns, self.precision);
+                let mut row = sparse.row(index / self.shape.columns);
                 row.find(|&(column, _)| column == index % self.shape.columns)
                     .map_or(0.0, |(_, value)| value)
             }

@@ -1,27 +1,37 @@
 //! Rows that are mostly zeros, which hold only their other entries.
 
-use std::ops::Range;
+use std::any::Any;
+use std::sync::Arc;
 
-use rayon::prelude::*;
+use bytemuck::{Pod, Zeroable};
 
-use crate::buffer::Buffer;
 use crate::precision::{Precision, Real};
 
 /// A column's number, in the bits of the first, and its value. Side by side, they are read together.
 pub(crate) type Entry<T> = [T; 2];
 
-/// Where a row's entries start and end among all.
-pub(crate) type Span = [usize; 2];
+/// Where a row's entries are.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Span {
+    pub(crate) address: usize,
+    pub(crate) count: u32,
+    /// The place of the part that holds them.
+    part: u32,
+}
 
-/// Sparse rows that are being written, each entry by entry and in any order of its columns.
+/// Some rows, each written entry by entry and in any order of its columns.
+#[derive(Clone)]
 pub(crate) struct SparseRows<T> {
     ends: Vec<usize>,
     entries: Vec<Entry<T>>,
+    /// Above every entry's column.
+    width: usize,
 }
 
 impl<T: Real> SparseRows<T> {
     pub(crate) fn with_capacity(entries: usize) -> Self {
-        Self { ends: Vec::new(), entries: Vec::with_capacity(entries) }
+        Self { ends: Vec::new(), entries: Vec::with_capacity(entries), width: 0 }
     }
 
     /// A row may have each column once.
@@ -29,6 +39,7 @@ impl<T: Real> SparseRows<T> {
     pub(crate) fn push(&mut self, column: usize, value: f64) {
         if value != 0.0 {
             self.entries.push([T::holding(column), T::nearest(value)]);
+            self.width = self.width.max(column as u32 as usize + 1);
         }
     }
 
@@ -40,49 +51,134 @@ impl<T: Real> SparseRows<T> {
     pub(crate) fn pad(&mut self, batch: usize) {
         self.ends.resize(self.ends.len().next_multiple_of(batch), self.entries.len());
     }
+
+    /// The same rows in the type `U`, with no room to spare.
+    pub(crate) fn converted<U: Real>(&self) -> SparseRows<U> {
+        let entry =
+            |&[column, value]: &Entry<T>| [U::holding(column.held()), U::nearest(value.into())];
+        SparseRows {
+            ends: self.ends.clone(),
+            entries: self.entries.iter().map(entry).collect(),
+            width: self.width,
+        }
+    }
+
+    pub(crate) fn finished(mut self) -> Part {
+        self.entries.shrink_to_fit();
+        let rows: Arc<dyn Any + Send + Sync> = Arc::new(self);
+        match rows.downcast() {
+            Ok(single) => Part::F32(single),
+            Err(rows) => Part::F64(rows.downcast().expect("a real number is of one of two types")),
+        }
+    }
+
+    /// The columns and values of `row`. The one after the last is that being written.
+    #[inline]
+    pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.entries_of(row).iter().map(|&[column, value]| (column.held(), value.into()))
+    }
+
+    #[inline]
+    fn entries_of(&self, row: usize) -> &[Entry<T>] {
+        let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.entries[start..self.ends.get(row).copied().unwrap_or(self.entries.len())]
+    }
+
+    /// Of all its rows.
+    pub(crate) fn values(&self) -> impl Iterator<Item = f64> {
+        self.entries.iter().map(|entry| entry[1].into())
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(crate) fn entry_count(&self) -> usize {
+        self.entries.len()
+    }
+}
+
+/// Rows that are finished. A table and any number of matrices can share them.
+#[derive(Clone)]
+pub(crate) enum Part {
+    F32(Arc<SparseRows<f32>>),
+    F64(Arc<SparseRows<f64>>),
+}
+
+macro_rules! either {
+    ($part:expr, |$rows:ident| $value:expr) => {
+        match $part {
+            Part::F32($rows) => $value,
+            Part::F64($rows) => $value,
+        }
+    };
+}
+
+impl Part {
+    pub(crate) fn rows(&self) -> usize {
+        either!(self, |own| own.rows())
+    }
+
+    pub(crate) fn entry_count(&self) -> usize {
+        either!(self, |own| own.entry_count())
+    }
+
+    /// Above every entry's column.
+    pub(crate) fn width(&self) -> usize {
+        either!(self, |own| own.width)
+    }
+
+    pub(crate) fn precision(&self) -> Precision {
+        if matches!(self, Self::F32(_)) { Precision::F32 } else { Precision::F64 }
+    }
+
+    /// The columns and values of `row`.
+    #[inline]
+    pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        fn pairs<T: Real>(entries: &[Entry<T>]) -> impl Iterator<Item = (usize, f64)> + Clone {
+            entries.iter().map(|&[column, value]| (column.held(), value.into()))
+        }
+        let (single, double) = match self {
+            Self::F32(own) => (own.entries_of(row), &[][..]),
+            Self::F64(own) => (&[][..], own.entries_of(row)),
+        };
+        pairs(single).chain(pairs(double))
+    }
 }
 
 pub(super) struct Sparse {
     pub(super) spans: Vec<Span>,
-    pub(super) entries: Buffer,
+    /// Each with the number of its first row.
+    parts: Vec<(usize, Part)>,
+    pub(super) entry_count: usize,
 }
 
 impl Sparse {
     /// `parts`, one below the other.
-    pub(super) fn new<T: Real>(parts: Vec<SparseRows<T>>) -> Self {
-        let (mut spans, mut count) = (Vec::new(), 0);
-        for part in &parts {
-            let starts = [&0].into_iter().chain(&part.ends);
-            spans.extend(starts.zip(&part.ends).map(|(start, end)| [count + start, count + end]));
-            count += part.entries.len();
-        }
-        let mut entries = Buffer::zeroed(count * size_of::<Entry<T>>());
-        let mut rest: &mut [Entry<T>] = entries.values_mut();
-        let rooms: Vec<_> =
-            parts.iter().filter_map(|part| rest.split_off_mut(..part.entries.len())).collect();
-        rooms
-            .into_par_iter()
-            .zip(parts)
-            .for_each(|(room, part)| room.copy_from_slice(&part.entries));
-        Self { spans, entries }
+    pub(super) fn new(parts: Vec<Part>, columns: usize, precision: Precision) -> Self {
+        // The native backend trusts both.
+        assert!(parts.iter().all(|part| part.width() <= columns && part.precision() == precision));
+        let mut spans = Vec::with_capacity(parts.iter().map(Part::rows).sum());
+        let entry_count = parts.iter().map(Part::entry_count).sum();
+        let place = |(part, rows): (u32, Part)| {
+            let first = spans.len();
+            either!(&rows, |own| spans.extend((0..own.rows()).map(|row| own.entries_of(row)).map(
+                |entries| {
+                    Span {
+                        address: entries.as_ptr().expose_provenance(),
+                        count: entries.len() as u32,
+                        part,
+                    }
+                }
+            )));
+            (first, rows)
+        };
+        Self { parts: (0..).zip(parts).map(place).collect(), spans, entry_count }
     }
 
-    fn of<T: Real>(
-        &self,
-        wanted: Range<usize>,
-        precision: Precision,
-    ) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let all: &[Entry<T>] =
-            if precision == T::PRECISION { &self.entries.values()[wanted] } else { &[] };
-        all.iter().map(|&[column, value]| (column.held(), value.into()))
-    }
-
-    pub(super) fn row(
-        &self,
-        row: usize,
-        precision: Precision,
-    ) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let [start, end] = self.spans[row];
-        self.of::<f32>(start..end, precision).chain(self.of::<f64>(start..end, precision))
+    #[inline]
+    pub(super) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let (first, part) = &self.parts[self.spans[row].part as usize];
+        part.row(row - first)
     }
 }

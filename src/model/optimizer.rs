@@ -24,6 +24,13 @@ const MOMENTUM: f64 = 0.9;
 const ADAM_DECAYS: [f64; 2] = [0.9, 0.999];
 const ADAM_EPSILON: f64 = 1e-8;
 
+impl Optimizer {
+    /// How many times its rate a steady gradient of 1 moves a weight in a step.
+    pub(crate) fn gain(self) -> f64 {
+        if self == Self::Momentum { 1.0 / (1.0 - MOMENTUM) } else { 1.0 }
+    }
+}
+
 /// An optimizer, with what it remembers about some parameters.
 ///
 /// ```

@@ -5,7 +5,7 @@ use crate::data::{Column, Role, Task};
 use crate::model::Answer;
 use crate::score::Importance;
 use crate::text::{figure, rough_figure, shown};
-use crate::trained::{Effect, Model, ModelKind};
+use crate::trained::{Effect, Model, ModelKind, TellingWord};
 
 /// A column has shown that it matters if its importance is this many standard errors.
 const CLEAR: f64 = 2.0;
@@ -27,6 +27,10 @@ pub(super) fn measure(model: &Model) -> &'static str {
 /// The `most` important columns, if that is known.
 pub(super) fn importance(model: &Model, most: usize) -> Option<Grid> {
     let (all, measure) = (model.importance(), measure(model));
+    // All that a sparse model's only column says is in its weights.
+    if all.len() == 1 && model.parts.is_sparse() {
+        return None;
+    }
     let largest = all.first()?.loss_increase.max(f64::MIN_POSITIVE);
     let row = |column: &Importance| {
         let remark = if is_clear(column) { "" } else { "may be luck" };
@@ -126,6 +130,27 @@ pub(super) fn weights(model: &Model, most: usize, most_outputs: usize) -> Grid {
         .collect();
     let rows = effects.iter().map(row).chain((count <= most).then_some(intercepts)).collect();
     Grid { caption, header: [names(&["input"]), headings].concat(), rows, text_columns: 1 }
+}
+
+/// So many telling `words` for each of the first so many `answers`, if it has any.
+pub(super) fn telling_words(model: &Model, answers: usize, words: usize) -> Option<Grid> {
+    let all = model.telling_words(words);
+    let sides: Vec<_> = all.chunk_by(|a, b| a.towards == b.towards).collect();
+    let row = |side: &&[TellingWord]| {
+        let list: Vec<&str> = side.iter().map(|telling| &telling.word[..]).collect();
+        entries([shown(&side[0].towards, 28), shown(&list.join(", "), 10 * words)])
+    };
+    let which = if sides.len() > answers {
+        format!(" (for {answers} of {} classes)", sides.len())
+    } else {
+        String::new()
+    };
+    (!all.is_empty()).then(|| Grid {
+        caption: String::new(),
+        header: names(&["towards", &format!("telling words{which}")]),
+        rows: sides.iter().take(answers).map(row).collect(),
+        text_columns: 2,
+    })
 }
 
 /// Each column's role. Past `most`, the plain numeric ones are only counted.

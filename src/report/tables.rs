@@ -112,6 +112,7 @@ pub(super) fn thresholds(scores: &ClassScores, cuts: &[Cut]) -> Grid {
 
 /// The settings that were tried, in order. Past `most`, only the best.
 pub(super) fn trials(fit: &Fit, most: usize) -> Grid {
+    let has_l1 = fit.trials.iter().any(|trial| trial.l1 > 0.0);
     let measure = fit.trials[fit.chosen].measure().name();
     let row = |(index, trial): (usize, &Trial)| {
         let has_diverged = trial.diagnosis.verdict == Verdict::Diverged;
@@ -129,7 +130,11 @@ pub(super) fn trials(fit: &Fit, most: usize) -> Grid {
         entries([
             verdict,
             figure(trial.rate),
-            figure(trial.l2),
+            if has_l1 {
+                format!("{}, {}", figure(trial.l1), figure(trial.l2))
+            } else {
+                figure(trial.l2)
+            },
             trial.measure().figure(trial.training.last()),
             validation,
             score,
@@ -150,7 +155,7 @@ pub(super) fn trials(fit: &Fit, most: usize) -> Grid {
         header: names(&[
             "verdict",
             "rate",
-            "l2",
+            if has_l1 { "l1, l2" } else { "l2" },
             &format!("training {measure}"),
             &format!("validation {measure}"),
             score,

@@ -89,9 +89,13 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
     let mut parts = vec![head.map(|line| wrapped(&line)).collect::<Vec<_>>().join("\n")];
     parts.extend((fit.trials.len() > 1).then(|| table(&tables::trials(fit, 8))));
     if let Ok(model) = fit.model() {
-        let drivers =
-            columns::importance(model, 5).unwrap_or_else(|| columns::weights(model, 5, 4));
-        parts.push(table(&drivers));
+        let drivers = [columns::importance(model, 5), columns::telling_words(model, 4, 7)];
+        let drivers: Vec<String> = drivers.iter().flatten().map(table).collect();
+        parts.push(if drivers.is_empty() {
+            table(&columns::weights(model, 5, 4))
+        } else {
+            drivers.join("\n")
+        });
         parts.extend(scores(&fit.scores, &words::source(fit), 6, colour));
     }
     // A solver that needed one step has no curve to speak of.
@@ -134,7 +138,12 @@ pub fn inspection(model: &Model) -> String {
     // Those of several networks say little, where anything else is known.
     let has_weights = model.kind() != ModelKind::Network || importance.is_none();
     let weights = has_weights.then(|| columns::weights(model, 40, 6));
-    let grids = [Some(columns::roles(model.columns(), 40)), importance, weights];
+    let grids = [
+        Some(columns::roles(model.columns(), 40)),
+        importance,
+        columns::telling_words(model, 40, 7),
+        weights,
+    ];
     let tables: Vec<String> = grids.iter().flatten().map(table).collect();
     head.join("\n") + "\n\n" + &tables.join("\n\n")
 }

@@ -16,6 +16,8 @@ pub(super) fn data(rows: usize, columns: &[Column], target: &str, classes: &[Str
         (Role::Numeric, "numeric"),
         (Role::Categorical, "categorical"),
         (Role::Date, "of dates"),
+        (Role::Text, "of text"),
+        (Role::Sparse, "of sparse features"),
         (Role::Group, "for groups"),
         (Role::Ignored, "left out"),
     ];
@@ -36,7 +38,7 @@ pub(super) fn data(rows: usize, columns: &[Column], target: &str, classes: &[Str
 
 /// How a model was trained.
 pub(super) fn method(fit: &Fit) -> String {
-    let (recipe, Trial { rate, l2, .. }) = (&fit.recipe, &fit.trials[fit.chosen]);
+    let (recipe, Trial { rate, l2, l1, .. }) = (&fit.recipe, &fit.trials[fit.chosen]);
     let (rate, l2) = (*rate, *l2);
     let sizes: Vec<String> = recipe.architecture.hidden.iter().map(usize::to_string).collect();
     let shape = match fit.kind {
@@ -65,6 +67,15 @@ pub(super) fn method(fit: &Fit) -> String {
     };
     let mut parts = vec![shape, loss.to_owned()];
     parts.extend((l2 > 0.0).then(|| format!("L2 {}", figure(l2))));
+    parts.extend((*l1 > 0.0).then(|| format!("L1 {}", figure(*l1))));
+    parts.extend(fit.model().ok().filter(|_| *l1 > 0.0).map(|model| {
+        let weights = || model.layers().iter().flat_map(|layer| layer.weights.iter());
+        format!(
+            "{} of {} weights at 0",
+            weights().filter(|&weight| weight == 0.0).count(),
+            weights().count()
+        )
+    }));
     parts.extend(recipe.balances.then(|| "balanced".to_owned()));
     parts.extend(threshold(&recipe.decision));
     format!("{}, {steps}", parts.join(", "))

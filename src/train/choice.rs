@@ -16,6 +16,8 @@ pub struct Trial {
     pub rate: f64,
     /// The L2 penalty, likewise.
     pub l2: f64,
+    /// The L1 penalty.
+    pub l1: f64,
     /// The mean of the folds' curves, up to the epoch that was kept.
     pub training: Curve,
     /// Likewise, if any rows were validated on.
@@ -62,7 +64,7 @@ impl Choice {
     }
 
     /// Drops all but the best of a search for the penalty, which started with the default.
-    pub(super) fn narrow(&mut self) {
+    pub(super) fn narrow(&mut self, has_lists: bool) {
         let usual = self.trials[0].diagnosis.clone();
         let mut best = self.trials.swap_remove(self.chosen);
         // Little is left to fit once a penalty has shut out what misled, and the cause is worth telling.
@@ -79,6 +81,9 @@ impl Choice {
             } else {
                 "Try more rows, or fewer and more telling columns.".into()
             };
+        }
+        if has_lists && best.diagnosis.verdict == Verdict::Overfitting {
+            best.diagnosis.advice = "That is usual with so many inputs, and validation has picked the penalty. Trust its score: more rows would raise it.".into();
         }
         (self.trials, self.chosen) = (vec![best], 0);
     }
@@ -167,6 +172,7 @@ impl Trial {
         Self {
             rate: mean(|lane| lane.rate),
             l2: mean(|lane| lane.l2),
+            l1: runs[0].lane.l1,
             diagnosis: Diagnosis::given(&training, validation.as_ref(), circumstances),
             circumstances,
             scores: tally.scores(classes),

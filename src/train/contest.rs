@@ -74,7 +74,7 @@ impl<'a> Entry<'a> {
             Choice::new(&mut folds, &course.recipe, classes, plan.partition.unseen)
         });
         if course.picks_its_penalty {
-            choice.narrow();
+            choice.narrow(study.schema.has_lists());
         }
         Ok(Self { course, runner, choice, folds, comparison: None })
     }

@@ -24,8 +24,10 @@ pub(super) fn model(
     let terms = body.terms(sample.x.clone());
     let typical =
         terms.column_sums().into_iter().map(|sum| sum / terms.shape().rows as f64).collect();
+    let mut settings = recipe.record();
+    settings.extend((run.lane.l1 > 0.0).then(|| ("l1".into(), run.lane.l1.into())));
     let parts = Parts {
-        columns: schema.columns.clone(),
+        columns: recipe.columns(&schema.columns),
         had_header: heading.has_header,
         decimal: Some(heading.decimal),
         ignores_formats: false,
@@ -42,7 +44,7 @@ pub(super) fn model(
             rows: study.labelled,
             rate: run.lane.rate,
             l2: run.lane.l2,
-            settings: recipe.record(),
+            settings,
         },
     };
     Model::new(parts)

@@ -6,9 +6,9 @@ use super::plan::Plan;
 use super::review::Review;
 use super::run::Progress;
 use super::seconds::{Seconds, timed};
-use super::settings::Settings;
+use super::settings::{Settings, Validation};
 use super::study::Study;
-use crate::data::Table;
+use crate::data::{Spreading, Table};
 use crate::error::Result;
 
 /// Trains a model on `table`, and scores it honestly.
@@ -35,6 +35,9 @@ pub fn fit_with_progress(
     settings.check()?;
     // On a thread of the pool, handing work to the others costs no system call.
     rayon::scope(|_| {
+        let spread = SpreadOut::of(table, settings);
+        let (table, settings) =
+            spread.as_ref().map_or((table, settings), |own| (&own.table, &own.settings));
         let study = Study::new(table, settings)?;
         let plan = Plan::new(settings, &study)?;
         carry_out(
@@ -44,6 +47,24 @@ pub fn fit_with_progress(
             &Progress::new(plan.rows_in_all(), &progress, &settings.cancel),
         )
     })
+}
+
+/// A narrow LIBSVM table, and any table to validate on, with a column for each index.
+struct SpreadOut {
+    table: Table,
+    settings: Settings,
+}
+
+impl SpreadOut {
+    fn of(table: &Table, settings: &Settings) -> Option<Self> {
+        let (spreading, mut settings) = (Spreading::of(table)?, settings.clone());
+        if let Validation::Table(other) = &mut settings.validation
+            && other.heading.has_pairs
+        {
+            *other = spreading.table(other).into();
+        }
+        Some(Self { table: spreading.table(table), settings })
+    }
 }
 
 fn carry_out(

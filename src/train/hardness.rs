@@ -17,6 +17,9 @@ use crate::trained::{Clue, Factor, Spread};
 const CELLS: usize = 1 << 19;
 const ROWS: (usize, usize) = (500, 20_000);
 
+/// The mean square of an input that many rows set.
+const COMMON: f64 = 0.02;
+
 const MOST_FACTORS: usize = 8;
 const MOST_BINS: usize = 16;
 const ROWS_PER_BIN: usize = 80;
@@ -41,23 +44,21 @@ pub(super) fn spread(
     features: &[Feature],
     unseen: Unseen,
 ) -> Result<Option<Spread>> {
-    let width: usize = features.iter().map(Feature::width).sum();
-    let stride = odd_stride(tally.rows.len() / (CELLS / width).clamp(ROWS.0, ROWS.1));
+    let (width, usable) =
+        (features.iter().map(Feature::width).sum::<usize>(), usable_inputs(features));
+    let stride = odd_stride(tally.rows.len() / (CELLS / usable.len().max(1)).clamp(ROWS.0, ROWS.1));
     let mut outcomes: Vec<Outcome<'_>> = tally.outcomes().step_by(stride).collect();
     outcomes.sort_by_key(|outcome| outcome.row);
-    let inputs = study
-        .encode(&outcomes.iter().map(|outcome| outcome.row).collect::<Vec<_>>(), features)?
-        .to_vec();
+    let inputs =
+        study.encode(&outcomes.iter().map(|outcome| outcome.row).collect::<Vec<_>>(), features)?;
     let binned = |clue: Clue| {
-        let rows = outcomes.iter().zip(inputs.chunks(width));
-        Binned::new(
-            clue,
-            rows.map(|(outcome, inputs)| clue.value(outcome.predicted, |input| inputs[input]))
-                .collect(),
-        )
+        let value = |(row, outcome): (usize, &Outcome<'_>)| {
+            clue.value(outcome.predicted, |input| inputs.at(row * width + input))
+        };
+        Binned::new(clue, outcomes.iter().enumerate().map(value).collect())
     };
     let clues: Vec<Clue> =
-        [Clue::Prediction].into_iter().chain((0..width).map(Clue::Input)).collect();
+        [Clue::Prediction].into_iter().chain(usable.into_iter().map(Clue::Input)).collect();
     let clues: Vec<Binned> = clues.into_par_iter().map(binned).collect();
 
     let mut errors: Vec<f64> =
@@ -77,6 +78,16 @@ pub(super) fn spread(
         rows: outcomes.len(),
     });
     Ok(spread.filter(|spread| spread.fits(width)))
+}
+
+/// Of sparse rows, only those that many rows set.
+fn usable_inputs(features: &[Feature]) -> Vec<usize> {
+    let is_sparse = Feature::are_sparse(features);
+    let inputs = features.iter().flat_map(|feature| feature.inputs("")).enumerate();
+    inputs
+        .filter(|(_, input)| !is_sparse || input.mean_square >= COMMON)
+        .map(|(place, _)| place)
+        .collect()
 }
 
 /// The factor that best explains the size of `errors`, which it then divides, if one is clear.

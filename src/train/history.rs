@@ -70,7 +70,10 @@ pub(super) fn write_epochs(
         "train_loss",
         "validation_loss",
     ];
-    csv.write_record(names.into_iter().chain(weights.iter().map(String::as_str)))?;
+    let has_l1 = trials.iter().any(|trial| trial.l1 > 0.0);
+    csv.write_record(
+        names.into_iter().chain(has_l1.then_some("l1")).chain(weights.iter().map(String::as_str)),
+    )?;
     for (fold, run) in runs(trials) {
         for epoch in &run.epochs[1..] {
             let (standing, lane) = (epoch.standing(objective), run.lane);
@@ -79,7 +82,15 @@ pub(super) fn write_epochs(
             let validation_cost = standing.validation.map(|_| epoch.losses.validation.total());
             let losses = [validation_cost, Some(standing.training), standing.validation];
             let weights = aligned(&epoch.weights, weights.len(), objective.answer.outputs());
-            write_numbers(&mut csv, figures.map(Some).into_iter().chain(losses).chain(weights))?;
+            write_numbers(
+                &mut csv,
+                figures
+                    .map(Some)
+                    .into_iter()
+                    .chain(losses)
+                    .chain(has_l1.then_some(Some(lane.l1)))
+                    .chain(weights),
+            )?;
         }
     }
     Ok(csv.flush()?)

@@ -18,10 +18,11 @@ use crate::backend::Backend;
 use crate::data::{self, Column, Task};
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::message::{Notice, merged, message};
+use crate::message::{Notice, Topic, merged, message};
 use crate::output::csv_cause;
 use crate::score::{Curve, Diagnosis, Importance, Scores, Verdict};
-use crate::setting::Spelling;
+use crate::setting::{Setting, Spelling};
+use crate::text::listed;
 use crate::trained::{Model, ModelKind};
 
 /// A finished run: the model, its scores and its verdict. [`fit`](crate::fit) has an example.
@@ -104,12 +105,25 @@ impl Fit {
             .transpose()?;
         let pooled = data::pooling_notices(&last.features, study.table().columns());
 
+        let unread = listed(
+            schema
+                .columns
+                .iter()
+                .filter(|column| !recipe.reads(column.role))
+                .map(|column| &column.name),
+        );
+        let unread = Vec::from_iter((!unread.is_empty()).then(|| {
+            Topic::Columns.guess(
+                format!("The network does without {unread}, since it reads no text"),
+                Setting::Model.to("linear"),
+            )
+        }));
         Ok(Self {
             file: study.table().heading.file.clone(),
             task: schema.target.task(),
             target: schema.target.name.clone(),
             classes: schema.target.classes.clone(),
-            columns: schema.columns.clone(),
+            columns: recipe.columns(&schema.columns),
             rows: study.labelled,
             kind: recipe.kind(),
             comparison,
@@ -126,8 +140,15 @@ impl Fit {
             chosen: choice.chosen,
             trials: choice.trials,
             notices: merged(
-                [&study.notices[..], &plan.notices, &pooled, &last.notices, &review.notices]
-                    .concat(),
+                [
+                    &study.notices[..],
+                    &plan.notices,
+                    &pooled,
+                    &unread,
+                    &last.notices,
+                    &review.notices,
+                ]
+                .concat(),
             ),
             seconds,
             graph,
@@ -196,6 +217,7 @@ impl Serialize for Fit {
             json!({
                 "rate": trial.rate,
                 "l2": trial.l2,
+            "l1": trial.l1,
                 "epochs": trial.median_epochs(),
                 "verdict": trial.diagnosis.verdict,
                 "train_loss": trial.training.last(),
@@ -225,6 +247,7 @@ impl Serialize for Fit {
             "validation": scores(true),
             "training": scores(false),
             "importance": self.importance,
+            "telling_words": self.model.as_ref().map(|model| model.telling_words(10)).unwrap_or_default(),
             "selected": self.is_selected,
             "trials": self.trials.iter().enumerate().map(trial).collect::<Vec<_>>(),
             "settings": self.recipe.record(),

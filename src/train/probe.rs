@@ -29,7 +29,12 @@ pub(super) fn rivals(
     let (recipe, curve) = (&plan.course.recipe, trial.scored_curve());
     let can_be_beaten = curve.share() > Findings::least_gain(trial.circumstances, curve);
     let has_networks = plan.challenger.is_some() || recipe.bagging().is_some();
-    if !plan.probes || has_networks || trial.has_diverged() || !can_be_beaten {
+    if !plan.probes
+        || has_networks
+        || study.schema.is_sparse()
+        || trial.has_diverged()
+        || !can_be_beaten
+    {
         return Ok(Vec::new());
     }
     let rows = sample(&plan.partition.folds, study.rows(), settings.seed);

@@ -44,6 +44,9 @@ pub struct Settings {
     pub rates: Vec<f64>,
     /// L2 penalties: the gradient of each weight, but not of a bias, gains this times the weight.
     pub l2: Vec<f64>,
+    /// L1 penalties: the cost gains this times the size of each weight, which leaves some at exactly 0.
+    /// With any, there is no L2 penalty unless one is given.
+    pub l1: Vec<f64>,
     /// Passes over the training rows.
     pub epochs: Option<usize>,
     /// Rows for each update. A number beyond the rows means all of them.
@@ -151,7 +154,7 @@ impl Settings {
 
     /// Whether it says anything of the model, or of how to train it.
     pub(super) fn sets_the_model(&self) -> bool {
-        self.asks_for_descent() || self.loss.is_some() || !self.l2.is_empty()
+        self.asks_for_descent() || self.loss.is_some() || !self.l2.is_empty() || !self.l1.is_empty()
     }
 
     /// Whether it has hidden layers, or says anything of how to step.
@@ -182,6 +185,7 @@ impl Settings {
                 message![Setting::Rates, " must be a number above 0"],
             ),
             (!self.l2.iter().all(is_size), message![Setting::L2, " must be a number, 0 or more"]),
+            (!self.l1.iter().all(is_size), message![Setting::L1, " must be a number, 0 or more"]),
             (
                 !self.clip.iter().all(is_size),
                 message![Setting::Clip, " must be a number, 0 or more"],
@@ -191,8 +195,16 @@ impl Settings {
                 message![Setting::Until, " must be a number, 0 or more"],
             ),
             (
-                self.rates.len().max(1) * self.l2.len().max(1) > MOST_CANDIDATES,
-                message![Setting::Rates, " and ", Setting::L2, " may make at most 1000 settings"],
+                self.rates.len().max(1) * self.l2.len().max(1) * self.l1.len().max(1)
+                    > MOST_CANDIDATES,
+                message![
+                    Setting::Rates,
+                    ", ",
+                    Setting::L1,
+                    " and ",
+                    Setting::L2,
+                    " may make at most 1000 settings"
+                ],
             ),
             (
                 is_outside(self.epochs, MOST_EPOCHS),

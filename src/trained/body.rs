@@ -109,19 +109,27 @@ impl Body {
         inputs.max(self.term_count(inputs))
     }
 
-    /// For each of `features`, the terms that come from it.
-    pub(crate) fn terms_by_feature(&self, features: &[Feature]) -> Vec<Vec<usize>> {
+    /// For each term, the place among `features` of the one that it comes from.
+    pub(super) fn owners(&self, features: &[Feature]) -> Vec<usize> {
         let owners = features.iter().enumerate();
         let owners: Vec<usize> = owners
             .flat_map(|(index, feature)| std::iter::repeat_n(index, feature.width()))
             .collect();
-        let sources: Vec<usize> = match self {
-            Self::Perceptron { .. } => (0..owners.len()).collect(),
-            Self::Ensemble(ensemble) => ensemble.basis.terms().map(|(source, _)| source).collect(),
-        };
+        match self {
+            Self::Perceptron { .. } => owners,
+            Self::Ensemble(ensemble) => {
+                ensemble.basis.terms().map(|(source, _)| owners[source]).collect()
+            }
+        }
+    }
+
+    /// For each of `features`, the terms that come from it, in order.
+    pub(crate) fn terms_by_feature(&self, features: &[Feature]) -> Vec<Vec<usize>> {
         let mut terms = vec![Vec::new(); features.len()];
-        (sources.into_iter().enumerate())
-            .for_each(|(term, source)| terms[owners[source]].push(term));
+        self.owners(features)
+            .into_iter()
+            .enumerate()
+            .for_each(|(term, owner)| terms[owner].push(term));
         terms
     }
 

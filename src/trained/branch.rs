@@ -13,7 +13,7 @@ use crate::matrix::Matrix;
 use crate::model::{Activation, Network, Tensors};
 use crate::shape::Shape;
 use crate::vectorised::vectorised;
-use crate::vectors::{add_scaled, dot};
+use crate::vectors::add_scaled;
 
 /// Rows are padded to whole batches, so that one compiled shape serves any number of them.
 const BATCH: usize = 64;
@@ -120,16 +120,15 @@ impl Branch {
     }
 
     #[inline(always)]
-    fn weights_of(&self, term: usize) -> &[f64] {
+    pub(super) fn weights_of(&self, term: usize) -> &[f64] {
         &self.weights[term * self.units()..][..self.units()]
     }
 
     /// The first layer's sums for rows of `terms`.
-    pub(crate) fn sums(&self, terms: &[f64]) -> Vec<f64> {
-        let rows = terms.chunks_exact(self.weights.len() / self.units());
-        let mut all = self.bias.repeat(rows.len());
-        for (sums, terms) in all.chunks_exact_mut(self.units()).zip(rows) {
-            self.shift(sums, terms.iter().copied().enumerate());
+    pub(crate) fn sums(&self, terms: &Matrix) -> Vec<f64> {
+        let mut all = self.bias.repeat(terms.shape().rows);
+        for (row, sums) in all.chunks_exact_mut(self.units()).enumerate() {
+            self.shift(sums, terms.entries(row));
         }
         all
     }
@@ -147,27 +146,14 @@ impl Branch {
         );
     }
 
-    /// Adds to `slopes` what a change in each of some rows' `terms` is worth, on average along the
-    /// straight path to the row from `start`. `worths` are those of the rows' scores.
-    pub(super) fn add_mean_slopes(
+    /// What a change in each of the first layer's `sums` is worth, on average along the straight path
+    /// to each row from `start`. `worths` are those of the rows' scores.
+    pub(super) fn mean_slopes(
         &mut self,
         start: &[f64],
-        terms: &[f64],
+        sums: &[f64],
         worths: &[f64],
-        slopes: &mut [f64],
-    ) -> Result<()> {
-        let of_sums = self.mean_slopes(&self.sums(start), &self.sums(terms), worths)?;
-        for (slopes, of_sums) in
-            slopes.chunks_exact_mut(start.len()).zip(of_sums.chunks_exact(self.units()))
-        {
-            (slopes.iter_mut().enumerate())
-                .for_each(|(term, slope)| *slope += dot(self.weights_of(term), of_sums));
-        }
-        Ok(())
-    }
-
-    /// The same for the first layer's `sums`.
-    fn mean_slopes(&mut self, start: &[f64], sums: &[f64], worths: &[f64]) -> Result<Vec<f64>> {
+    ) -> Result<Vec<f64>> {
         let (units, mut mean) = (self.units(), vec![0.0; sums.len()]);
         let Some(deeper) = &mut self.deeper else {
             add_scaled(&mut mean, self.share, worths);

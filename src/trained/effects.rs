@@ -89,6 +89,7 @@ impl Model {
             "rate": provenance.rate,
             "l2": provenance.l2,
             "importance": self.importance(),
+            "telling_words": self.telling_words(10),
             "weights": self.effects(),
             "intercepts": self.intercepts(),
         })

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::model::Answer;
 use crate::precision::Precision;
-use crate::vectors::difference;
+use crate::vectors::{add_scaled, difference, dot};
 
 /// Rows that are explained at a time, so that their sums stay in the cache.
 const ROWS_AT_ONCE: usize = 256;
@@ -38,11 +38,21 @@ impl Explanation {
 
 pub(super) struct Explainer<'a> {
     model: &'a Model,
-    terms_by_feature: Vec<Vec<usize>>,
-    /// The typical row's scores.
+    /// The feature of each term.
+    owners: Vec<usize>,
+    /// The typical row's terms, and its scores.
+    typical: Matrix,
     start: Vec<f64>,
     /// Those that no thread is using.
-    idle: Mutex<Vec<Vec<Branch>>>,
+    idle: Mutex<Vec<Vec<Path>>>,
+}
+
+/// A branch, and where the typical row puts its first layer.
+struct Path {
+    branch: Branch,
+    start: Vec<f64>,
+    /// Each feature's part of `start`.
+    parts: Vec<Vec<f64>>,
 }
 
 /// What is explained of one row.
@@ -56,12 +66,27 @@ struct Journey {
 impl<'a> Explainer<'a> {
     pub(super) fn new(model: &'a Model) -> Result<Self> {
         let parts = &model.parts;
+        let typical = Matrix::new(1, parts.typical.len(), &parts.typical)?;
         Ok(Self {
             model,
-            terms_by_feature: parts.body.terms_by_feature(&parts.features),
-            start: model.scorers.of_terms(&parts.typical)?,
+            owners: parts.body.owners(&parts.features),
+            start: model.scorers.scorer().call([&typical])?.to_vec(),
+            typical,
             idle: Mutex::default(),
         })
+    }
+
+    fn paths(&self) -> Vec<Path> {
+        let parts = &self.model.parts;
+        let path = |branch: Branch| {
+            let mut own = vec![vec![0.0; branch.units()]; parts.features.len()];
+            for (term, mean) in self.typical.entries(0) {
+                add_scaled(&mut own[self.owners[term]], mean, branch.weights_of(term));
+            }
+            Path { start: branch.sums(&self.typical), parts: own, branch }
+        };
+        let backend = self.model.scorers.backend.clone().with_precision(Precision::F32);
+        Branch::all(&parts.body, &backend).into_iter().map(path).collect()
     }
 
     /// The typical row's own answer, unless that depends on which class a row is given.
@@ -71,48 +96,50 @@ impl<'a> Explainer<'a> {
 
     /// For each of the first so many `rows` of the encoded `inputs`.
     pub(super) fn explain(&self, inputs: &Matrix, rows: usize) -> Result<Vec<Explanation>> {
-        let (body, typical) = (&self.model.parts.body, &self.model.parts.typical);
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
-        let backend = self.model.scorers.backend.clone().with_precision(Precision::F32);
-        let mut branches = reused.unwrap_or_else(|| Branch::all(body, &backend));
+        let mut paths = reused.unwrap_or_else(|| self.paths());
+        let (terms, mut journeys) = (self.model.parts.body.terms(inputs.clone()), Vec::new());
+        self.model.scorers.each_row_of_terms(&terms, rows, |_, z| {
+            journeys.push(self.journey(z));
+            Ok(())
+        })?;
         let mut all = Vec::with_capacity(rows);
-        for terms in body.terms(inputs.clone()).to_vec()[..rows * typical.len()]
-            .chunks(ROWS_AT_ONCE * typical.len())
-        {
-            all.extend(self.of_terms(&mut branches, terms)?);
+        for journeys in journeys.chunks(ROWS_AT_ONCE) {
+            let terms = terms.select(&Vec::from_iter(all.len()..all.len() + journeys.len()));
+            all.extend(self.of_terms(&mut paths, &terms, journeys)?);
         }
-        idle().push(branches);
+        idle().push(paths);
         Ok(all)
     }
 
-    fn of_terms(&self, branches: &mut [Branch], terms: &[f64]) -> Result<Vec<Explanation>> {
-        let typical = &self.model.parts.typical;
-        let scores = self.model.scorers.of_terms(terms)?;
-        let journeys: Vec<Journey> =
-            scores.chunks(self.start.len()).map(|z| self.journey(z)).collect();
+    fn of_terms(
+        &self,
+        paths: &mut [Path],
+        terms: &Matrix,
+        journeys: &[Journey],
+    ) -> Result<Vec<Explanation>> {
         let worths: Vec<f64> =
             journeys.iter().flat_map(|journey| journey.worths.iter().copied()).collect();
-        // What a change of 1 in each term of each row is worth.
-        let mut slopes = vec![0.0; terms.len()];
-        for branch in branches {
-            branch.add_mean_slopes(typical, terms, &worths, &mut slopes)?;
-        }
-        let rows = terms.chunks(typical.len()).zip(slopes.chunks(typical.len()));
-        let explanation =
-            |((terms, slopes), Journey { from, to, .. }): ((&[f64], &[f64]), Journey)| {
-                let effect = |own: &Vec<usize>| {
-                    own.iter().map(|&term| (terms[term] - typical[term]) * slopes[term]).sum()
-                };
-                Explanation {
-                    typical: from,
-                    effects: adding_up_to(
-                        self.terms_by_feature.iter().map(effect).collect(),
-                        to - from,
-                    ),
+        let mut effects = vec![vec![0.0; self.model.parts.features.len()]; journeys.len()];
+        for Path { branch, start, parts } in paths {
+            let slopes = branch.mean_slopes(start, &branch.sums(terms), &worths)?;
+            for (row, (effects, slopes)) in
+                effects.iter_mut().zip(slopes.chunks(branch.units())).enumerate()
+            {
+                for (term, value) in terms.entries(row).filter(|&(_, value)| value != 0.0) {
+                    effects[self.owners[term]] += value * dot(branch.weights_of(term), slopes);
                 }
-            };
-        Ok(rows.zip(journeys).map(explanation).collect())
+                effects
+                    .iter_mut()
+                    .zip(&*parts)
+                    .for_each(|(effect, part)| *effect -= dot(part, slopes));
+            }
+        }
+        let explanation = |(effects, &Journey { from, to, .. }): (Vec<f64>, &Journey)| {
+            Explanation { typical: from, effects: adding_up_to(effects, to - from) }
+        };
+        Ok(effects.into_iter().zip(journeys).map(explanation).collect())
     }
 
     /// From the typical row to one whose scores are `z`.

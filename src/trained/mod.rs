@@ -14,6 +14,7 @@ mod predictor;
 mod scorer;
 mod spread;
 mod stream;
+mod telling;
 
 pub use body::ModelKind;
 pub(crate) use body::{Body, Ensemble, Member};
@@ -27,3 +28,4 @@ pub use predict::{Evaluation, Prediction};
 pub use predictor::{OwnedPredictor, Predictor};
 pub use spread::Interval;
 pub(crate) use spread::{Clue, Factor, Spread};
+pub use telling::TellingWord;

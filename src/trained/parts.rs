@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 use super::body::Body;
 use super::spread::Spread;
 use crate::data::{
-    Categorical, Column, Date, Decimal, Feature, Kind, Numeric, Role, Target, Units, limits,
+    Categorical, Column, Date, Decimal, Feature, Indexed, Kind, Numeric, Role, Target, Text, Units,
+    limits,
 };
 use crate::model::{Decision, Objective};
 use crate::score::Importance;
@@ -59,6 +60,11 @@ impl Parts {
     /// How many inputs its features make.
     pub(super) fn width(&self) -> usize {
         self.features.iter().map(Feature::width).sum()
+    }
+
+    /// Whether its encoded rows are.
+    pub(crate) fn is_sparse(&self) -> bool {
+        Feature::are_sparse(&self.features)
     }
 
     pub(super) fn check(&self) -> Result<(), Flaw> {
@@ -138,6 +144,16 @@ fn check_feature(feature: &Feature) -> Result<(), Flaw> {
                 "a column's bounds are out of order",
             )
         }
+        Kind::Text(text @ Text { counts, texts, .. }) => require(
+            counts.len() == text.width() && counts.iter().all(|count| count <= texts),
+            "a column's terms and their counts do not pair off",
+        ),
+        Kind::Sparse(Indexed { indices, scales, .. }) => require(
+            indices.len() == scales.len()
+                && indices.is_sorted_by(|a, b| a < b)
+                && scales.iter().all(|&scale| scale >= 1.0),
+            "a column's indices and their scales do not pair off",
+        ),
         Kind::Categorical(Categorical { categories, keys, rare, .. }) => require(
             categories.len() == keys.len() && are_distinct(keys.iter().chain(rare)),
             "a column's categories and their keys do not pair off",

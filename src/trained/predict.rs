@@ -9,8 +9,11 @@ use serde::Serialize;
 use super::explain::{Explainer, Explanation};
 use super::model::Model;
 use super::parts::Parts;
+use super::scorer::BATCH;
 use super::spread::{Band, Interval};
-use crate::data::{self, Binding, Bound, Encoder, Expected, Heading, ReadOptions, Reader, Table};
+use crate::data::{
+    self, Binding, Bound, Encoder, Expected, Heading, ReadOptions, Reader, Spreading, Table,
+};
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::message::{Notice, message};
@@ -78,7 +81,7 @@ impl Model {
     }
 
     pub(super) fn encode(&self, encoder: &Encoder, bound: Bound<'_>) -> Result<Matrix> {
-        self.scorers.inputs(bound.block.rows, |inputs| encoder.block(bound, inputs))
+        encoder.padded(bound, BATCH)
     }
 
     /// Calls `visit` with the place and the scores of each row of a block, given its `inputs`.
@@ -101,6 +104,11 @@ impl Model {
 
     pub(super) fn encoder(&self) -> Encoder {
         Encoder::new(&self.parts.features)
+    }
+
+    /// `table` with a column for each index, if it is LIBSVM's and the training table had those.
+    fn spread(&self, table: &Table) -> Option<Table> {
+        Spreading::like(self.columns(), &table.heading).map(|spreading| spreading.table(table))
     }
 
     pub(super) fn bind(&self, heading: &Heading) -> Result<Binding> {
@@ -154,6 +162,8 @@ impl Model {
         table: &Table,
         work: impl Fn(&Matrix, Bound<'_>) -> Result<Vec<T>> + Sync,
     ) -> Result<Vec<T>> {
+        let spread = self.spread(table);
+        let table = spread.as_ref().unwrap_or(table);
         let (binding, encoder) = (self.bind(&table.heading)?, self.encoder());
         let blocks = Self::each_block(table, &binding, |_, bound| {
             work(&self.encode(&encoder, bound)?, bound)
@@ -221,6 +231,8 @@ impl Model {
 
     /// Scores the model on a table that has its target.
     pub fn evaluate(&self, table: &Table) -> Result<Evaluation> {
+        let spread = self.spread(table);
+        let table = spread.as_ref().unwrap_or(table);
         let (binding, encoder) = (self.bind(&table.heading)?, self.encoder());
         let (answers, skipped) = data::labelled_answers(table, &binding, &self.parts.target)?;
         let mut blocks = Self::each_block(table, &binding, |first, bound| {

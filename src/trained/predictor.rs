@@ -5,8 +5,6 @@ use super::predict::{OVERFLOW, Prediction};
 use super::scorer::Scorer;
 use crate::data::{Cell, Encoder};
 use crate::error::{Error, Place, Result};
-use crate::matrix::Matrix;
-use crate::shape::Shape;
 use crate::text::listed;
 
 /// Predicts one row at a time, with a model that it borrows. [`Model`] has an example.
@@ -86,9 +84,7 @@ impl Workspace {
             let problem = format!("the model needs {count} values ({names}), not {given}");
             return Err(Error::Settings(problem.into()));
         }
-        let x = Matrix::try_build(Shape::new(1, self.encoder.width), |inputs: &mut [f64]| {
-            self.encoder.row(row.iter().map(|&cell| cell.into()), model.columns(), inputs)
-        })?;
+        let x = self.encoder.row(row.iter().map(|&cell| cell.into()), model.columns())?;
         self.scorer.call([&model.parts.body.terms(x)])?.copy_into(&mut self.z);
         if !model.is_finite(&self.z) {
             return Err(Place::file("the row").error(OVERFLOW));

@@ -9,10 +9,9 @@ use crate::backend::Backend;
 use crate::error::Result;
 use crate::function::{Batches, Function};
 use crate::matrix::Matrix;
-use crate::shape::Shape;
 
 /// Rows are padded to whole batches, so that one compiled shape serves any number of them.
-const BATCH: usize = 64;
+pub(super) const BATCH: usize = 64;
 
 const SCORES_AT_ONCE: usize = 1 << 16;
 const INPUTS_AT_ONCE: usize = 1 << 19;
@@ -38,16 +37,7 @@ impl Scorers {
         self.parts.body.forward(&self.backend)
     }
 
-    /// The inputs of `rows` rows, which `encode` writes into zeros, and then padding.
-    pub(super) fn inputs(
-        &self,
-        rows: usize,
-        encode: impl FnOnce(&mut [f64]) -> Result<()>,
-    ) -> Result<Matrix> {
-        padded(rows, self.parts.width(), encode)
-    }
-
-    /// Calls `visit` with the scores of each of the first `rows` rows of some [`Scorers::inputs`].
+    /// Calls `visit` with the scores of each of the first `rows` rows of padded `inputs`.
     pub(super) fn each_row(
         &self,
         inputs: &Matrix,
@@ -57,13 +47,12 @@ impl Scorers {
         self.each_row_of_terms(&self.parts.body.terms(inputs.clone()), rows, visit)
     }
 
-    /// The scores of rows of `terms`.
+    /// The scores of rows of dense `terms`.
+    #[cfg(feature = "report")]
     pub(super) fn of_terms(&self, terms: &[f64]) -> Result<Vec<f64>> {
         let (width, mut scores) = (self.parts.typical.len(), Vec::new());
-        let x = padded(terms.len() / width, width, |all| {
-            all.copy_from_slice(terms);
-            Ok(())
-        })?;
+        let shape = crate::shape::Shape::new((terms.len() / width).next_multiple_of(BATCH), width);
+        let x = Matrix::build(shape, |all: &mut [f64]| all[..terms.len()].copy_from_slice(terms));
         self.each_row_of_terms(&x, terms.len() / width, |_, z| {
             scores.extend(z);
             Ok(())
@@ -71,7 +60,7 @@ impl Scorers {
         Ok(scores)
     }
 
-    fn each_row_of_terms(
+    pub(super) fn each_row_of_terms(
         &self,
         x: &Matrix,
         rows: usize,
@@ -95,19 +84,9 @@ impl Scorers {
     /// How many rows a block may have, for its inputs and its scores to stay small.
     pub(super) fn most_block_rows(&self) -> usize {
         let by_scores = SCORES_AT_ONCE / self.parts.objective.answer.outputs();
-        (by_scores.min(INPUTS_AT_ONCE / self.parts.body.row_size(self.parts.width())) / BATCH)
-            .max(1)
-            * BATCH
+        let inputs =
+            if self.parts.is_sparse() { self.parts.features.len() } else { self.parts.width() };
+        (by_scores.min(INPUTS_AT_ONCE / self.parts.body.row_size(inputs)) / BATCH).max(1) * BATCH
             - 1
     }
-}
-
-fn padded(
-    rows: usize,
-    width: usize,
-    fill: impl FnOnce(&mut [f64]) -> Result<()>,
-) -> Result<Matrix> {
-    Matrix::try_build(Shape::new(rows.next_multiple_of(BATCH), width), |all: &mut [f64]| {
-        fill(&mut all[..rows * width])
-    })
 }

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 
 use super::layout::{Layout, PredictOptions};
 use super::model::Model;
-use crate::data::{Block, Bound, Reader};
+use crate::data::{Block, Bound, Reader, Spreading};
 use crate::error::{Error, Result};
 use crate::message::Notice;
 
@@ -32,15 +32,21 @@ impl Model {
         let mut expected = self.expected();
         expected.keeps_every_record = true;
         let reader = Reader::new(name, input, options.read.clone(), Some(&expected))?;
-        let heading = reader.heading.clone();
+        let spreading = Spreading::like(self.columns(), &reader.heading);
+        let written = reader.heading.clone();
+        let heading = spreading
+            .as_ref()
+            .map_or_else(|| written.clone(), |spreading| spreading.heading(&written));
         let (binding, encoder) = (self.bind(&heading)?, self.encoder());
         let copied: Vec<usize> =
-            options.with.iter().map(|column| heading.find(column)).collect::<Result<_>>()?;
+            options.with.iter().map(|column| written.find(column)).collect::<Result<_>>()?;
         // Nothing is written until the first rows have proved readable.
         let mut header =
-            Some(layout.header(copied.iter().map(|&column| heading.names[column].clone())));
+            Some(layout.header(copied.iter().map(|&column| written.names[column].clone())));
 
         let format = |block: Block| {
+            let block =
+                spreading.as_ref().map(|spreading| spreading.block(&block)).unwrap_or(block);
             let bound = Bound { heading: &heading, binding: &binding, block: &block };
             layout.lines(&self.encode(&encoder, bound)?, bound)
         };

@@ -27,11 +27,11 @@ fn columns_that_would_mislead_are_left_out_unless_kept() {
         ("", |row| (row + 1).to_string(), "numbers the rows"),
         ("n", |row| row.to_string(), "numbers the rows"),
         ("CustomerId", |row| (row * 7919 % 1000).to_string(), "an id"),
-        ("name", |row| format!("person {row}"), "free text"),
+        ("name", |row| format!("person {row}"), "short text"),
         (
             "ticket",
             |row| format!("{}{}", ["", "", "PC "][row % 3], 17000 + row * 7919 % 1000),
-            "free text",
+            "short text",
         ),
         ("same", |_| "7".into(), "the same"),
         ("blank", |_| String::new(), "empty"),

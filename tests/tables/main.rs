@@ -8,12 +8,15 @@ mod folds;
 mod formats;
 mod honesty;
 mod intervals;
+mod lasso;
 mod model_file;
 mod networks;
 mod prediction;
 mod reading;
+mod sparse;
 #[path = "../support/mod.rs"]
 mod support;
+mod text;
 mod values;
 mod verdicts;
 mod workbooks;

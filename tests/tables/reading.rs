@@ -149,7 +149,6 @@ fn bad_files_get_an_error_with_the_place_and_the_cause() {
     assert_names(read(b"a,y\n1,x\n2,caf\xe9\n"), &["line 3", "UTF-8"]);
     assert_names(read(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), &["binary"]);
     assert_names(read(b"\xd0\xcf\x11\xe0\xa1\xb1"), &["Excel"]);
-    assert_names(read("+1 1:0.5 3:1 \n-1 2:-0.25 \n"), &["LIBSVM"]);
     assert_names(read(&gzip(CLEAN.as_bytes())[..40]), &["t.csv", "cut short"]);
     assert_names(Table::read("no-such-file.csv"), &["no-such-file.csv"]);
     assert_names(

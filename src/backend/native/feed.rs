@@ -194,7 +194,7 @@ impl Program {
 /// What a step is given of each row: its numbers or, of a sparse one, its span.
 #[inline]
 pub(super) fn rows_of(input: &Matrix) -> &[u8] {
-    input.as_sparse().map_or_else(|| input.padded_bytes(), |(spans, _)| bytemuck::cast_slice(spans))
+    input.spans().map_or_else(|| input.padded_bytes(), bytemuck::cast_slice)
 }
 
 #[inline]
@@ -236,10 +236,13 @@ fn prefetch(inputs: &[&Matrix], rows: &[u32]) {
 /// Those of a sparse input.
 #[inline]
 fn prefetch_entries(input: &Matrix, rows: &[u32]) {
-    let Some((spans, entries)) = input.as_sparse() else { return };
-    for &row in rows {
-        let [start, end] = spans[row as usize].map(|entry| entry * entry_bytes(input));
-        prefetch_row(entries[start..].as_ptr(), (end - start).max(1), 0);
+    let Some(spans) = input.spans() else { return };
+    for Span { address, count, .. } in rows.iter().map(|&row| spans[row as usize]) {
+        prefetch_row(
+            std::ptr::with_exposed_provenance(address),
+            (count as usize * entry_bytes(input)).max(1),
+            0,
+        );
     }
 }
 

@@ -94,10 +94,11 @@ impl Program {
                 let code = Code::compile(level, |function| {
                     emit::steps(function, graph, &jobs, level, &crew, &mut frame)
                 })?;
-                let threads = graph.nodes().map(|(_, node)| match node.op {
+                let threads = graph.nodes().map(|(id, node)| match node.op {
                     Op::MatMul(a, _) => {
                         node.shape.size().saturating_mul(graph.shape(a).columns) / WORK_PER_THREAD
                     }
+                    Op::Sparse(..) => sparse::threads(graph, id),
                     _ => 0,
                 });
                 let (frame, origin) = frame.allocate(graph);
@@ -123,7 +124,7 @@ impl Program {
             origin,
             precision: graph.precision,
             inputs: graph.inputs.iter().enumerate().map(input).collect(),
-            workspace: (!graph.sparse.is_empty()).then(|| Box::new(Workspace::new(graph))),
+            workspace: (!graph.sparse.is_empty()).then(|| Box::new(Workspace::new(graph, &crew))),
             states: states.map(|s| (s.shape, s.update.is_some())).collect(),
             outputs: graph.outputs.iter().map(|&id| graph.shape(id)).collect(),
             staging: Vec::new(),
@@ -181,11 +182,6 @@ impl Program {
         }
         pointers.push(self.frame.values_mut::<u8>().as_mut_ptr().wrapping_add(self.origin));
         if let Some(workspace) = &mut self.workspace {
-            for (address, input) in workspace.entries.iter_mut().zip(inputs) {
-                *address = input
-                    .as_sparse()
-                    .map_or(0, |(_, entries)| entries.as_ptr().expose_provenance());
-            }
             pointers.push((&raw mut **workspace).cast());
         }
 

@@ -3,9 +3,12 @@
 //! A step's input is its rows' spans. A penalty shrinks every weight in every step, so during a run
 //! a variable may be kept as numbers that are yet to be multiplied by a factor for each column.
 
-use std::ops::{AddAssign, Mul};
+use std::ops::{Add, AddAssign, Mul, Range};
 use std::slice::{from_raw_parts, from_raw_parts_mut};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
+use super::crew::{self, Crew};
 use super::layout::{Layout, Strides};
 use crate::buffer::Buffer;
 use crate::graph::{Axis, Graph, Id, Op, Sparse};
@@ -15,16 +18,17 @@ use crate::shape::Shape;
 use crate::vectorised::vectorised;
 
 /// A factor outside this is multiplied out, before the numbers could overflow.
-const FACTORS: std::ops::Range<f64> = 1e-6..1e6;
+const FACTORS: Range<f64> = 1e-6..1e6;
 
-trait Number: Real + AddAssign + Mul<Output = Self> + Default {}
+const ROWS_PER_THREAD: usize = 256;
+
+trait Number: Real + Add<Output = Self> + AddAssign + Mul<Output = Self> + Default {}
 impl Number for f32 {}
 impl Number for f64 {}
 
 /// What a program's sparse operations share.
 pub(super) struct Workspace {
-    /// For each input, the entries that its spans point into. Set for each run.
-    pub(super) entries: Vec<usize>,
+    crew: Arc<Crew>,
     /// For each shared variable, its factors. Empty if it needs none.
     factors: Vec<Vec<f64>>,
     /// Room for a gradient, which is all zeros between operations.
@@ -46,6 +50,15 @@ pub(super) struct Call {
     across: usize,
     /// The variable that the weights are, if they may have factors.
     state: Option<usize>,
+    pub(super) threads: usize,
+}
+
+/// How many threads the sparse operation `id` is worth. Only a product's rows can be shared out.
+pub(super) fn threads(graph: &Graph, id: Id) -> usize {
+    match graph[id].op {
+        Op::Sparse(_, Sparse::Product(_)) => graph.shape(id).rows / ROWS_PER_THREAD,
+        _ => 0,
+    }
 }
 
 /// The shared variable that `id` is, if only sparse products and its own sparse update read it.
@@ -82,12 +95,26 @@ impl Call {
         let [weights, rows, across] = nodes.map(strides);
         let (batch, outputs) = (graph.inputs[input], graph.shape(id).columns);
         let (precision, across) = (graph.precision, across.along(Axis::Columns));
-        (Self { precision, input, work, batch, outputs, weights, rows, across, state }, nodes)
+        (
+            Self {
+                precision,
+                input,
+                work,
+                batch,
+                outputs,
+                weights,
+                rows,
+                across,
+                state,
+                threads: threads(graph, id),
+            },
+            nodes,
+        )
     }
 }
 
 impl Workspace {
-    pub(super) fn new(graph: &Graph) -> Self {
+    pub(super) fn new(graph: &Graph, crew: &Arc<Crew>) -> Self {
         let (mut factors, mut gradient, mut row) = (vec![Vec::new(); graph.states.len()], 0, 0);
         for (_, node) in graph.nodes() {
             let Op::Sparse(input, work) = node.op else { continue };
@@ -104,7 +131,7 @@ impl Workspace {
         }
         let [gradient, row] =
             [gradient, row].map(|size| Buffer::zeroed(size * graph.precision.size()));
-        Self { entries: vec![0; graph.inputs.len()], factors, gradient, row }
+        Self { crew: crew.clone(), factors, gradient, row }
     }
 
     /// Multiplies out the factors of the variable `state`, whose `numbers` lie so.
@@ -147,6 +174,7 @@ macro_rules! in_strips {
         while first < $columns {
             let at = [first, first * step, $strides.along(Axis::Rows)];
             first += match if step == 1 { $columns - first } else { 1 } {
+                1 if at[2] == 1 => $strip::<T, 1>([at[0], at[1], 1], $($argument),*),
                 1 => $strip::<T, 1>(at, $($argument),*),
                 2..4 => $strip::<T, 2>(at, $($argument),*),
                 4..8 => $strip::<T, 4>(at, $($argument),*),
@@ -161,40 +189,55 @@ macro_rules! in_strips {
 /// A strip's first column, where that starts in memory, and the distance between its rows.
 type Strip = [usize; 3];
 
+/// # Safety
+/// `span` must be that of a live matrix of `T`.
 #[inline(always)]
-fn gather<T: Number, const N: usize>(
+unsafe fn entries<T>(span: &Span) -> &[Entry<T>] {
+    // SAFETY: passed on from the caller.
+    unsafe { from_raw_parts(std::ptr::with_exposed_provenance(span.address), span.count as usize) }
+}
+
+/// Gives `put` each column's sum over `entries`.
+///
+/// # Safety
+/// `weights` must have a row for each entry's column.
+#[inline(always)]
+unsafe fn gather<T: Number, const N: usize>(
     [first, start, pitch]: Strip,
-    weights: &[T],
+    weights: *const T,
     entries: &[Entry<T>],
-    row: &mut [T],
+    put: &impl Fn(usize, T),
 ) -> usize {
     let add = |sums: &mut [T; N], &[column, value]: &Entry<T>| {
-        let own = &weights[start + column.held() * pitch..][..N];
+        // SAFETY: passed on from the caller.
+        let own = unsafe { &*weights.add(start + column.held() * pitch).cast::<[T; N]>() };
         (0..N).for_each(|lane| sums[lane] += value * own[lane]);
     };
-    // Two sums do not wait for each other.
-    let (mut even, mut odd, (pairs, rest)) =
-        ([T::default(); N], [T::default(); N], entries.as_chunks::<2>());
-    for [a, b] in pairs {
-        add(&mut even, a);
-        add(&mut odd, b);
+    // Separate sums do not wait for one another.
+    let (mut sums, (fours, rest)) = ([[T::default(); N]; 4], entries.as_chunks::<4>());
+    for four in fours {
+        (0..4).for_each(|place| add(&mut sums[place], &four[place]));
     }
-    rest.iter().for_each(|entry| add(&mut even, entry));
-    (0..N).for_each(|lane| even[lane] += odd[lane]);
-    row[first..][..N].copy_from_slice(&even);
+    rest.iter().for_each(|entry| add(&mut sums[0], entry));
+    let [a, b, c, d] = sums;
+    let all: [T; N] = std::array::from_fn(|lane| (a[lane] + b[lane]) + (c[lane] + d[lane]));
+    (0..N).for_each(|lane| put(first + lane, all[lane]));
     N
 }
 
+/// # Safety
+/// As for [`gather`], and nothing else may use `weights`.
 #[inline(always)]
-fn scatter<T: Number, const N: usize>(
+unsafe fn scatter<T: Number, const N: usize>(
     [first, start, pitch]: Strip,
-    weights: &mut [T],
+    weights: *mut T,
     entries: &[Entry<T>],
     row: &[T],
 ) -> usize {
     let row: [T; N] = std::array::from_fn(|lane| row[first + lane]);
     for &[column, value] in entries {
-        let own = &mut weights[start + column.held() * pitch..][..N];
+        // SAFETY: passed on from the caller.
+        let own = unsafe { &mut *weights.add(start + column.held() * pitch).cast::<[T; N]>() };
         (0..N).for_each(|lane| own[lane] += value * row[lane]);
     }
     N
@@ -220,7 +263,7 @@ impl<T: Number> Table<'_, T> {
 /// Does `call` on the rows at `spans`.
 ///
 /// # Safety
-/// `spans` must be a batch of spans of the entries that `workspace` has for the call's input. The
+/// `spans` must be a batch of the spans of a live matrix of the call's columns and precision. The
 /// other three must hold the nodes that [`Call::new`] gave, and the one that is the result must
 /// overlap no other node. Nothing else may use that, or `workspace`.
 pub(super) unsafe extern "C" fn run(
@@ -249,6 +292,38 @@ pub(super) unsafe extern "C" fn run(
 }
 
 impl Call {
+    /// The rows of a product at these `places`.
+    ///
+    /// # Safety
+    /// As for [`run`].
+    #[inline(always)]
+    unsafe fn product<T: Number>(
+        &self,
+        spans: &[Span],
+        places: Range<usize>,
+        factors: &[f64],
+        weights: *const T,
+        rows: *mut T,
+    ) {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            for place in places {
+                let put = |column: usize, sum: T| {
+                    *rows.add(self.rows.offset(place, column)) =
+                        factors.get(column).map_or(sum, |&factor| sum * T::nearest(factor));
+                };
+                in_strips!(
+                    gather,
+                    self.outputs,
+                    self.weights,
+                    weights,
+                    entries(&spans[place]),
+                    &put
+                );
+            }
+        }
+    }
+
     /// # Safety
     /// As for [`run`].
     #[inline(always)]
@@ -258,12 +333,7 @@ impl Call {
         spans: &[Span],
         [weights, rows, across]: [*mut T; 3],
     ) {
-        let (outputs, all) = (
-            self.outputs,
-            std::ptr::with_exposed_provenance::<Entry<T>>(workspace.entries[self.input]),
-        );
-        // SAFETY: the spans lie within the entries.
-        let entries = |&[start, end]: &Span| unsafe { from_raw_parts(all.add(start), end - start) };
+        let outputs = self.outputs;
         let (row, shape) = (
             &mut workspace.row.values_mut::<T>()[..outputs],
             Shape::new(self.batch.columns, outputs),
@@ -282,24 +352,32 @@ impl Call {
                     let Table { numbers, strides, .. } = whole(self.batch, self.weights);
                     numbers.fill(T::default());
                     for (place, span) in spans.iter().enumerate() {
-                        entries(span).iter().for_each(|&[column, value]| {
+                        entries::<T>(span).iter().for_each(|&[column, value]| {
                             numbers[strides.offset(place, column.held())] = value
                         });
                     }
                     return;
                 }
+                Sparse::Product(_) if self.threads < 2 => {
+                    return self.product(spans, 0..spans.len(), factors, weights, rows);
+                }
                 Sparse::Product(_) => {
-                    let weights = from_raw_parts(weights, reach(shape, self.weights));
-                    for (place, span) in spans.iter().enumerate() {
-                        in_strips!(gather, outputs, self.weights, weights, entries(span), row);
-                        row.iter_mut()
-                            .zip(&*factors)
-                            .for_each(|(sum, &factor)| *sum = *sum * T::nearest(factor));
-                        row.iter().enumerate().for_each(|(column, &sum)| {
-                            *rows.add(self.rows.offset(place, column)) = sum
-                        });
-                    }
-                    return;
+                    let (weights, rows) = (AtomicPtr::new(weights), AtomicPtr::new(rows));
+                    return workspace.crew.share(self.threads, &|index, count| {
+                        let own = crew::part(spans.len(), 1, index, count);
+                        vectorised(
+                            #[inline(always)]
+                            || {
+                                self.product(
+                                    spans,
+                                    own,
+                                    factors,
+                                    weights.load(Relaxed),
+                                    rows.load(Relaxed),
+                                )
+                            },
+                        )
+                    });
                 }
                 Sparse::Squares(_) => Table {
                     numbers: workspace.gradient.values_mut(),
@@ -332,12 +410,19 @@ impl Call {
                 row.iter_mut()
                     .zip(&*factors)
                     .for_each(|(own, factor)| *own = *own * T::nearest(factor.recip()));
-                in_strips!(scatter, outputs, target.strides, target.numbers, entries(span), row);
+                in_strips!(
+                    scatter,
+                    outputs,
+                    target.strides,
+                    target.numbers.as_mut_ptr(),
+                    entries(span),
+                    row
+                );
             }
             if let Sparse::Squares(_) = self.work {
                 row.fill(T::default());
                 // Taking each out leaves zeros, which add nothing when they are met again.
-                for [column, _] in spans.iter().flat_map(entries) {
+                for [column, _] in spans.iter().flat_map(|span| entries::<T>(span)) {
                     for (sum, own) in
                         row.iter_mut().zip(&mut target.numbers[column.held() * outputs..])
                     {

@@ -15,7 +15,7 @@ Examples:
   rosenblatt evaluate iris.json test.csv
   rosenblatt inspect iris.json
 
-A FILE is delimited text, ARFF, gzip or .xlsx, and may be - for standard input. A column is a name in any \
+A FILE is delimited text, ARFF, LIBSVM, gzip or .xlsx, and may be - for standard input. A column is a name in any \
 letter case, or a position from 1.";
 
 const TRAIN_EXAMPLES: &str = "\
@@ -200,6 +200,9 @@ pub struct Train {
     /// Use these as numbers, with any words as missing values
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Columns")]
     pub numeric: Vec<String>,
+    /// Learn from these columns' words [default: those that hold sentences]
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Columns")]
+    pub text: Vec<String>,
     /// The cells that mean "missing", beside blank ones [default: NA and the like, and codes such as -999]
     #[arg(
         long,
@@ -272,6 +275,15 @@ pub struct Train {
         help_heading = "Training"
     )]
     pub l2: Vec<f64>,
+    /// L1 penalties, likewise, which leave some weights at exactly 0 [default: none]
+    #[arg(
+        long,
+        value_name = "L,…",
+        value_delimiter = ',',
+        allow_negative_numbers = true,
+        help_heading = "Training"
+    )]
+    pub l1: Vec<f64>,
     /// Passes over the rows [default: 5 to 200, by their number]
     #[arg(long, value_name = "N", help_heading = "Training")]
     pub epochs: Option<usize>,

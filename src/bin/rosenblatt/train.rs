@@ -132,6 +132,7 @@ fn settings(arguments: &Train) -> Settings {
             keep: arguments.keep.clone(),
             categorical: arguments.categorical.clone(),
             numeric: arguments.numeric.clone(),
+            text: arguments.text.clone(),
             missing: arguments
                 .missing
                 .clone()
@@ -154,6 +155,7 @@ fn settings(arguments: &Train) -> Settings {
         optimizer: arguments.optimizer,
         rates: arguments.rate.clone(),
         l2: arguments.l2.clone(),
+        l1: arguments.l1.clone(),
         epochs: arguments.epochs,
         batch: arguments.batch,
         schedule: arguments.schedule,

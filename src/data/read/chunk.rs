@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read};
 use encoding_rs::{Encoding, UTF_8};
 use memchr::{memchr, memchr2_iter, memmem, memrchr2};
 
-use super::options::Separator;
+use super::options::{Format, Separator};
 use super::quotes::{Scan, is_line_end, line_ends, quote_literal_cells, scan};
 use super::source::Bytes;
 use super::{arff, totals};
@@ -47,7 +47,7 @@ pub(super) struct Chunk {
 pub(super) struct Cutting {
     pub(super) separator: Separator,
     pub(super) width: usize,
-    pub(super) is_arff: bool,
+    pub(super) format: Format,
     /// About how large a chunk is.
     pub(super) bytes: usize,
     pub(super) most_rows: usize,
@@ -215,7 +215,7 @@ impl<'a> Chunks<'a> {
             Some(at) => at + 1,
             None => return Ok(None),
         };
-        if cutting.is_arff {
+        if cutting.format != Format::Delimited {
             return Ok(Some(end));
         }
         if cutting.separator == Separator::Tab && memchr(b'"', &self.pending[..end]).is_some() {

@@ -5,6 +5,7 @@ mod arriving;
 mod chunk;
 mod dialect;
 mod gzip;
+pub(super) mod libsvm;
 mod options;
 mod parse;
 mod quotes;
@@ -21,13 +22,13 @@ use rayon::prelude::*;
 use super::block::Block;
 use super::heading::Heading;
 use super::limits;
-use super::numbers::Keep;
 use super::skipped::Skipped;
 use crate::error::Result;
 use crate::message::Notice;
 use crate::precision::Precision;
 use chunk::{Chunk, Chunks, Cutting};
 use dialect::Dialect;
+use options::Format;
 use parse::Parser;
 use totals::Above;
 
@@ -43,9 +44,6 @@ const CHUNK_BYTES: usize = 256 << 10;
 
 /// Wide tables get larger chunks, so that a block's columns are worth their bookkeeping.
 const CHUNK_BYTES_PER_COLUMN: usize = 1 << 10;
-
-/// Cells that are read before long fractions may be rounded.
-const EXACT_CELLS: usize = 1 << 20;
 
 pub(crate) struct Reader<'a> {
     pub(crate) heading: Heading,
@@ -96,12 +94,15 @@ impl<'a> Reader<'a> {
         let cutting = Cutting {
             separator: dialect.separator,
             width: dialect.width,
-            is_arff: dialect.is_arff,
+            format: dialect.format,
             bytes: CHUNK_BYTES.max(CHUNK_BYTES_PER_COLUMN * dialect.width).min(limits::ROW_BYTES),
             most_rows: expected.map_or(usize::MAX, |model| model.most_block_rows),
         };
+        let mut heading =
+            Heading::new(file, dialect.header.as_deref(), dialect.width, dialect.decimal);
+        heading.has_pairs = dialect.format == Format::Libsvm;
         Ok(Self {
-            heading: Heading::new(file, dialect.header.as_deref(), dialect.width, dialect.decimal),
+            heading,
             notices,
             chunks: Mutex::new(Wave { chunks, count: 0, is_cut_short: false }),
             cutting,
@@ -175,10 +176,12 @@ impl<'a> Reader<'a> {
         copied: &[usize],
         work: impl Fn(Block) -> Result<T>,
     ) -> Result<Parsed<T>> {
-        if self.dialect.is_arff {
+        if self.dialect.format == Format::Arff {
             chunk = chunk.arff_as_csv(&self.heading.file)?;
         }
-        let totals = chunk.split_off_totals(self.dialect.separator);
+        let totals = (self.dialect.format != Format::Libsvm)
+            .then(|| chunk.split_off_totals(self.dialect.separator))
+            .flatten();
         let block = self.parse(&chunk, copied)?;
         let (above, skipped) = (Above::of(&block, self.keeps_every_record), block.skipped);
         Ok(Parsed {
@@ -190,12 +193,9 @@ impl<'a> Reader<'a> {
     }
 
     fn parse(&self, chunk: &Chunk, copied: &[usize]) -> Result<Block> {
-        let is_large = chunk.first_line * self.dialect.width > EXACT_CELLS;
-        let keep =
-            if is_large && self.precision == Precision::F32 { Keep::Single } else { Keep::Exact };
         let (file, dialect, keeps_blanks) =
             (&self.heading.file, &self.dialect, self.keeps_every_record);
-        Parser { file, dialect, copied, keep, keeps_blanks }.parse(chunk)
+        Parser { file, dialect, copied, precision: self.precision, keeps_blanks }.parse(chunk)
     }
 }
 
@@ -212,8 +212,17 @@ fn dialect(
         let dialect = match arff::is_arff(sample.text(file)?) {
             true => arff::declarations(file, chunks.peek(2 * limits::COLUMNS)?.text(file)?)
                 .and_then(|found| {
-                    chunks.skip_lines(found.lines).map(|()| Dialect::of_arff(found.names))
+                    chunks
+                        .skip_lines(found.lines)
+                        .map(|()| Dialect::known(Format::Arff, found.names))
                 }),
+            false
+                if options.separator.is_none()
+                    && options.header != Some(true)
+                    && libsvm::is_libsvm(sample.text(file)?) =>
+            {
+                Ok(Dialect::known(Format::Libsvm, libsvm::NAMES.map(String::from).into()))
+            }
             false => Dialect::sniff(file, &sample, options, expected),
         };
         if !sample.is_before_a_pause || dialect.as_ref().is_ok_and(|dialect| dialect.is_settled) {

@@ -55,6 +55,13 @@ impl Separator {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Format {
+    Delimited,
+    Arff,
+    Libsvm,
+}
+
 /// What a model knows of a file that is meant for it.
 pub(crate) struct Expected {
     /// Those of the training table's names. Empty if it had no header.

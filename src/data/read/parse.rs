@@ -4,15 +4,21 @@ use smallvec::SmallVec;
 
 use super::chunk::Chunk;
 use super::dialect::Dialect;
-use super::options::Separator;
+use super::libsvm;
+use super::options::{Format, Separator};
 use super::quotes::{is_line_end, line_ends};
 use super::records::each_row;
 use crate::data::block::{Block, Cells, Words};
 use crate::data::cell::{Cell, leading_number, trimmed};
 use crate::data::limits;
 use crate::data::numbers::Keep;
+use crate::data::pairs::{PairList, Pairs};
 use crate::error::{Place, Result};
+use crate::precision::Precision;
 use crate::text::{counted, quoted};
+
+/// Cells that are read before long fractions may be rounded.
+const EXACT_CELLS: usize = 1 << 20;
 
 /// How many spellings of whole numbers to note for each column of a block.
 const NUMERALS: usize = 4;
@@ -23,7 +29,7 @@ pub(super) struct Parser<'a> {
     pub(super) dialect: &'a Dialect,
     /// Columns to keep as they are written too.
     pub(super) copied: &'a [usize],
-    pub(super) keep: Keep,
+    pub(super) precision: Precision,
     /// Whether a record with only blank cells is a row.
     pub(super) keeps_blanks: bool,
 }
@@ -35,7 +41,13 @@ struct Builder<'a> {
     capacity: usize,
     words: Vec<Option<Box<Words>>>,
     numerals: Vec<Vec<(f64, Box<str>)>>,
+    keep: Keep,
     block: Block,
+}
+
+/// How to keep the numbers of a block that has about so many `cells` before it.
+fn keeping(cells: usize, precision: Precision) -> Keep {
+    if cells > EXACT_CELLS && precision == Precision::F32 { Keep::Single } else { Keep::Exact }
 }
 
 impl Parser<'_> {
@@ -50,8 +62,12 @@ impl Parser<'_> {
             capacity,
             words: (0..*width).map(|_| None).collect(),
             numerals: vec![Vec::new(); *width],
+            keep: keeping(chunk.first_line * width, self.precision),
             block: Block { copied: vec![Vec::new(); self.copied.len()], ..Block::default() },
         };
+        if self.dialect.format == Format::Libsvm {
+            return builder.libsvm_rows(text, chunk.first_line);
+        }
         let (done, line) = match separator {
             Separator::Space => (0, chunk.first_line),
             _ => builder.simple_rows(text, chunk.first_line)?,
@@ -161,6 +177,34 @@ impl Builder<'_> {
         None
     }
 
+    fn libsvm_rows(mut self, text: &str, first_line: usize) -> Result<Block> {
+        let (Parser { file, copied, precision, .. }, bytes) = (self.parser, text.as_bytes());
+        let mut list = PairList::with_capacity(bytes.len() / "1234:0.5 ".len());
+        let (end, mut start) =
+            (if memchr::memchr(b'\n', bytes).is_some() { b'\n' } else { b'\r' }, 0);
+        let ends = memchr::memchr_iter(end, bytes).chain([bytes.len()]);
+        let lines =
+            ends.map(|end| libsvm::statement(&text[std::mem::replace(&mut start, end + 1)..end]));
+        for (line, statement) in
+            (first_line..).zip(lines).filter(|(_, statement)| !statement.is_empty())
+        {
+            let (label, pairs) = libsvm::split(statement);
+            let place = || Place::file(file).line(line);
+            if label.contains(',') {
+                return Err(place().error(format!(
+                    "{} is several labels, and a row may have only one",
+                    quoted(label)
+                )));
+            }
+            libsvm::read(pairs, &mut list).map_err(|problem| place().error(problem))?;
+            self.add(line, &[if copied.contains(&0) { pairs } else { "" }, label]);
+        }
+        let mut block = self.finish();
+        let keep = keeping(first_line * list.entry_count() / block.rows.max(1), *precision);
+        block.columns[0].pairs = Some(Pairs::new(list, keep));
+        Ok(block)
+    }
+
     fn count_row(&mut self, line: usize) {
         let block = &mut self.block;
         if block.line_jumps.last().is_none_or(|&(row, first)| first + block.rows - row != line) {
@@ -258,7 +302,7 @@ impl Builder<'_> {
         let columns = self.numbers.chunks(self.capacity).zip(self.words).zip(self.numerals);
         let columns = columns.map(|((numbers, words), numerals)| {
             let words = words.map(|words| *words).unwrap_or_default();
-            Cells { numerals, ..Cells::new(&numbers[..rows], self.parser.keep, words) }
+            Cells { numerals, ..Cells::new(&numbers[..rows], self.keep, words) }
         });
         self.block.columns = columns.collect();
         self.block

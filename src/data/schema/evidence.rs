@@ -26,6 +26,10 @@ impl Evidence<'_> {
         &self.table.heading.names[self.index]
     }
 
+    pub(super) fn has_pairs(&self) -> bool {
+        self.table.heading.has_pairs && self.index == 0
+    }
+
     /// Whether it is the first of a file without names, and holds numbers as long as ids.
     pub(super) fn leads_with_long_numbers(&self) -> bool {
         let is_first = !self.table.heading.has_header && self.index == 0;

@@ -4,13 +4,16 @@ use rayon::prelude::*;
 
 use super::roles::TINY;
 use super::survey::Survey;
+use super::target::Target;
 use super::wild::{self, Wild};
 use super::wishes::Wish;
 use crate::data::column::{Column, Role, Task};
 use crate::data::convention::{Convention, Marks, Strays};
 use crate::data::dates::DateFormat;
+use crate::data::extent::Extent;
 use crate::data::feature::Range;
 use crate::data::table::Table;
+use crate::data::{limits, text};
 use crate::message::{Notice, Topic};
 use crate::setting::Setting;
 use crate::text::{counted, listed};
@@ -20,6 +23,9 @@ pub(crate) struct Facts {
     pub(crate) convention: Convention,
     /// About how many values it has.
     pub(crate) distinct: usize,
+    pub(crate) extent: Extent,
+    /// Of each sort, if it is text.
+    pub(crate) most_terms: usize,
     /// Whether the user wants its rare values apart, and its wild ones as they are.
     pub(crate) is_kept: bool,
     pub(crate) wild: Option<Wild>,
@@ -37,16 +43,17 @@ pub(super) fn gather(
     table: &Table,
     columns: &[Column],
     surveys: Vec<Survey>,
-    task: Task,
+    target: &Target,
     wishes: &[Option<Wish>],
     kept: &[usize],
 ) -> Vec<Facts> {
     let codes = codes(columns, &surveys);
+    let most_terms = text::MOST_TERMS.min(limits::TEXT_WEIGHTS / 2 / target.classes.len().max(1));
     let facts = |(index, Survey { mut convention, profile, .. }): (usize, Survey)| {
         let (role, is_kept) = (columns[index].role, kept.contains(&index));
         let gap = match role {
             _ if is_kept || profile.rows < TINY => None,
-            Role::Target if task == Task::Regression => Some(wild::TARGET_GAP),
+            Role::Target if target.task() == Task::Regression => Some(wild::TARGET_GAP),
             Role::Numeric => Some(wild::FEATURE_GAP),
             _ => None,
         };
@@ -62,7 +69,9 @@ pub(super) fn gather(
         if wishes[index] == Some(Wish::Use(Role::Numeric)) {
             convention.strays = Strays::Missing;
         }
-        Facts { convention, distinct: profile.distinct(), is_kept, wild, date_format: None }
+        let extent = Extent::of(table, index, role, profile.distinct(), most_terms);
+        let distinct = if role == Role::Sparse { usize::MAX } else { profile.distinct() };
+        Facts { convention, distinct, extent, most_terms, is_kept, wild, date_format: None }
     };
     surveys.into_par_iter().enumerate().map(facts).collect()
 }

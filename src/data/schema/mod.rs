@@ -8,6 +8,7 @@ mod kind;
 mod labels;
 mod name;
 mod profile;
+mod prose;
 mod roles;
 mod structure;
 mod survey;
@@ -21,12 +22,13 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::column::{Column, ColumnOptions, Role};
+use super::extent::Extent;
 use super::heading::Heading;
 use super::limits;
 use super::table::Table;
 use crate::error::Result;
 use crate::matrix::Matrix;
-use crate::message::{Notice, Topic, message};
+use crate::message::{Notice, Topic, message, overruled_by};
 use crate::setting::Setting;
 use crate::text::{listed, quoted};
 use evidence::Evidence;
@@ -58,14 +60,29 @@ impl Schema {
             .map(|(index, (column, facts))| (index, column, facts))
     }
 
-    /// About how many inputs its features make.
-    pub(crate) fn estimated_width(&self) -> usize {
-        let width = |(_, column, facts): (usize, &Column, &Facts)| match column.role {
-            Role::Categorical => facts.distinct.min(limits::CATEGORIES),
-            Role::Date => 12,
-            _ => 1,
-        };
-        self.features().map(width).sum()
+    /// That of all its features.
+    pub(crate) fn extent(&self) -> Extent {
+        self.features().map(|(_, _, facts)| facts.extent).sum()
+    }
+
+    /// Whether a feature is text or a list of pairs.
+    pub(crate) fn has_lists(&self) -> bool {
+        self.columns.iter().any(|column| column.role.is_a_list())
+    }
+
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.has_lists() || self.extent().is_mostly_zeros()
+    }
+
+    /// About how many numbers an encoded row holds.
+    pub(crate) fn row_size(&self) -> usize {
+        if self.is_sparse() { self.extent().entries } else { self.extent().width }
+    }
+
+    /// About how many of its inputs the default networks would see.
+    pub(crate) fn network_width(&self) -> usize {
+        let seen = self.features().filter(|(_, column, _)| !column.role.is_a_list());
+        seen.map(|(_, _, facts)| facts.extent.width.min(limits::NETWORK_CATEGORIES)).sum()
     }
 
     /// Names the wild cell of the first column that has any, the target before all, and the other columns.
@@ -89,7 +106,7 @@ impl Schema {
         notices: &mut Vec<Notice>,
     ) -> Result<Self> {
         let heading = &table.heading;
-        let position = target_position(heading, options, notices)?;
+        let position = target_position(table, options, notices)?;
         let wishes = wishes::wishes(heading, options, position)?;
         let subject = Subject { table, index: position, answers: None };
         let mut own_survey = Survey::new(subject, options);
@@ -132,17 +149,18 @@ impl Schema {
         notices.extend(facts::notices(&columns, &surveys));
         let kept: Vec<usize> =
             options.keep.iter().map(|column| heading.find(column)).collect::<Result<_>>()?;
-        let mut facts = facts::gather(table, &columns, surveys, target.task(), &wishes, &kept);
+        let mut facts = facts::gather(table, &columns, surveys, &target, &wishes, &kept);
         date_formats.into_iter().for_each(|(index, format)| facts[index].date_format = format);
         Ok(Self { columns, facts, target, answers, structure })
     }
 }
 
 fn target_position(
-    heading: &Heading,
+    table: &Table,
     options: &ColumnOptions,
     notices: &mut Vec<Notice>,
 ) -> Result<usize> {
+    let heading = &table.heading;
     let [_, .., last] = &heading.names[..] else {
         return Err(heading.place().error(message![
             "there is only one column, and training needs a feature and a target",
@@ -152,6 +170,25 @@ fn target_position(
     };
     if let Some(target) = &options.target {
         return heading.find(target);
+    }
+    // Texts often stand after their labels.
+    let is_a_text = |index: usize| {
+        prose::has_sentences(table, index)
+            && Survey::new(Subject { table, index, answers: None }, options)
+                .profile
+                .is_mostly_distinct()
+    };
+    if let Some(index) = (0..heading.names.len())
+        .rev()
+        .find(|&index| !is_a_text(index))
+        .filter(|index| index + 1 < heading.names.len())
+    {
+        let took = format!(
+            "Took the last column that is not text, {}, as the target",
+            quoted(&heading.names[index])
+        );
+        notices.push(Topic::Target.guess(took, Setting::Target));
+        return Ok(index);
     }
     let took = format!("Took the last column, {}, as the target", quoted(last));
     notices.push(Topic::Target.guess(took, Setting::Target));
@@ -178,8 +215,17 @@ fn columns(
     }
     left_out.remove(&Reason::Asked);
     let left_out = left_out.into_iter().map(|(reason, names)| {
-        Topic::Columns
-            .guess(format!("Left out {}: {}", listed(names), reason.text()), Setting::Keep)
+        let left_out = format!("Left out {}: {}", listed(names), reason.text());
+        match reason {
+            Reason::FreeText => Topic::Columns.notice(message![
+                left_out,
+                overruled_by(Setting::Keep),
+                ". ",
+                Setting::Text,
+                " learns from its spelling"
+            ]),
+            _ => Topic::Columns.guess(left_out, Setting::Keep),
+        }
     });
     if !columns.iter().any(Column::is_feature) {
         let problem = message!["no column is left to learn from"];

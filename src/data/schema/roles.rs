@@ -4,11 +4,14 @@ use super::evidence::Evidence;
 use super::groups;
 use super::kind::{self, Inferred};
 use super::name::Name;
+use super::prose;
 use super::wishes::Wish;
 use crate::data::column::Role;
 use crate::data::heading::Heading;
 use crate::error::Result;
-use crate::message::Notice;
+use crate::message::{Notice, Topic};
+use crate::setting::Setting;
+use crate::text::quoted;
 
 /// Below this many rows, a table is too small to judge columns by or to validate on.
 pub(crate) const TINY: usize = 20;
@@ -31,7 +34,7 @@ impl Reason {
             Self::RowNumber => "it numbers the rows",
             Self::Target => "it only re-spells the target",
             Self::Id => "it looks like an id",
-            Self::FreeText => "it is free text or an id: most of its values differ",
+            Self::FreeText => "it is short text or an id: most of its values differ",
             Self::Constant => "it is the same in every row",
             Self::Empty => "it is empty",
             Self::Asked => "the settings say so",
@@ -62,11 +65,19 @@ pub(super) fn decide(column: &Evidence<'_>, wish: Option<Wish>) -> Result<Decisi
     let used = |Inferred { role, notice }| Ok(Decision { kind: role, left_out: None, notice });
     match wish {
         Some(Wish::Ignore) => left_out(Reason::Asked),
+        _ if column.has_pairs() => used(Role::Sparse.into()),
         None | Some(Wish::Keep) if is_dates(column) => used(Role::Date.into()),
         Some(Wish::Keep) if names_things(column) => used(Role::Categorical.into()),
         Some(Wish::Keep) => used(kind::infer(column)?),
         Some(Wish::Use(Role::Numeric)) => used(kind::numbers_with_gaps(column)),
         Some(Wish::Use(role)) => used(role.into()),
+        None if prose::is_text(column) => {
+            let took = format!("Took {} as text, to learn from its words", quoted(column.name()));
+            used(Inferred {
+                role: Role::Text,
+                notice: Some(Topic::Columns.guess(took, Setting::Ignore)),
+            })
+        }
         None if let Some(reason) = useless(column) => left_out(reason),
         None => {
             let inferred =

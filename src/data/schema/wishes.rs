@@ -25,6 +25,7 @@ pub(super) fn wishes(
         (Setting::Keep, &options.keep, Wish::Keep),
         (Setting::Categorical, &options.categorical, Wish::Use(Role::Categorical)),
         (Setting::Numeric, &options.numeric, Wish::Use(Role::Numeric)),
+        (Setting::Text, &options.text, Wish::Use(Role::Text)),
         (Setting::Ignore, &options.ignore, Wish::Ignore),
     ] {
         for column in columns {

@@ -38,8 +38,11 @@ pub(super) fn section(fit: &Fit, model: &Model) -> Result<Markup> {
         value: column.loss_increase.max(0.0),
         text: format!("{} ± {}", figure(column.loss_increase), rough_figure(column.standard_error)),
     };
-    let clear =
-        fit.importance.iter().filter(|column| columns::is_clear(column)).take(MOST_PICTURES);
+    let clear = fit
+        .importance
+        .iter()
+        .filter(|column| columns::is_clear(column))
+        .take(if model.parts.is_sparse() { 0 } else { MOST_PICTURES });
     let features =
         clear.filter_map(|column| model.features().position(|name| name == column.column));
     let responses: Vec<Response<'_>> =
@@ -112,6 +115,7 @@ impl<'a> Column<'a> {
             }
             Kind::Numeric(numeric) => numeric,
             Kind::Date(date) => &date.trend,
+            Kind::Text(_) | Kind::Sparse(_) => return None,
         };
         (numeric.missing_share.is_none() || own[1] == 0.0).then(|| numeric.affine.undo(own[0]))
     }

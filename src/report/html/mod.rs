@@ -25,7 +25,10 @@ const MOST_CHARTS: usize = 64;
 pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
     let (trial, model) = (&fit.trials[fit.chosen], fit.model().ok());
     let title = format!("Predicting {}", shown(&fit.target, 80));
-    let boundary = model.map(|model| boundary(fit, model)).transpose()?;
+    let boundary = model
+        .filter(|model| !model.parts.is_sparse())
+        .map(|model| boundary(fit, model))
+        .transpose()?;
     let drivers = model.map(|model| drivers::section(fit, model)).transpose()?;
     let page = html! {
         (DOCTYPE)
@@ -44,7 +47,12 @@ pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
                 @if let Some(comparison) = words::comparison(fit) { p.note { (comparison) "." } }
                 (cards(fit))
                 @if let Some(drivers) = drivers { (drivers) }
-                h2 { "What it learned" }
+                @if let Some(words) = model.and_then(|model| columns::telling_words(model, 100, 12)) {
+                        h2 { "Telling words" }
+                        p.note { "Those that move the answer most on their own, with common ones before rare ones." }
+                        (table(&words))
+                    }
+                    h2 { "What it learned" }
                 .pair { (curves(trial, "Learning curves")) @if let Some(boundary) = boundary { (boundary) } }
                 @if fit.trials.len() > 1 { (settings(fit)) }
                 @if let Some(model) = model {

@@ -12,6 +12,7 @@ use super::study::Study;
 use crate::backend::Backend;
 use crate::data::{Units, Use};
 use crate::error::Result;
+use crate::matrix::Matrix;
 use crate::model::{Answer, surprise};
 use crate::moments::Moments;
 use crate::random::Random;
@@ -26,6 +27,8 @@ const CELLS: usize = 100_000;
 /// Bounds on the rows that are drawn. The terms of all are held at once, and each score of each cell costs an exponential.
 const FEWEST_ROWS: usize = 200;
 const MOST_TERMS: usize = 1 << 22;
+/// Text must be cut into its terms again.
+const MOST_LISTED_TERMS: usize = 1 << 18;
 const OUTPUTS_AT_FULL_BUDGET: usize = 20;
 
 /// A small table is shuffled several times, to average out the luck of one shuffle, as long as
@@ -42,8 +45,7 @@ struct HeldOut<'a> {
     units: Units,
     terms_by_feature: Vec<Vec<usize>>,
     draw: Draw,
-    /// Row by row.
-    terms: Vec<f64>,
+    terms: Matrix,
     answers: Vec<f64>,
     /// What errors of a number are divided by, so that their squares stay finite.
     scale: f64,
@@ -107,8 +109,9 @@ fn held_out<'a>(study: &Study<'_>, plan: &Plan, entry: &'a Entry<'_>) -> Result<
         },
     };
     let cells = CELLS.max(study.rows() / 2) / recipe.outputs().div_ceil(OUTPUTS_AT_FULL_BUDGET);
-    let row_size = body(0, first).row_size(study.schema.estimated_width());
-    let wanted = (cells / first.features.len()).min(MOST_TERMS / row_size).max(FEWEST_ROWS);
+    let row_size = body(0, first).row_size(study.schema.row_size());
+    let most_terms = if study.schema.has_lists() { MOST_LISTED_TERMS } else { MOST_TERMS };
+    let wanted = (cells / first.features.len()).min(most_terms / row_size).max(FEWEST_ROWS);
     let shuffles = (wanted / trial.scores.rows())
         .min(CELLS_PER_ROW / first.features.len())
         .clamp(1, MOST_SHUFFLES);
@@ -128,7 +131,7 @@ fn held_out<'a>(study: &Study<'_>, plan: &Plan, entry: &'a Entry<'_>) -> Result<
         Ok(HeldOut {
             recipe,
             terms_by_feature: body.terms_by_feature(&fold.features),
-            terms: body.terms(study.encode(&draw.rows, &fold.features)?).to_vec(),
+            terms: body.terms(study.encode(&draw.rows, &fold.features)?),
             answers: draw.rows.iter().map(|&row| ordinary.clamp(study.answers.at(row))).collect(),
             units: fold.units,
             scale: first.units.affine.scale,
@@ -158,8 +161,7 @@ impl HeldOut<'_> {
                 for (row, (sums, &donor)) in
                     sums.chunks_exact_mut(branch.units()).zip(donors).enumerate()
                 {
-                    let [own, given] = [row, donor].map(|row| self.terms_of(row));
-                    branch.shift(sums, terms.iter().map(|&term| (term, given[term] - own[term])));
+                    self.swap(branch, sums, terms, [row, donor]);
                 }
                 branch.add_scores(&sums, &mut scores)?;
             }
@@ -177,9 +179,18 @@ impl HeldOut<'_> {
         Ok(Losses { increases: columns.iter().map(increase).collect::<Result<_>>()?, usual })
     }
 
-    fn terms_of(&self, row: usize) -> &[f64] {
-        let width = self.terms.len() / self.answers.len();
-        &self.terms[row * width..][..width]
+    /// Moves the `sums` of one of two `rows`, as it takes the other's values of one feature's `terms`.
+    fn swap(&self, branch: &Branch, sums: &mut [f64], terms: &[usize], rows: [usize; 2]) {
+        if let Some(all) = self.terms.as_slice::<f64>() {
+            let [own, given] = rows.map(|row| &all[row * self.terms.shape().columns..]);
+            return branch.shift(sums, terms.iter().map(|&term| (term, given[term] - own[term])));
+        }
+        // Sparse terms are inputs, of which a feature's are neighbours.
+        let (Some(&first), Some(&last)) = (terms.first(), terms.last()) else { return };
+        let [own, given] = rows.map(|row| {
+            self.terms.entries(row).filter(move |(term, _)| (first..=last).contains(term))
+        });
+        branch.shift(sums, given.chain(own.map(|(term, value)| (term, -value))));
     }
 
     /// Each row's loss, times its weight.

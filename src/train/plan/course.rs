@@ -80,12 +80,16 @@ impl Course {
     pub(super) fn picking_its_penalty(self, study: &Study<'_>) -> Self {
         let outputs = self.recipe.outputs();
         // Many classes take about ten times the epochs.
-        let work = study.labelled
-            * study.schema.estimated_width()
-            * if outputs > 1 { 10 * outputs } else { 1 };
+        let work =
+            study.labelled * study.schema.row_size() * if outputs > 1 { 10 * outputs } else { 1 };
+        let streams = self.recipe.descent().is_some_and(|descent| descent.streams);
         let factors: &[f64] = match work {
+            // One output's candidates share their steps, and eight cost little more than one.
+            _ if streams && outputs == 1 => &[0.3, 0.003, 0.03, 0.1, 0.18, 0.55, 1.0, 5.0],
+            _ if streams => &[0.05, 0.003, 0.5],
             _ if !matches!(self.recipe.procedure, Procedure::Solver { .. }) => return self,
             ..300_000 => &[1.0, 0.001, 0.01, 0.1, 3.0, 10.0, 30.0, 100.0, 1000.0],
+            300_000..20_000_000 if study.schema.is_sparse() => &[1.0, 0.03, 0.2, 5.0, 30.0],
             300_000..20_000_000 if self.recipe.objective.answer == Answer::Number => {
                 &[1.0, 0.001, 30.0]
             }
@@ -93,7 +97,8 @@ impl Course {
             2_000_000..20_000_000 => &[1.0, 10.0],
             _ => return self,
         };
-        let candidate = |&factor: &f64| Candidate { rate: None, l2: Penalty::TimesDefault(factor) };
+        let candidate =
+            |&factor: &f64| Candidate { rate: None, l2: Penalty::TimesDefault(factor), l1: 0.0 };
         Self {
             candidates: factors.iter().map(candidate).collect(),
             picks_its_penalty: true,
@@ -124,7 +129,8 @@ impl Refit {
 /// Whether a whole encoded matrix would bring memory past twice its own size.
 fn outweighs_its_encoding(study: &Study<'_>, recipe: &Recipe) -> bool {
     let tables: usize = study.sources().map(|source| source.table.bytes()).sum();
-    let matrix = study.rows() * study.schema.estimated_width() * recipe.precision.size();
-    study.table().blocks.len() >= FEWEST_BLOCKS
+    let matrix = study.rows() * study.schema.row_size() * recipe.precision.size();
+    !study.schema.is_sparse()
+        && study.table().blocks.len() >= FEWEST_BLOCKS
         && tables + study.rows() * BYTES_PER_ROW > matrix + SPARE_BYTES
 }

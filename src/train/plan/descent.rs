@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::super::settings::{Schedule, Settings};
+use super::super::study::Study;
 use super::stopping::Stopping;
 use super::style::Style;
 use crate::data::TINY;
@@ -18,6 +19,10 @@ const ROWS_SEEN: usize = 500_000;
 
 /// Hidden layers and tiny tables get at least this many steps.
 const FEWEST_STEPS: usize = 2_000;
+
+/// For classes from text or pairs: the passes, and the rate times a row's squared length.
+const STREAMED_EPOCHS: usize = 8;
+const STREAMED_RATE: f64 = 6.0;
 
 /// What keeps one step from undoing all before it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -43,6 +48,8 @@ pub(crate) struct Descent {
     /// Whether the result is the mean of the weights over the second half of training.
     pub(crate) averages: bool,
     pub(crate) records_steps: bool,
+    /// Whether it learns classes from text or pairs, whose many small inputs each come seldom.
+    pub(crate) streams: bool,
     /// These three decide the default rate.
     fixed_rate: Option<f64>,
     is_deep: bool,
@@ -54,9 +61,9 @@ impl Descent {
         settings: &Settings,
         style: Style,
         stopping: Stopping,
-        answer: Answer,
-        rows: usize,
+        study: &Study<'_>,
     ) -> Result<Self> {
+        let (answer, rows) = (study.answer(), study.labelled);
         let is_number = answer == Answer::Number;
         let (is_deep, is_plain) = (!settings.hidden.is_empty(), style.is_plain);
         let optimizer = settings.optimizer.unwrap_or(if is_deep && !is_plain {
@@ -64,7 +71,12 @@ impl Descent {
         } else {
             Optimizer::Sgd
         });
-        let batch = settings.batch.unwrap_or(if is_plain { 1 } else { BATCH }).min(rows);
+        let streams = study.schema.has_lists()
+            && !is_number
+            && !is_deep
+            && optimizer == Optimizer::Sgd
+            && !is_plain;
+        let batch = settings.batch.unwrap_or(if is_plain || streams { 1 } else { BATCH }).min(rows);
         let schedule = settings.schedule.unwrap_or(if is_plain {
             Schedule::Constant
         } else {
@@ -74,11 +86,14 @@ impl Descent {
             Some(0.0) => Guard::None,
             Some(norm) => Guard::Clip(norm),
             // Adam bounds its own steps.
-            None if is_plain || optimizer == Optimizer::Adam => Guard::None,
+            None if is_plain || streams || optimizer == Optimizer::Adam => Guard::None,
             None if is_number && !is_deep => Guard::Leverage,
             None => Guard::Clip(if is_number { 5.0 } else { 1.0 }),
         };
         let epochs = settings.epochs.unwrap_or_else(|| {
+            if streams && batch == 1 {
+                return STREAMED_EPOCHS.max(FEWEST_STEPS / rows);
+            }
             let usual = (ROWS_SEEN / BATCH * batch.max(BATCH)).div_ceil(rows).clamp(5, 200);
             let fewest = if is_deep || rows < TINY { FEWEST_STEPS } else { 0 };
             usual.max(fewest.div_ceil(rows.div_ceil(batch.min(BATCH))))
@@ -94,6 +109,8 @@ impl Descent {
         }
         let is_as_designed =
             settings.rates.is_empty() && !stopping.may_stop_early() && !settings.record_steps;
+        // A mean would cost a sparse step its whole width, and would blur the zeros of an L1 penalty.
+        let may_average = !study.schema.is_sparse() && settings.l1.is_empty();
         // The mean of a short run would lag behind its end.
         let is_long = epochs > 1 && epochs * rows.div_ceil(batch) >= FEWEST_STEPS;
         Ok(Self {
@@ -104,8 +121,9 @@ impl Descent {
             schedule,
             guard,
             shuffles: style.shuffles,
-            averages: guard == Guard::Leverage && is_as_designed && is_long,
+            averages: guard == Guard::Leverage && is_as_designed && is_long && may_average,
             records_steps: settings.record_steps,
+            streams,
             fixed_rate: style.rate,
             is_deep,
             answer,
@@ -124,6 +142,7 @@ impl Descent {
         let is_deep = self.is_deep;
         let for_sgd = match self.answer {
             _ if is_deep => 0.1 * (self.batch.min(BATCH) as f64 / BATCH as f64).sqrt(),
+            _ if self.streams => STREAMED_RATE * self.batch.min(BATCH) as f64 / reach,
             Answer::Number => self.regression_rate(reach),
             _ => self.batch.min(BATCH) as f64 / reach,
         };

@@ -64,6 +64,13 @@ impl Plan {
             plan.course = plan.course.picking_its_penalty(study);
         }
         match settings.model {
+            ModelChoice::Network if study.schema.network_width() == 0 => {
+                return Err(Error::Settings(message![
+                    Setting::Model.to("network"),
+                    " reads neither text nor sparse rows, and there is nothing else. For hidden layers on those, use ",
+                    Setting::Hidden
+                ]));
+            }
             ModelChoice::Network => plan.course = plan.networks(settings, study),
             ModelChoice::Auto if is_left_to_us => plan.add_challenger(settings, study),
             ModelChoice::Auto | ModelChoice::Linear => {}
@@ -86,7 +93,7 @@ impl Plan {
         style: Style,
         study: &Study<'_>,
     ) -> Result<Self> {
-        let (folds, width) = (partition.folds.count, study.schema.estimated_width());
+        let (folds, width) = (partition.folds.count, study.schema.extent().width);
         if settings.patience.is_some() && folds == 0 {
             return Err(Error::Settings(message![
                 Setting::Patience,
@@ -106,7 +113,8 @@ impl Plan {
             course,
             challenger: None,
             partition,
-            folds_take_turns: study.table().rows() * width > MOST_CELLS_IN_PARALLEL,
+            folds_take_turns: study.table().rows() * study.schema.row_size()
+                > MOST_CELLS_IN_PARALLEL,
             probes: style.validates_unasked && study.labelled >= TINY,
             backend: settings.backend.clone().with_precision(style.precision),
             notices: Vec::new(),
@@ -114,7 +122,10 @@ impl Plan {
     }
 
     fn add_challenger(&mut self, settings: &Settings, study: &Study<'_>) {
-        if study.schema.estimated_width() > MOST_INPUTS_FOR_NETWORKS {
+        if study.schema.network_width() == 0 {
+            return;
+        }
+        if study.schema.network_width() > MOST_INPUTS_FOR_NETWORKS {
             let guess = format!(
                 "With over {MOST_INPUTS_FOR_NETWORKS} inputs, trained only the single layer"
             );
@@ -137,6 +148,13 @@ impl Plan {
     /// Whether every row is trained on in most folds, so that their networks together need no refit.
     pub(super) fn folds_cover_all_rows(&self) -> bool {
         self.partition.folds.count > 1 && self.partition.unseen != Unseen::Later
+    }
+
+    /// Whether one encoding serves every fold. It never looks at the target, and many words or categories take long to learn.
+    pub(super) fn shares_an_encoding(&self, study: &Study<'_>) -> bool {
+        study.schema.is_sparse()
+            && study.validation.is_none()
+            && self.partition.unseen != Unseen::Later
     }
 
     /// How many rows it trains on at most, over all epochs of all runs.

@@ -8,7 +8,7 @@ use super::bagging::Bagging;
 use super::descent::Descent;
 use super::stopping::Stopping;
 use super::style::Style;
-use crate::data::{Scaling, TINY};
+use crate::data::{Column, Role, Scaling, TINY};
 use crate::error::{Error, Result};
 use crate::message::message;
 use crate::model::{Answer, Architecture, Decision, Loss, Objective};
@@ -22,6 +22,10 @@ const MOST_SOLVED_WEIGHTS: usize = 1 << 21;
 
 /// Rows times weights times epochs, beyond which the solver's last digits are not worth the wait.
 const SOLVER_WORK: usize = 10_000_000_000;
+
+/// Past this many entries times outputs, a few passes of descent learn classes from text as well as
+/// the solver does, several times sooner.
+const MOST_SOLVED_LISTS: usize = 300_000;
 
 /// How a model is trained, apart from its rate and penalty.
 #[derive(Clone)]
@@ -59,6 +63,7 @@ pub(crate) enum Procedure {
 pub(in crate::train) struct Candidate {
     pub(in crate::train) rate: Option<f64>,
     pub(in crate::train) l2: Penalty,
+    pub(in crate::train) l1: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -73,13 +78,19 @@ impl Candidate {
             [] => vec![None],
             _ => given.iter().copied().map(Some).collect(),
         };
-        let pairs = |rate| {
-            choices(&settings.l2).into_iter().map(move |l2| Self {
-                rate,
-                l2: l2.map_or(Penalty::TimesDefault(1.0), Penalty::Given),
-            })
-        };
-        choices(&settings.rates).into_iter().flat_map(pairs).collect()
+        let usual =
+            if settings.l1.is_empty() { Penalty::TimesDefault(1.0) } else { Penalty::Given(0.0) };
+        let mut all = Vec::new();
+        for rate in choices(&settings.rates) {
+            for l2 in choices(&settings.l2).into_iter().map(|l2| l2.map_or(usual, Penalty::Given)) {
+                all.extend(choices(&settings.l1).into_iter().map(|l1| Self {
+                    rate,
+                    l2,
+                    l1: l1.unwrap_or(0.0),
+                }));
+            }
+        }
+        all
     }
 }
 
@@ -107,15 +118,22 @@ impl Recipe {
                 && !style.is_plain,
             counts_mistakes: style.counts_mistakes,
         };
-        let weights = study.schema.estimated_width() * answer.outputs();
-        let affordable = SOLVER_WORK / (rows * weights);
+        let (schema, has_l1) = (&study.schema, settings.l1.iter().any(|&l1| l1 > 0.0));
+        let (weights, work) =
+            (schema.extent().width * answer.outputs(), rows * schema.row_size() * answer.outputs());
+        let affordable = SOLVER_WORK / work;
+        let prefers_descent =
+            schema.has_lists() && answer != Answer::Number && work > MOST_SOLVED_LISTS && !has_l1;
         // One output takes the solver a dozen epochs, and many take it a hundred or more.
         let is_solvable = objective.loss == usual_loss
+            && !prefers_descent
             && weights <= MOST_SOLVED_WEIGHTS
             && affordable >= if answer.outputs() == 1 { 5 } else { 100 };
         let procedure = match is_solvable && !settings.asks_for_descent() {
-            true => Procedure::Solver { most_epochs: affordable.clamp(20, 200) },
-            false => Procedure::Descent(Descent::new(settings, style, stopping, answer, rows)?),
+            true => Procedure::Solver {
+                most_epochs: affordable.clamp(20, if has_l1 { 1000 } else { 200 }),
+            },
+            false => Procedure::Descent(Descent::new(settings, style, stopping, study)?),
         };
         Ok(Self {
             architecture: Architecture {
@@ -128,7 +146,7 @@ impl Recipe {
             scaling: style.scaling,
             decision: decision(settings, study, objective)?,
             balances: settings.balance,
-            centers_categories: !style.shows_weights,
+            centers_categories: !style.shows_weights && !has_l1,
             records_weights: style.shows_weights && settings.hidden.is_empty(),
             precision: style.precision,
             seed: settings.seed,
@@ -149,6 +167,21 @@ impl Recipe {
     /// where there are any, the decision does the balancing.
     pub(in crate::train) fn weighs_classes(&self) -> bool {
         self.balances && !self.objective.has_probabilities()
+    }
+
+    /// Whether it learns from a feature of this `role`.
+    pub(in crate::train) fn reads(&self, role: Role) -> bool {
+        self.bagging().is_none() || !role.is_a_list()
+    }
+
+    /// `columns`, with those that it does not read left out.
+    pub(in crate::train) fn columns(&self, columns: &[Column]) -> Vec<Column> {
+        let reason = Some("the network does not read text".to_owned());
+        let own = |column: &Column| match self.reads(column.role) {
+            true => column.clone(),
+            false => Column { role: Role::Ignored, reason: reason.clone(), ..column.clone() },
+        };
+        columns.iter().map(own).collect()
     }
 
     pub(in crate::train) fn tally(&self) -> Tally {

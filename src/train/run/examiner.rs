@@ -14,11 +14,14 @@ use crate::score::Tally;
 
 /// Rows that are scored in one step, and numbers that one scan may return.
 const BATCH: usize = 128;
+/// Enough sparse rows for threads to share.
+const SPARSE_BATCH: usize = 1024;
 const SCORES_PER_SCAN: usize = 1 << 16;
 
 pub(super) struct Examiner<'a> {
     fold: &'a Fold<'a>,
     lanes: usize,
+    batch: usize,
     score: Function<'static, 2, [Tensor<2>; 2]>,
 }
 
@@ -42,8 +45,9 @@ impl<'a> Examiner<'a> {
             let z = g.module(&model).forward(x);
             [objective.measure(z.clone(), targets.slice(s![.., 0..1])), z]
         });
-        score.compile(fold.shapes(BATCH.min(fold.study.rows())))?;
-        Ok(Self { fold, lanes, score })
+        let batch = if fold.forms(1)[0].is_sparse { SPARSE_BATCH } else { BATCH };
+        score.compile_for(fold.forms(batch.min(fold.study.rows())))?;
+        Ok(Self { fold, lanes, batch, score })
     }
 
     /// Each lane's losses.
@@ -81,15 +85,16 @@ impl<'a> Examiner<'a> {
 
     /// Calls `visit` with each row's number and its `wanted` numbers, lane by lane.
     fn each_row(&mut self, wanted: Output, mut visit: impl FnMut(usize, &[f64])) -> Result<()> {
-        let part =
-            (SCORES_PER_SCAN / (self.fold.recipe.outputs() * self.lanes)).next_multiple_of(BATCH);
+        let part = (SCORES_PER_SCAN / (self.fold.recipe.outputs() * self.lanes))
+            .next_multiple_of(self.batch);
         let mut values = Vec::new();
         for encoded in self.fold.windows() {
             let encoded = encoded?;
             let count = encoded.targets.shape().rows;
             for rows in (0..count).step_by(part).map(|start| start..count.min(start + part)) {
-                let outputs =
-                    self.score.scan(encoded.inputs(), Batches::of(BATCH).range(rows.clone()))?;
+                let outputs = self
+                    .score
+                    .scan(encoded.inputs(), Batches::of(self.batch).range(rows.clone()))?;
                 outputs[wanted as usize].copy_into(&mut values);
                 for (values, row) in values.chunks_exact(values.len() / rows.len()).zip(rows) {
                     visit(encoded.window.number(row), values);

@@ -9,6 +9,7 @@ use super::targets::Targets;
 use super::windows::{Window, Windows};
 use crate::data::{self, Encoder, Feature, Folds, Groups, Use};
 use crate::error::Result;
+use crate::function::Form;
 use crate::matrix::Matrix;
 use crate::message::Notice;
 use crate::score::Tally;
@@ -59,6 +60,46 @@ impl Encoded {
     }
 }
 
+/// Features, and all rows as they encode them if those are one window.
+#[derive(Clone)]
+pub(super) struct Encoding {
+    features: Vec<Feature>,
+    encoder: Arc<Encoder>,
+    whole: Option<Window>,
+}
+
+impl Encoding {
+    /// From the training rows of the fold with this `number`.
+    pub(super) fn new(
+        study: &Study<'_>,
+        plan: &Plan,
+        course: &Course,
+        number: Option<usize>,
+    ) -> Result<Self> {
+        let (recipe, folds, heading) =
+            (&course.recipe, &plan.partition.folds, &study.table().heading);
+        let is_training = |row: usize| folds.use_of(row, number) == Use::Training;
+        let features = data::learn(
+            study.table(),
+            &study.schema,
+            recipe.scaling,
+            |role| recipe.reads(role),
+            &is_training,
+        );
+        let encoder = Encoder::new(&features);
+        if encoder.width == 0 {
+            return Err(heading
+                .place()
+                .error("no word or index is in enough training rows to learn from"));
+        }
+        limits::check_model(recipe, encoder.width, course.rows_in_all(folds))?;
+        encoder.check_size(heading, study.rows())?;
+        let whole = (course.windows == 1)
+            .then(|| Windows { study, count: 1 }.encode(0, &encoder, recipe.precision));
+        Ok(Self { features, whole: whole.transpose()?, encoder: Arc::new(encoder) })
+    }
+}
+
 impl<'a> Fold<'a> {
     pub(super) fn new(
         study: &'a Study<'a>,
@@ -66,22 +107,24 @@ impl<'a> Fold<'a> {
         course: &'a Course,
         number: Option<usize>,
     ) -> Result<Self> {
+        Self::with(Encoding::new(study, plan, course, number)?, study, plan, course, number)
+    }
+
+    pub(super) fn with(
+        Encoding { features, encoder, whole }: Encoding,
+        study: &'a Study<'a>,
+        plan: &'a Plan,
+        course: &'a Course,
+        number: Option<usize>,
+    ) -> Result<Self> {
         let (recipe, folds, schema) = (&course.recipe, &plan.partition.folds, &study.schema);
         let is_training = |row: usize| folds.use_of(row, number) == Use::Training;
-        let features = data::learn(study.table(), schema, recipe.scaling, &is_training);
-        let encoder = Encoder::new(&features);
-        limits::check_model(recipe, encoder.width, course.rows_in_all(folds))?;
-        encoder.check_size(&study.table().heading, study.rows())?;
-
-        let windows = Windows { study, count: course.windows };
-        let needs_norms = recipe.descent().is_some();
-        let (mut norms, mut whole) = (Norms::default(), None);
-        for index in 0..windows.count {
-            let window = windows.encode(index, &encoder, recipe.precision)?;
-            if needs_norms {
-                norms = norms.merge(Norms::of(&window, is_training));
-            }
-            whole = (windows.count == 1).then_some(window);
+        let (windows, mut norms) = (Windows { study, count: course.windows }, Norms::default());
+        for index in (0..windows.count).filter(|_| recipe.descent().is_some()) {
+            let window = whole
+                .clone()
+                .map_or_else(|| windows.encode(index, &encoder, recipe.precision), Ok)?;
+            norms = norms.merge(Norms::of(&window, is_training));
         }
         let training_rows = folds.rows(number, Use::Training).count();
         let reach = 1.0 + norms.sum / training_rows as f64;
@@ -105,7 +148,7 @@ impl<'a> Fold<'a> {
             folds,
             groups: study.groups(),
             windows,
-            encoder: Arc::new(encoder),
+            encoder,
             whole: None,
             weighing,
         };
@@ -173,9 +216,11 @@ impl<'a> Fold<'a> {
     }
 
     /// Of the inputs and the targets of a batch.
-    pub(super) fn shapes(&self, rows: usize) -> [Shape; 2] {
-        [self.width(), 1 + usize::from(self.weighing.is_some())]
-            .map(|columns| Shape::new(rows, columns))
+    pub(super) fn forms(&self, rows: usize) -> [Form; 2] {
+        [
+            Form { shape: Shape::new(rows, self.width()), is_sparse: self.encoder.is_sparse },
+            Form::dense(Shape::new(rows, 1 + usize::from(self.weighing.is_some()))),
+        ]
     }
 
     /// All rows, if they are encoded at once.
@@ -210,7 +255,7 @@ impl<'a> Fold<'a> {
                 (Some(_), _) => self.targets.weight(answer),
             }
         };
-        let [_, shape] = self.shapes(window.x.shape().rows);
+        let [_, Form { shape, .. }] = self.forms(window.x.shape().rows);
         let targets = match shape == answers.shape() && !schema.target.classes.is_empty() {
             true => answers.to_precision(recipe.precision),
             false => Matrix::computed(shape, recipe.precision, entry),

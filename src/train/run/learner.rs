@@ -23,18 +23,13 @@ pub(super) struct Learner {
     lanes: usize,
     rates: Shared,
     /// `None` if it is 0 in every lane.
-    penalty: Option<Penalty>,
+    l2: Option<Shared>,
+    /// The places among the parameters of those that penalties apply to.
+    penalised: Vec<usize>,
     /// The share of the linear schedule that is left, and what one step takes from it.
     remaining: Shared,
     per_step: Shared,
     pub(super) average: Option<Average>,
-}
-
-#[derive(Clone)]
-struct Penalty {
-    l2: Shared,
-    /// The places among the parameters of those that it applies to.
-    places: Vec<usize>,
 }
 
 impl Learner {
@@ -60,10 +55,11 @@ impl Learner {
             updates: Updates::new(descent.optimizer, model.parameters()),
             lanes: lanes.len(),
             rates: Shared::named("rate", row(|lane| lane.rate)),
-            penalty: lanes.iter().any(|lane| lane.l2 > 0.0).then(|| Penalty {
-                l2: Shared::named("l2", row(|lane| lane.l2)),
-                places: weights.collect(),
-            }),
+            l2: lanes
+                .iter()
+                .any(|lane| lane.l2 > 0.0)
+                .then(|| Shared::named("l2", row(|lane| lane.l2))),
+            penalised: weights.collect(),
             remaining: Shared::named("remaining", 1.0),
             per_step: Shared::named("per_step", 0.0),
             average: descent.averages.then(|| Average::new(model.parameters())),
@@ -99,13 +95,12 @@ impl Learner {
             gradients = clipped(gradients, limit, total);
         }
         // The penalty is a cost of its own, so that clipping does not weaken it.
-        if let Some(Penalty { l2, places }) = &self.penalty {
-            let weights: Vec<Shared> =
-                places.iter().map(|&place| parameters[place].clone()).collect();
+        if let Some(l2) = &self.l2 {
+            let weights = self.weights();
             let sums =
                 weights.iter().map(|weights| (g.get(weights).square() * g.get(l2) / 2).sum());
             let penalty = sums.reduce(|a, b| a + b).expect("a model has weights");
-            for (&place, pull) in places.iter().zip(g.grads(&penalty, &weights)) {
+            for (&place, pull) in self.penalised.iter().zip(g.grads(&penalty, &weights)) {
                 gradients[place] = gradients[place].clone() + pull;
             }
         }
@@ -132,6 +127,11 @@ impl Learner {
         let (gradients, weights) = parameters.split_at(parameters.len() / 2);
         let [scores, gradients, weights] = [scores, gradients, weights].map(<[f64]>::to_vec);
         Step { epoch, target, loss: details[0], scores, gradients, weights }
+    }
+
+    /// The parameters that penalties apply to.
+    pub(super) fn weights(&self) -> Vec<Shared> {
+        self.penalised.iter().map(|&place| self.model.parameters()[place].clone()).collect()
     }
 
     pub(super) fn model(&self) -> &SharedModule<Perceptron> {

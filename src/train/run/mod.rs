@@ -10,6 +10,7 @@ mod norms;
 mod progress;
 mod record;
 mod sample;
+mod shrinkage;
 mod sides;
 mod solver;
 mod targets;
@@ -25,7 +26,7 @@ use super::plan::{Candidate, Course, Plan, Refit};
 use super::seconds::{Seconds, timed};
 use super::study::Study;
 use crate::error::Result;
-use fold::Fold;
+use fold::{Encoding, Fold};
 use networks::{Mix, Nursery};
 use record::Purpose;
 use solver::Solver;
@@ -43,6 +44,8 @@ pub(super) struct Runner<'a> {
     progress: &'a Progress<'a>,
     /// A refit that did not wait for the choice.
     early_refit: Option<Trained>,
+    /// That of every fold, if they share one.
+    encoding: Option<Encoding>,
     /// What validating networks taught.
     mix: Option<Mix>,
     pub(super) seconds: Seconds,
@@ -68,6 +71,7 @@ impl<'a> Runner<'a> {
             course,
             progress,
             early_refit: None,
+            encoding: None,
             mix: None,
             seconds: Seconds::default(),
         }
@@ -82,6 +86,12 @@ impl<'a> Runner<'a> {
             self.mix = Some(mix);
             return Ok(self.counted(trained, started));
         }
+        if self.plan.shares_an_encoding(self.study) {
+            self.encoding = Some(timed(&mut self.seconds.prepare, || {
+                Encoding::new(self.study, self.plan, course, None)
+            })?);
+        }
+        let started = Instant::now();
         let assign = |fold, purpose| Assignment { fold, candidates: &course.candidates, purpose };
         let mut assignments: Vec<_> =
             folds.iter().map(|&fold| assign(fold, Purpose::Judge)).collect();
@@ -132,8 +142,10 @@ impl<'a> Runner<'a> {
     fn run(&self, assignment: &Assignment<'_>) -> Result<Trained> {
         self.progress.advance(0)?;
         let (course, mut prepare) = (self.course, 0.0);
-        let fold =
-            timed(&mut prepare, || Fold::new(self.study, self.plan, course, assignment.fold))?;
+        let fold = timed(&mut prepare, || match self.encoding.clone() {
+            Some(shared) => Fold::with(shared, self.study, self.plan, course, assignment.fold),
+            None => Fold::new(self.study, self.plan, course, assignment.fold),
+        })?;
         let may_be_shown = assignment.fold.unwrap_or(0) == 0;
         let (backend, purpose) = (&self.plan.backend, assignment.purpose);
         let groups = assignment.candidates.par_chunks(course.lanes).enumerate().with_max_len(1);

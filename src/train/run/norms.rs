@@ -45,6 +45,9 @@ pub(super) fn squared_norm(x: &Matrix, row: usize) -> f64 {
         }
         lanes.iter().sum()
     }
+    if x.is_sparse() {
+        return x.entries(row).map(|(_, value)| value * value).sum();
+    }
     let cells = row * x.shape().columns..(row + 1) * x.shape().columns;
     match x.as_slice::<f32>() {
         Some(all) => of(&all[cells]),

@@ -52,6 +52,7 @@ pub(in crate::train) struct Step {
 pub(in crate::train) struct Lane {
     pub(in crate::train) rate: f64,
     pub(in crate::train) l2: f64,
+    pub(in crate::train) l1: f64,
     /// What the rate would have been by default, where a rate can be too high.
     pub(in crate::train) usual_rate: Option<f64>,
 }

@@ -15,7 +15,7 @@ pub(crate) struct Sample {
 
 impl Sample {
     pub(super) fn for_pictures(fold: &Fold<'_>) -> Result<Self> {
-        Self::of(fold, (500_000 / fold.width()).clamp(50, 1000))
+        Self::of(fold, (500_000 / fold.study.schema.row_size()).clamp(50, 1000))
     }
 
     /// At most `wanted` rows, from all over the table.
@@ -24,6 +24,10 @@ impl Sample {
 
         let stride = odd_stride(fold.training_rows.div_ceil(wanted));
         let chosen: Vec<usize> = fold.rows(Use::Training).step_by(stride).collect();
+        let answers = chosen.iter().map(|&row| fold.study.answers.at(row)).collect();
+        if let Some(whole) = fold.whole() {
+            return Ok(Self { x: whole.window.x.select(&chosen), answers });
+        }
         let mut x = vec![0.0; chosen.len() * width];
         for encoded in fold.windows() {
             let window = encoded?.window;
@@ -32,9 +36,6 @@ impl Sample {
                 inputs.iter_mut().zip(row * width..).for_each(|(x, at)| *x = window.x.at(at));
             }
         }
-        Ok(Self {
-            x: Matrix::new(chosen.len(), width, &x)?,
-            answers: chosen.iter().map(|&row| fold.study.answers.at(row)).collect(),
-        })
+        Ok(Self { x: Matrix::new(chosen.len(), width, &x)?, answers })
     }
 }

@@ -6,11 +6,13 @@ use burn::tensor::Tensor;
 
 use super::super::plan::{Candidate, Descent};
 use super::super::seconds::{Seconds, timed};
+use super::super::settings::Schedule;
 use super::examiner::Examiner;
 use super::fold::{Encoded, Fold};
 use super::learner::Learner;
 use super::progress::Progress;
 use super::record::{Epoch, Lane, Purpose, Run};
+use super::shrinkage::Shrinkage;
 use crate::backend::Backend;
 use crate::data::Use;
 use crate::error::Result;
@@ -24,12 +26,17 @@ use crate::random::Random;
 /// is not made to wait for that, and gets a whole epoch.
 const STEPS_PER_SCAN: usize = 8192;
 
+/// An L1 penalty goes over all the weights, so it waits for a row for each so many inputs.
+const WEIGHTS_PER_ROW: usize = 8;
+const FEWEST_ROWS_PER_SHRINKING: usize = 32;
+
 pub(super) struct Trainer<'a> {
     fold: &'a Fold<'a>,
     descent: &'a Descent,
     progress: &'a Progress<'a>,
     is_on_a_device: bool,
     learner: Learner,
+    shrinkage: Option<Shrinkage>,
     train: Function<'static, 2, Tensor<2>>,
     examiner: Examiner<'a>,
     runs: Vec<Run>,
@@ -63,13 +70,14 @@ impl<'a> Trainer<'a> {
         let decided = |candidate: &Candidate| Lane {
             rate: candidate.rate.unwrap_or_else(|| own.default_rate(fold.reach)),
             l2: recipe.l2(candidate.l2, fold.training_rows),
+            l1: candidate.l1,
             usual_rate: candidate.rate.map(|_| own.default_rate(fold.reach)),
         };
         let lanes: Vec<Lane> = candidates.iter().map(decided).collect();
         let learner = Learner::new(recipe, own, fold.width(), &start, &lanes);
         let mut train = learner.train(backend);
         for rows in [batch, fold.training_rows % batch].into_iter().filter(|&rows| rows > 0) {
-            train.compile(fold.shapes(rows))?;
+            train.compile_for(fold.forms(rows))?;
         }
         let run = |&lane: &Lane| Run::new(lane, start.clone(), &fold.targets, recipe);
         Ok(Self {
@@ -81,6 +89,10 @@ impl<'a> Trainer<'a> {
             examiner: Examiner::new(fold, learner.model(), lanes.len(), backend)?,
             runs: lanes.iter().map(run).collect(),
             batch,
+            shrinkage: Shrinkage::new(
+                learner.weights(),
+                lanes.iter().map(|lane| lane.l1 * lane.rate * descent.optimizer.gain()).collect(),
+            ),
             learner,
             seconds: Seconds { compile: started.elapsed().as_secs_f64(), ..Seconds::default() },
         })
@@ -88,7 +100,7 @@ impl<'a> Trainer<'a> {
 
     /// The training step, as it was compiled.
     pub(super) fn graph(&self) -> Result<Graph> {
-        Ok(self.train.graphs(self.fold.shapes(self.batch))?.optimized)
+        Ok(self.train.graphs_for(self.fold.forms(self.batch))?.optimized)
     }
 
     pub(super) fn run(&mut self, purpose: Purpose) -> Result<Vec<Run>> {
@@ -134,13 +146,32 @@ impl<'a> Trainer<'a> {
         let (fold, descent) = (self.fold, self.descent);
         let steps_per_epoch: usize =
             orders.iter().map(|order| order.len().div_ceil(self.batch)).sum();
-        let steps_per_scan = if self.is_on_a_device { steps_per_epoch } else { STEPS_PER_SCAN };
+        let steps_per_scan = match () {
+            _ if self.shrinkage.is_some() => {
+                (fold.width() / WEIGHTS_PER_ROW).max(FEWEST_ROWS_PER_SHRINKING).div_ceil(self.batch)
+            }
+            _ if self.is_on_a_device => steps_per_epoch,
+            _ => STEPS_PER_SCAN,
+        };
         let (mut step, mut costs) = ((epoch - 1) * steps_per_epoch, vec![0.0; self.runs.len()]);
         for (encoded, order) in fold.windows().zip(orders) {
             let encoded = encoded?;
             for part in order.chunks(steps_per_scan * self.batch) {
                 self.learner.seek(step, descent.epochs * steps_per_epoch)?;
                 let outputs = self.train.scan(encoded.inputs(), batches(self.batch, part))?;
+                if let Some(shrinkage) = &mut self.shrinkage {
+                    let (steps, all) =
+                        (outputs.shape().rows as f64, (descent.epochs * steps_per_epoch) as f64);
+                    let is_falling = descent.schedule == Schedule::Linear;
+                    shrinkage.apply(
+                        steps
+                            * if is_falling {
+                                1.0 - (step as f64 + (steps - 1.0) / 2.0) / all
+                            } else {
+                                1.0
+                            },
+                    )?;
+                }
                 step += outputs.shape().rows;
                 costs.iter_mut().zip(outputs.column_sums()).for_each(|(cost, sum)| *cost += sum);
                 if descent.records_steps {

@@ -1,12 +1,12 @@
 //! Version 2 of the model file.
 
-use serde::ser::Error as _;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::super::body::{Body, Ensemble, Member};
 use super::super::parts::{Flaw, Parts, Provenance};
 use super::super::spread::Spread;
 use crate::data::{Basis, Column, Decimal, Feature, Target, Units};
+use crate::json::on_one_line;
 use crate::matrix::Matrix;
 use crate::model::{Activation, Answer, Architecture, Decision, Loss, Objective, Tensors};
 use crate::score::Importance;
@@ -72,10 +72,6 @@ struct StoredTensor {
 enum Values {
     F32(Vec<f32>),
     F64(Vec<f64>),
-}
-
-fn on_one_line<S: Serializer>(values: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
-    serde_json::value::to_raw_value(values).map_err(S::Error::custom)?.serialize(serializer)
 }
 
 impl StoredTensor {

@@ -37,6 +37,7 @@ impl Task {
         match self {
             Self::Pass(pass) => pass.work() / WORK_PER_THREAD,
             Self::Products(stack) => stack.threads,
+            Self::Sparse(call, _) => call.threads,
             _ => 0,
         }
     }

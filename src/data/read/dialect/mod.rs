@@ -6,7 +6,7 @@ mod sample;
 use std::cmp::Ordering;
 
 use super::chunk::Chunk;
-use super::options::{Expected, ReadOptions, Separator};
+use super::options::{Expected, Format, ReadOptions, Separator};
 use crate::data::cell::{Decimal, number, trimmed};
 use crate::data::limits;
 use crate::error::{Place, Result};
@@ -25,22 +25,22 @@ pub(super) struct Dialect {
     pub(super) header: Option<Vec<String>>,
     /// Lines before this one are titles or the header.
     pub(super) first_line: usize,
-    pub(super) is_arff: bool,
+    pub(super) format: Format,
     /// Whether the sample had a row of what a model expects, so that more lines need not be waited for.
     pub(super) is_settled: bool,
     pub(super) notices: Vec<Notice>,
 }
 
 impl Dialect {
-    /// For the rows below the declarations of these `names`.
-    pub(super) fn of_arff(names: Vec<String>) -> Self {
+    /// For a `format` that leaves nothing to guess.
+    pub(super) fn known(format: Format, names: Vec<String>) -> Self {
         Self {
             separator: Separator::Comma,
             decimal: Decimal::Point,
             width: names.len(),
             header: Some(names),
             first_line: 0,
-            is_arff: true,
+            format,
             is_settled: true,
             notices: Vec::new(),
         }
@@ -122,7 +122,7 @@ impl Dialect {
             is_settled: !body.is_empty() && expected.is_some_and(is_expected),
             header,
             first_line: heads.last().map_or(first.line, |last| last.line + 1),
-            is_arff: false,
+            format: Format::Delimited,
             notices,
         })
     }
@@ -138,10 +138,6 @@ fn sample(
     if text.chars().all(|c| c.is_whitespace() || ",;|".contains(c)) {
         return Err(Place::file(file).error("the file is empty"));
     }
-    if is_libsvm(text) {
-        let problem = "this is a LIBSVM file (index:value pairs), which is not supported";
-        return Err(Place::file(file).error(format!("{problem}. Save it as CSV")));
-    }
     let first_line = text.split(['\n', '\r']).map(trimmed).find(|line| !line.is_empty());
     let is_one_name = expected.is_some_and(|expected| names_in(expected, first_line.into_iter()));
     match options.separator {
@@ -149,22 +145,6 @@ fn sample(
         None if is_one_name => Opening::single_column(file, chunk),
         None => Opening::best(file, chunk),
     }
-}
-
-/// `label 1:0.5 7:1 …`
-fn is_libsvm(text: &str) -> bool {
-    // A leading zero is a time of day.
-    let is_index = |index: &str| index.parse::<u32>().is_ok_and(|value| value.to_string() == index);
-    let is_pair = |pair: &str| {
-        pair.split_once(':').is_some_and(|(index, value)| is_index(index) && is_number(value))
-    };
-    let is_row = |line: &str| {
-        let mut words = line.split_whitespace();
-        words.next().is_some_and(is_number) && words.all(is_pair)
-    };
-    let lines =
-        || text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')).take(10);
-    lines().any(|line| line.contains(':')) && lines().all(is_row)
 }
 
 /// Cells that are empty at the end of every row follow a trailing separator, unless a model needs them.

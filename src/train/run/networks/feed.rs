@@ -36,7 +36,7 @@ impl Feed {
 
     /// Of the terms and the targets of a batch.
     pub(super) fn shapes(&self, fold: &Fold<'_>, rows: usize) -> [Shape; 2] {
-        [Shape::new(rows, self.gated.basis.width()), fold.shapes(rows)[1]]
+        [Shape::new(rows, self.gated.basis.width()), fold.forms(rows)[1].shape]
     }
 
     /// Calls `scan` with the terms and targets of `rows`, in order and in whole batches, and with

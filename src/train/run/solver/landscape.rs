@@ -16,6 +16,7 @@ use crate::shape::Shape;
 /// Rows in one step of the scan. A small table is a single step, and so compiles only once.
 const BATCH: usize = 256;
 const MOST_ROWS_AT_ONCE: usize = 2048;
+const ENTRIES_PER_WEIGHT: usize = 8;
 
 pub(super) struct Landscape<'a> {
     fold: &'a Fold<'a>,
@@ -64,15 +65,21 @@ impl<'a> Landscape<'a> {
             }
             [cost, training, (losses * validated).sum_dim(0)]
         });
-        let batch = if rows <= MOST_ROWS_AT_ONCE { rows } else { BATCH };
-        scan.compile(fold.shapes(batch))?;
+        // Each step goes over all the weights, which sparse rows must be many enough to outweigh.
+        let sparse = ENTRIES_PER_WEIGHT * fold.width() / fold.study.schema.row_size();
+        let batch = match rows {
+            ..=MOST_ROWS_AT_ONCE => rows,
+            _ if fold.forms(1)[0].is_sparse => rows.div_ceil((rows / sparse.max(BATCH)).max(1)),
+            _ => BATCH,
+        };
+        scan.compile_for(fold.forms(batch))?;
         let weight = |row: usize| fold.targets.weight(fold.study.answers.at(row));
         let weights = Sides::USES.map(|side| fold.rows(side).map(weight).sum());
         Ok(Self { fold, model, l2, sums, scan, batch, weights })
     }
 
     pub(super) fn graph(&self) -> Result<Graph> {
-        Ok(self.scan.graphs(self.fold.shapes(self.batch))?.optimized)
+        Ok(self.scan.graphs_for(self.fold.forms(self.batch))?.optimized)
     }
 
     /// Gives the model these `weights`, and returns them as its tensors.

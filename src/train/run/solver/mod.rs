@@ -1,6 +1,7 @@
 //! Finds a single layer's best weights on one fold, however its inputs are correlated.
 
 mod landscape;
+mod lasso;
 mod lbfgs;
 mod whitening;
 
@@ -18,11 +19,15 @@ use crate::graph::Graph;
 use crate::model::{Answer, Tensors};
 use crate::vectors::{add_scaled, difference, dot};
 use landscape::{Landscape, Point};
+use lasso::Lasso;
 use lbfgs::Lbfgs;
 use whitening::Products;
 
 /// It stops once a step promises less than this share of the cost, which `f32` could hardly show.
 const TOLERANCE: f64 = 1e-6;
+
+/// Which weights end at 0 is settled only by the last small steps.
+const L1_TOLERANCE: f64 = 3e-8;
 
 /// The share of its promise that a step must keep.
 const ENOUGH: f64 = 1e-4;
@@ -62,12 +67,13 @@ impl<'a> Solver<'a> {
         let l2 = recipe.l2(candidate.l2, fold.training_rows);
         // Each step is first tried at its full length.
         let mut run = Run::new(
-            Lane { rate: 1.0, l2, usual_rate: None },
+            Lane { rate: 1.0, l2, l1: candidate.l1, usual_rate: None },
             Tensors::default(),
             &fold.targets,
             recipe,
         );
-        let weights = self.descend(l2, &mut run.epochs)?;
+        let weights =
+            self.descend(l2, Lasso { l1: candidate.l1, width: fold.width() }, &mut run.epochs)?;
         (run.kept, run.tensors) = (run.epochs.len() - 1, self.landscape.place(&weights)?);
         if purpose != Purpose::Judge {
             self.seconds.refit += started.elapsed().as_secs_f64();
@@ -88,17 +94,21 @@ impl<'a> Solver<'a> {
     }
 
     /// The best weights, reached from zeros. Each point on the way joins `epochs`.
-    fn descend(&mut self, l2: f64, epochs: &mut Vec<Epoch>) -> Result<Vec<f64>> {
+    fn descend(&mut self, l2: f64, lasso: Lasso, epochs: &mut Vec<Epoch>) -> Result<Vec<f64>> {
         let (fold, recipe) = (self.fold, self.fold.recipe);
         // Only a first guess, which L-BFGS corrects.
         let curvature = if recipe.objective.answer == Answer::Number { 1.0 } else { 0.15 };
-        let mut lbfgs = Lbfgs::new(&self.products, curvature, l2);
+        // How inputs go together says little of how those do whose weights are free to move.
+        let apart = (lasso.l1 > 0.0).then(|| self.products.without_correlation());
+        let mut lbfgs = Lbfgs::new(apart.as_ref().unwrap_or(&self.products), curvature, l2);
         let mut here = self.landscape.at(vec![0.0; (fold.width() + 1) * recipe.outputs()], l2)?;
         epochs.push(Epoch { losses: here.losses, ..Epoch::default() });
         for number in 1..=recipe.epochs() {
             let running_cost = here.losses.training.total();
-            let Some(next) =
-                step(&mut self.landscape, &here, &lbfgs.direction(&here.gradient), l2)?
+            let slopes = lasso.slopes(&here);
+            let mut direction = lbfgs.direction(&slopes);
+            lasso.mask(&mut direction, &here.weights, &slopes);
+            let Some(next) = step(&mut self.landscape, &here, [&slopes, &direction], l2, lasso)?
             else {
                 // A history has at least one epoch, even where zeros were best.
                 epochs.extend((number == 1).then(|| Epoch {
@@ -109,10 +119,9 @@ impl<'a> Solver<'a> {
                 self.progress.advance((recipe.epochs() + 1 - number) * fold.training_rows)?;
                 break;
             };
-            lbfgs.remember(
-                difference(&next.weights, &here.weights),
-                difference(&next.gradient, &here.gradient),
-            );
+            let mut change = difference(&next.gradient, &here.gradient);
+            lasso.mask(&mut change, &here.weights, &slopes);
+            lbfgs.remember(difference(&next.weights, &here.weights), change);
             epochs.push(Epoch { number, running_cost, losses: next.losses, weights: Vec::new() });
             self.progress.advance(fold.training_rows)?;
             here = next;
@@ -125,19 +134,21 @@ impl<'a> Solver<'a> {
 fn step(
     landscape: &mut Landscape<'_>,
     here: &Point,
-    direction: &[f64],
+    [slopes, direction]: [&[f64]; 2],
     l2: f64,
+    lasso: Lasso,
 ) -> Result<Option<Point>> {
-    let (slope, mut length) = (dot(direction, &here.gradient), 1.0);
+    let (slope, cost, mut length) = (dot(direction, slopes), lasso.cost(here), 1.0);
     for _ in 0..TRIES {
         let promise = length * slope;
-        if promise <= TOLERANCE * here.cost {
+        if promise <= cost * if lasso.l1 > 0.0 { L1_TOLERANCE } else { TOLERANCE } {
             break;
         }
         let mut weights = here.weights.clone();
         add_scaled(&mut weights, -length, direction);
+        lasso.confine(&mut weights, &here.weights, slopes);
         let next = landscape.at(weights, l2)?;
-        let gain = here.cost - next.cost;
+        let gain = cost - lasso.cost(&next);
         if gain >= ENOUGH * promise {
             return Ok(Some(next));
         }

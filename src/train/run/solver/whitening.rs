@@ -32,7 +32,7 @@ impl Products {
             .map(|input| input.mean_square)
             .chain([1.0]);
         let (mut squares, width) = (squares.collect::<Vec<f64>>(), fold.width());
-        if width > MOST_INPUTS {
+        if width > MOST_INPUTS || fold.study.schema.has_lists() {
             return Ok(Self { below: Vec::new(), squares });
         }
         let sample = Sample::of(fold, (4 * width).max(1000))?.x;
@@ -52,6 +52,10 @@ impl Products {
             below.push(row[..input].to_vec());
         }
         Ok(Self { below, squares })
+    }
+
+    pub(super) fn without_correlation(&self) -> Self {
+        Self { below: Vec::new(), squares: self.squares.clone() }
     }
 
     /// For a loss whose curvature is about `curvature` times these products, plus the penalty `l2`.

@@ -1,5 +1,8 @@
 //! Applies a model's features to the rows of any file that has them.
 
+mod sparse;
+
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -8,9 +11,12 @@ use super::binding::Bound;
 use super::cell::Cell;
 use super::coders::{CategoryCoder, Counts, DateCoder, NumberCoder};
 use super::column::Column;
+use super::convention::Convention;
 use super::feature::{Feature, Kind};
 use super::heading::Heading;
 use super::limits;
+use super::pairs::PairCoder;
+use super::text::TextCoder;
 use crate::error::{Place, Result};
 use crate::matrix::Matrix;
 use crate::message::{Notice, Topic, merged, message};
@@ -24,6 +30,9 @@ use crate::vectorised::vectorised;
 pub(crate) struct Encoder {
     features: Vec<Prepared>,
     pub(crate) width: usize,
+    /// Whether its rows are sparse. Their numbers and dates are first encoded apart, in `dense_width` inputs.
+    pub(crate) is_sparse: bool,
+    dense_width: usize,
     /// How many rows the features' counts are of.
     rows: AtomicUsize,
 }
@@ -31,6 +40,7 @@ pub(crate) struct Encoder {
 struct Prepared {
     /// Its column in the training file.
     position: usize,
+    inputs: Range<usize>,
     coder: Coder,
     counts: Counts,
 }
@@ -39,6 +49,8 @@ enum Coder {
     Numbers(NumberCoder),
     Categories(CategoryCoder),
     Dates(DateCoder),
+    Text(Convention, Box<TextCoder>),
+    Pairs(PairCoder),
 }
 
 /// Numbers that are encoded at a time, so that the rows being written stay in the cache.
@@ -46,59 +58,84 @@ const TILE: usize = 64 << 10;
 
 impl Encoder {
     pub(crate) fn new(features: &[Feature]) -> Self {
-        let mut width = 0;
+        let is_sparse = Feature::are_sparse(features);
+        let (mut width, mut dense_width) = (0, 0);
         let prepare = |feature: &Feature| {
-            let start = width;
-            width += feature.width();
+            let (inputs, dense_start) = (width..width + feature.width(), dense_width);
+            width = inputs.end;
+            dense_width += if feature.is_dense() || !is_sparse { inputs.len() } else { 0 };
             let coder = match &feature.kind {
                 Kind::Numeric(numeric) => {
-                    Coder::Numbers(NumberCoder::new(start, &feature.cells, numeric))
+                    Coder::Numbers(NumberCoder::new(dense_start, &feature.cells, numeric))
                 }
-                Kind::Date(date) => Coder::Dates(DateCoder::new(start, &feature.cells, date)),
+                Kind::Date(date) => Coder::Dates(DateCoder::new(dense_start, &feature.cells, date)),
                 Kind::Categorical(values) => {
-                    Coder::Categories(CategoryCoder::new(start, &feature.cells, values))
+                    Coder::Categories(CategoryCoder::new(inputs.start, &feature.cells, values))
                 }
+                Kind::Text(text) => Coder::Text(feature.cells.clone(), TextCoder::new(text).into()),
+                Kind::Sparse(indexed) => Coder::Pairs(PairCoder::new(indexed)),
             };
-            Prepared { position: feature.position, coder, counts: Counts::default() }
+            Prepared { position: feature.position, inputs, coder, counts: Counts::default() }
         };
-        Self { features: features.iter().map(prepare).collect(), width, rows: AtomicUsize::new(0) }
+        let features = features.iter().map(prepare).collect();
+        Self { features, width, is_sparse, dense_width, rows: AtomicUsize::new(0) }
     }
 
-    /// Encodes one row, given as a cell for each feature, into zeros.
+    /// Encodes one row, given as a cell for each feature.
     #[inline]
     pub(crate) fn row<'a>(
         &self,
-        cells: impl Iterator<Item = Cell<'a>>,
+        cells: impl Iterator<Item = Cell<'a>> + Clone,
         columns: &[Column],
-        inputs: &mut [f64],
-    ) -> Result<()> {
-        for (Prepared { position, coder, counts }, cell) in self.features.iter().zip(cells) {
-            let refuse = |why| Place::file("the row").column(&columns[*position].name).error(why);
-            match coder {
-                Coder::Numbers(coder) => coder.write(
-                    &mut [coder.read(cell, counts).map_err(refuse)?],
-                    inputs,
-                    self.width,
-                ),
-                Coder::Dates(coder) => {
-                    coder.write(&mut [coder.read(cell, counts)], inputs, self.width)
-                }
-                Coder::Categories(coder) => {
-                    CategoryCoder::write(coder.read(cell, 1, counts), inputs)
+    ) -> Result<Matrix> {
+        let dense = Matrix::try_build(Shape::new(1, self.dense_width), |inputs: &mut [f64]| {
+            for (Prepared { position, coder, counts, .. }, cell) in
+                self.features.iter().zip(cells.clone())
+            {
+                let refuse =
+                    |why| Place::file("the row").column(&columns[*position].name).error(why);
+                match coder {
+                    Coder::Numbers(coder) => coder.write(
+                        &mut [coder.read(cell, counts).map_err(refuse)?],
+                        inputs,
+                        self.dense_width,
+                    ),
+                    Coder::Dates(coder) => {
+                        coder.write(&mut [coder.read(cell, counts)], inputs, self.dense_width)
+                    }
+                    Coder::Categories(coder) if !self.is_sparse => {
+                        CategoryCoder::write(coder.read(cell, 1, counts), inputs)
+                    }
+                    _ => {}
                 }
             }
-        }
-        Ok(())
+            Ok(())
+        })?;
+        if self.is_sparse { self.sparse_row(cells, &dense) } else { Ok(dense) }
     }
 
-    /// Encodes a block into zeros, row by row.
-    pub(crate) fn block<T: Real>(&self, bound: Bound<'_>, inputs: &mut [T]) -> Result<()> {
+    /// A block's rows, and then rows of zeros up to a multiple of `batch`.
+    pub(crate) fn padded(&self, bound: Bound<'_>, batch: usize) -> Result<Matrix> {
+        if self.is_sparse {
+            let mut rows = self.sparse_block::<f64>(bound)?;
+            rows.pad(batch);
+            return Ok(Matrix::of_sparse(self.width, rows));
+        }
+        let rows = bound.block.rows;
+        Matrix::try_build(
+            Shape::new(rows.next_multiple_of(batch), self.width),
+            |all: &mut [f64]| self.block(bound, &mut all[..rows * self.width]),
+        )
+    }
+
+    /// Encodes the dense inputs of a block into zeros, row by row.
+    fn block<T: Real>(&self, bound: Bound<'_>, inputs: &mut [T]) -> Result<()> {
         let Bound { heading, binding, block } = bound;
         let mut numeric = Vec::new();
         // The training table has been looked over already.
         let (is_news, uncounted) = (!binding.is_checked, Counts::default());
         self.rows.fetch_add(if is_news { block.rows } else { 0 }, Ordering::Relaxed);
-        for Prepared { position, coder, counts } in &self.features {
+        for Prepared { position, coder, counts, .. } in &self.features {
             let counts = if is_news { counts } else { &uncounted };
             let Some(column) = binding.find(*position) else { continue };
             match coder {
@@ -116,24 +153,22 @@ impl Encoder {
                     let mut days: Vec<f64> =
                         levels.codes.iter().map(|&code| read[code as usize]).collect();
                     coder.trend.count(&days, counts);
-                    coder.write(&mut days, inputs, self.width);
+                    coder.write(&mut days, inputs, self.dense_width);
                 }
-                Coder::Categories(coder) => {
-                    let levels = block.levels(column);
-                    let read: Vec<_> = (levels.cells.iter().zip(levels.counts()))
-                        .map(|(&(cell, _), rows)| coder.read(cell, rows, counts))
-                        .collect();
-                    for (row, &code) in inputs.chunks_exact_mut(self.width).zip(&levels.codes) {
-                        CategoryCoder::write(read[code as usize], row);
-                    }
+                Coder::Categories(coder) if !self.is_sparse => {
+                    let rows = inputs
+                        .chunks_exact_mut(self.width)
+                        .zip(coder.read_all(block, column, counts));
+                    rows.for_each(|(row, input)| CategoryCoder::write(input, row));
                 }
+                _ => {}
             }
         }
 
-        let tile_rows = (TILE / self.width).max(64);
+        let tile_rows = (TILE / self.dense_width.max(1)).max(64);
         let mut numbers = vec![0.0; tile_rows.min(block.rows)];
-        for (tile, rows) in inputs.chunks_mut(tile_rows * self.width).enumerate() {
-            let numbers = &mut numbers[..rows.len() / self.width];
+        for (tile, rows) in inputs.chunks_mut(tile_rows * self.dense_width.max(1)).enumerate() {
+            let numbers = &mut numbers[..rows.len() / self.dense_width];
             for &(coder, column, counts) in &numeric {
                 block.read_numbers(column, &coder.convention, tile * tile_rows, numbers);
                 vectorised(
@@ -142,7 +177,7 @@ impl Encoder {
                         if is_news {
                             coder.count(numbers, counts);
                         }
-                        coder.write(numbers, rows, self.width)
+                        coder.write(numbers, rows, self.dense_width)
                     },
                 );
             }
@@ -153,12 +188,12 @@ impl Encoder {
     /// Refuses `rows` rows if they would be too many numbers.
     pub(crate) fn check_size(&self, heading: &Heading, rows: usize) -> Result<()> {
         let (width, limit) = (self.width, limits::CELLS);
-        if rows * width <= limit {
+        if self.is_sparse || rows * width <= limit {
             return Ok(());
         }
         Err(heading.place().error(message![
             format!("{rows} rows of {width} inputs are past the limit of {limit} numbers"),
-            " after encoding. Leave out text columns with many values (",
+            " after encoding. Leave out columns with many values (",
             Setting::Ignore,
             ")",
         ]))
@@ -173,6 +208,14 @@ impl Encoder {
     }
 
     fn fill<T: Real>(&self, blocks: &[Bound<'_>]) -> Result<Matrix> {
+        if self.is_sparse {
+            let parts: Vec<_> = blocks.par_iter().map(|&bound| self.part::<T>(bound)).collect();
+            return Ok(Matrix::of_parts(
+                self.width,
+                T::PRECISION,
+                parts.into_iter().collect::<Result<_>>()?,
+            ));
+        }
         let shape = Shape::new(blocks.iter().map(|bound| bound.block.rows).sum(), self.width);
         Matrix::try_build(shape, |mut inputs: &mut [T]| {
             let part = |bound: &Bound<'_>| inputs.split_off_mut(..bound.block.rows * self.width);
@@ -187,7 +230,7 @@ impl Encoder {
     pub(crate) fn notices(&self, columns: &[Column]) -> Vec<Notice> {
         let total = self.rows.load(Ordering::Relaxed);
         let mut notices = Vec::new();
-        for Prepared { position, coder, counts } in &self.features {
+        for Prepared { position, coder, counts, .. } in &self.features {
             let column = &columns[*position].name;
             let [missing, words, far, unseen] =
                 [&counts.missing, &counts.words, &counts.far, &counts.unseen]

@@ -1,0 +1,132 @@
+//! Cuts text of any script into terms: words, pairs of words, and runs of letters.
+
+use foldhash::HashMap;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+/// The most letters in a run, with the spaces at a word's ends.
+const LONGEST_RUN: usize = 4;
+
+/// A longer word is a code or a link, of which only the runs recur.
+const LONGEST_WORD_BYTES: usize = 60;
+
+/// Each is weighed apart from the other.
+#[derive(Clone, Copy)]
+pub(super) enum Sort {
+    /// A word, or two with a space between.
+    Words,
+    Letters,
+}
+
+/// Whether its script leaves no spaces between words: Thai, Lao, Burmese, Khmer, kana and Han.
+pub(in crate::data) fn is_unspaced(c: char) -> bool {
+    matches!(u32::from(c), 0xE00..0xF00 | 0x1000..0x10A0 | 0x1780..0x1800 | 0x3041..0x3100 | 0x3400..0xA000 | 0x20000..0x32400)
+}
+
+pub(in crate::data) fn is_letter(c: char) -> bool {
+    c.is_alphanumeric() || !c.is_ascii() && is_combining_mark(c)
+}
+
+/// In lower case, with one form of each letter.
+fn folded(text: &str) -> String {
+    match text.is_ascii() {
+        true => text.to_ascii_lowercase(),
+        false => text
+            .nfkc()
+            .flat_map(char::to_lowercase)
+            .map(|c| if c == '’' { '\'' } else { c })
+            .collect(),
+    }
+}
+
+/// `!` and `?` are words too, and so is each letter of an unspaced script.
+fn words(mut rest: &str) -> impl Iterator<Item = &str> {
+    let stands_alone = |c: char| c == '!' || c == '?' || is_unspaced(c);
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c| !is_letter(c) && !stands_alone(c));
+        let first = rest.chars().next()?;
+        let end = match stands_alone(first) {
+            true => Some(first.len_utf8()),
+            false => rest.find(|c| !is_letter(c) && c != '\'' || is_unspaced(c)),
+        };
+        let word;
+        (word, rest) = rest.split_at(end.unwrap_or(rest.len()));
+        Some(word.trim_end_matches('\''))
+    })
+}
+
+/// Counts the terms of one text after another. Terms are known by their numbers.
+#[derive(Default)]
+pub(super) struct Counter {
+    /// For each stretch between spaces that has been met, its runs of letters.
+    runs: HashMap<Box<str>, Box<[u32]>>,
+    counts: Vec<u32>,
+    /// For each sort, the terms of the last text.
+    found: [Vec<u32>; 2],
+}
+
+impl Counter {
+    /// `number` gives a term's number, the same each time, or `None` to pass over it.
+    pub(super) fn read(&mut self, text: &str, mut number: impl FnMut(Sort, &str) -> Option<u32>) {
+        let Self { runs, counts, found } = self;
+        found
+            .iter_mut()
+            .flat_map(|found| found.drain(..))
+            .for_each(|term| counts[term as usize] = 0);
+        let mut count = |sort: Sort, term: u32| {
+            if counts.len() <= term as usize {
+                counts.resize(2 * term as usize + 1, 0);
+            }
+            if counts[term as usize] == 0 {
+                found[sort as usize].push(term);
+            }
+            counts[term as usize] += 1;
+        };
+        let (text, mut before, mut pair) = (folded(text), "", String::new());
+        for word in words(&text).filter(|word| word.len() <= LONGEST_WORD_BYTES) {
+            pair.clear();
+            pair.extend([before, " ", word]);
+            let terms = [word].into_iter().chain((!before.is_empty()).then_some(&*pair));
+            terms
+                .filter_map(|term| number(Sort::Words, term))
+                .for_each(|term| count(Sort::Words, term));
+            before = word;
+        }
+        for stretch in text.split_whitespace() {
+            let own = match runs.get(stretch) {
+                Some(known) => known,
+                None => runs
+                    .entry(stretch.into())
+                    .or_insert(runs_of(stretch, |run| number(Sort::Letters, run))),
+            };
+            own.iter().for_each(|&term| count(Sort::Letters, term));
+        }
+    }
+
+    /// The last text's terms of one sort, each with how often it came.
+    pub(super) fn found(&self, sort: Sort) -> impl Iterator<Item = (usize, u32)> {
+        self.found[sort as usize].iter().map(|&term| (term as usize, self.counts[term as usize]))
+    }
+}
+
+fn runs_of(stretch: &str, number: impl FnMut(&str) -> Option<u32>) -> Box<[u32]> {
+    let padded = format!(" {stretch} ");
+    let cuts: Vec<usize> = padded.char_indices().map(|(at, _)| at).chain([padded.len()]).collect();
+    let runs = (2..=LONGEST_RUN + 1)
+        .flat_map(|count| cuts.windows(count))
+        .map(|cuts| &padded[cuts[0]..cuts[cuts.len() - 1]]);
+    runs.filter(|&run| run != " ").filter_map(number).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_of_several_scripts() {
+        let found = |text: &str| words(&folded(text)).collect::<Vec<_>>().join("|");
+        assert_eq!(found("Don’t 'STOP' me,now!"), "don't|stop|me|now|!");
+        assert_eq!(found("Cafe\u{301} ПРИВЕТ नमस्ते ｏｋ"), "café|привет|नमस्ते|ok");
+        assert_eq!(found("很好用的app。"), "很|好|用|的|app");
+    }
+}
