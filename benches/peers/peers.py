@@ -63,6 +63,21 @@ def write_data(folder: Path) -> None:
     for name, (x, y) in tables.items():
         frame = pl.from_numpy(x, schema=[f"x{j}" for j in range(x.shape[1])])
         frame.with_columns(label=y).write_csv(folder / f"{name}.csv")
+    with (folder / "sparse.libsvm").open("w") as out:
+        out.writelines(stories(200_000, 50_000))
+
+
+def stories(count: int, vocabulary: int) -> Iterator[str]:
+    """LIBSVM rows of length 1, each of 90 words that are drawn by Zipf's law."""
+    rng = np.random.default_rng(3)
+    weights = 6 * rng.standard_normal(vocabulary)
+    for _ in range(count):
+        drawn = np.exp(rng.uniform(0, math.log(vocabulary), 90)).astype(int)
+        words, repeats = np.unique(drawn, return_counts=True)
+        values = repeats * np.log1p(words)
+        values /= np.linalg.norm(values)
+        label = 1 if values @ weights[words] + rng.logistic() > 0 else -1
+        yield " ".join([str(label), *(f"{w}:{v:.5f}" for w, v in zip(words, values))]) + "\n"
 
 
 def read_table(path: Path) -> tuple[Array, Array]:
@@ -233,7 +248,6 @@ def sweep(folder: Path) -> Times:
 def csv(folder: Path) -> Times:
     import pandas as pd
     from sklearn.preprocessing import StandardScaler
-    from vowpalwabbit import Workspace
 
     def fit(x: Array, y: Array) -> None:
         sgd_classifier(5, 0.001).fit(StandardScaler().fit_transform(x), y)
@@ -249,23 +263,35 @@ def csv(folder: Path) -> Times:
         with text.open("w") as out:
             for r, t in zip(*read_table(folder / "tall.csv")):
                 print(2 * t - 1, "|", *(f"{j}:{v:.5f}" for j, v in enumerate(r.tolist())), file=out)
-    options = [
-        "-d",
-        str(text),
-        "--loss_function",
-        "logistic",
-        "--passes",
-        "5",
-        "--holdout_off",
-        "-k",
-        "--cache_file",
-        str(folder / "tall.cache"),
-        "--quiet",
-    ]
-    yield "vowpal wabbit", best(lambda: Workspace(arg_list=options).finish(), 2)
+    yield "vowpal wabbit", vowpal_wabbit(text)
 
 
-WORKLOADS = {f.__name__: f for f in (and_gate, iris, tall, wide, batched, mlp, sweep, csv)}
+def vowpal_wabbit(text: Path) -> float:
+    from vowpalwabbit import Workspace
+
+    options = "--loss_function logistic --passes 5 --holdout_off -k --quiet".split()
+    files = ["-d", str(text), "--cache_file", str(text.with_suffix(".cache"))]
+    return best(lambda: Workspace(arg_list=options + files).finish(), 2)
+
+
+def sparse(folder: Path) -> Times:
+    from sklearn.datasets import load_svmlight_file
+
+    x, labels = load_svmlight_file(folder / "sparse.libsvm", dtype=np.float32)
+    for name in ("indices", "indptr"):
+        setattr(x, name, getattr(x, name).astype(np.int32))
+    yield "sklearn", best(lambda: sgd_classifier(5, 0.3).fit(x, labels))
+
+
+def libsvm(folder: Path) -> Times:
+    text = folder / "sparse.vw"
+    if not text.exists():
+        with (folder / "sparse.libsvm").open() as rows, text.open("w") as out:
+            out.writelines(" | ".join(row.split(" ", 1)) for row in rows)
+    yield "vowpal wabbit", vowpal_wabbit(text)
+
+
+WORKLOADS = {f.__name__: f for f in (and_gate, iris, tall, wide, batched, mlp, sweep, csv, sparse, libsvm)}
 
 if __name__ == "__main__":
     if len(sys.argv) < 3 or sys.argv[1] not in ("data", "time"):

@@ -18,7 +18,7 @@ enum Workload {
     OnFiles(fn(&Path)),
 }
 
-const WORKLOADS: [(&str, Workload); 18] = [
+const WORKLOADS: [(&str, Workload); 20] = [
     ("and_gate", Workload::Alone(classic::and_gate)),
     ("iris", Workload::Alone(classic::iris)),
     ("one_row", Workload::Alone(one_row)),
@@ -37,6 +37,8 @@ const WORKLOADS: [(&str, Workload); 18] = [
     ("mlp", Workload::OnFiles(tables::mlp)),
     ("sweep", Workload::OnFiles(tables::sweep)),
     ("csv", Workload::OnFiles(tables::csv)),
+    ("sparse", Workload::OnFiles(tables::sparse)),
+    ("libsvm", Workload::OnFiles(tables::libsvm)),
 ];
 
 fn main() -> Result<(), String> {

@@ -128,15 +128,37 @@ pub fn sweep(folder: &Path) {
     report("sweep", "rosenblatt", best(9, || folds.par_iter_mut().with_max_len(1).for_each(run)));
 }
 
-/// The whole process, from the file on disk to a trained model.
-pub fn csv(folder: &Path) {
-    let options = "--schedule constant --l2 0 --clip 0 --validation 0 --batch 1 --epochs 5 --rate 0.001 --json";
+pub fn sparse(folder: &Path) {
+    let text = std::fs::read_to_string(folder.join("sparse.libsvm")).unwrap();
+    let pair = |word: &str| {
+        let (index, value) = word.split_once(':').unwrap();
+        (index.parse::<usize>().unwrap() - 1, value.parse::<f32>().unwrap())
+    };
+    let x =
+        Matrix::sparse(50_000, text.lines().map(|line| line.split(' ').skip(1).map(pair))).unwrap();
+    let labels = Vec::from_iter(text.lines().map(|line| f32::from(!line.starts_with('-'))));
+    let data = [x, Matrix::new(labels.len(), 1, &labels).unwrap()];
+    time("sparse", &data, Training::new(&[50_000, 1], Answer::TwoClasses, 1, &[0.3]), 5, 0.45);
+}
+
+/// The whole process, from the `file` on disk to a trained model.
+fn process(name: &str, file: &Path, rate: &str) {
+    let options =
+        "--schedule constant --l2 0 --clip 0 --validation 0 --batch 1 --epochs 5 --json --rate";
     let mut command = Command::new(env!("CARGO_BIN_EXE_rosenblatt"));
-    command.arg("train").arg(folder.join("tall.csv")).args(options.split(' '));
+    command.arg("train").arg(file).args(options.split(' ')).arg(rate);
     let seconds = best(3, || {
         let summary: serde_json::Value =
             serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
         assert!(summary["training"]["log_loss"].as_f64().unwrap() < 0.45, "{summary}");
     });
-    report("csv", "rosenblatt", seconds);
+    report(name, "rosenblatt", seconds);
+}
+
+pub fn csv(folder: &Path) {
+    process("csv", &folder.join("tall.csv"), "0.001");
+}
+
+pub fn libsvm(folder: &Path) {
+    process("libsvm", &folder.join("sparse.libsvm"), "0.3");
 }
