@@ -50,6 +50,17 @@ impl Moments {
         parts.fold(Self::default(), Self::merge)
     }
 
+    /// Of `values` with these `weights`, or all alike if those are empty.
+    pub(crate) fn of_weighed(values: impl Iterator<Item = f64>, weights: &[f64]) -> Self {
+        if weights.is_empty() {
+            return Self::of_all(values);
+        }
+        let mut values = values.peekable();
+        let mut moments = Self { origin: values.peek().copied().unwrap_or(0.0), ..Self::default() };
+        values.zip(weights).for_each(|(value, &weight)| moments.add(value, weight));
+        moments
+    }
+
     /// Of values of which only the weighted `total` is known, so that their spread is not.
     pub(crate) fn of_total(total: f64, weight: f64) -> Self {
         Self {

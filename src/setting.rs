@@ -44,6 +44,7 @@ settings! {
     Missing => "missing",
     Group => "group",
     Time => "time",
+    Weight => "weight",
     Matching => "matching",
     Validation => "validation",
     Folds => "Validation::Folds",

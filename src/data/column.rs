@@ -32,6 +32,8 @@ pub struct ColumnOptions {
     pub group: Pick,
     /// The rows with the latest values of this column are validated on. By default, a date.
     pub time: Pick,
+    /// How much each row counts, in training and in its scores. It is not a feature.
+    pub weight: Option<String>,
     /// When two spellings are the same label or category.
     pub matching: Matching,
 }
@@ -67,6 +69,8 @@ pub enum Role {
     Target,
     /// It keeps rows together in a fold, and is not a feature.
     Group,
+    /// It says how much each row counts, and is not a feature.
+    Weight,
     /// Left out.
     Ignored,
 }

@@ -42,7 +42,7 @@ pub(crate) fn learn(
             Role::Date => Kind::Date(date(&source)?),
             Role::Text => Kind::Text(text(&source)),
             Role::Sparse => Kind::Sparse(indexed(&source, scaling)),
-            Role::Target | Role::Group | Role::Ignored => return None,
+            Role::Target | Role::Group | Role::Weight | Role::Ignored => return None,
         };
         Some(Feature { position, cells: source.facts.convention.clone(), kind })
     };

@@ -47,7 +47,7 @@ pub(crate) use learn::{learn, pooling_notices};
 pub(crate) use pairs::Indexed;
 pub use read::{Arriving, ReadOptions, Separator};
 pub(crate) use read::{Expected, Reader};
-pub(crate) use schema::{Groups, Schema, Structure, TINY, Target, labelled_answers};
+pub(crate) use schema::{Groups, Labels, Schema, Structure, TINY, Target, Weights};
 pub(crate) use split::{Folds, MOST_FOLDS, Share, Use};
 pub(crate) use spread::Spreading;
 pub use table::Table;

@@ -19,6 +19,7 @@ pub(super) fn data(rows: usize, columns: &[Column], target: &str, classes: &[Str
         (Role::Text, "of text"),
         (Role::Sparse, "of sparse features"),
         (Role::Group, "for groups"),
+        (Role::Weight, "of weights"),
         (Role::Ignored, "left out"),
     ];
     let kinds = kinds.into_iter().filter(|&(role, _)| count(role) > 0);

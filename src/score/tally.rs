@@ -41,6 +41,8 @@ pub(crate) struct Tally {
     /// Actual and predicted numbers.
     numbers: Vec<(f64, f64)>,
     probabilities: Vec<f64>,
+    /// Each row's weight, where they differ.
+    weights: Vec<f64>,
     /// Each row's number, where they are from a study.
     pub(crate) rows: Vec<u32>,
     /// Each row's group, where rows come in groups.
@@ -59,20 +61,22 @@ impl Tally {
             scores: Vec::new(),
             numbers,
             probabilities,
+            weights: Vec::new(),
             rows: Vec::new(),
             groups: Vec::new(),
         }
     }
 
     #[inline]
-    pub(crate) fn add(&mut self, z: &[f64], units: Units, answer: f64) {
+    pub(crate) fn add(&mut self, z: &[f64], units: Units, answer: f64, weight: Option<f64>) {
+        self.weights.extend(weight);
         if self.objective.answer == Answer::Number {
             return self.numbers.push((answer, units.of_score(z[0])));
         }
         self.classes.push((answer as u16, self.decision.class(self.objective, z) as u16));
         self.objective.probabilities(z, &mut self.probabilities);
         let loss = self.probabilities.get(answer as usize).copied().map_or(0.0, surprise);
-        self.log_loss += loss;
+        self.log_loss += loss * weight.unwrap_or(1.0);
         self.surprises.push(loss as f32);
         if z.len() <= MOST_KEPT_SCORES {
             // Adding 0 makes -0 tie with 0.
@@ -92,6 +96,7 @@ impl Tally {
         self.groups.append(&mut other.groups);
         self.scores.append(&mut other.scores);
         self.rows.append(&mut other.rows);
+        self.weights.append(&mut other.weights);
         self.log_loss += other.log_loss;
     }
 
@@ -121,10 +126,52 @@ impl Tally {
         errors.chain(self.surprises.iter().copied()).collect()
     }
 
+    /// Those of a value for each row, by the rows' weights.
+    pub(crate) fn moments(&self, values: impl Iterator<Item = f64>) -> Moments {
+        Moments::of_weighed(values, &self.weights)
+    }
+
+    /// How many independent rows of equal weight would tell as much of the mean of these `values`.
+    pub(crate) fn worth(&self, values: impl Iterator<Item = f64> + Clone) -> f64 {
+        let (weights, rows) = (Moments::of(&self.weights), self.classes.len() + self.numbers.len());
+        // Kish's rule.
+        let unevenness = 1.0 + weights.variance() / weights.mean().powi(2).max(f64::MIN_POSITIVE);
+        rows as f64 / design_effect(values, &self.groups) / unevenness
+    }
+
     pub(crate) fn scores(&self, labels: &[String]) -> Scores {
         match self.objective.answer {
-            Answer::Number => Scores::Numbers(number_scores(&self.numbers, &self.groups)),
+            Answer::Number => Scores::Numbers(self.number_scores()),
             _ => Scores::Classes(self.class_scores(labels)),
+        }
+    }
+
+    fn number_scores(&self) -> NumberScores {
+        let pairs = &self.numbers;
+        let over = |value: &dyn Fn(f64, f64) -> f64| {
+            self.moments(pairs.iter().map(|&(actual, predicted)| value(actual, predicted)))
+        };
+        let actual = over(&|actual, _| actual);
+        let (variance, squared_error) =
+            (actual.variance(), over(&|actual, predicted| (actual - predicted).powi(2)).mean());
+        let unexplained = (variance > 0.0).then(|| squared_error / variance);
+        let interval = |ratio: f64| {
+            let influences = pairs.iter().map(|(y, predicted)| {
+                ((y - predicted).powi(2) - ratio * (y - actual.mean()).powi(2)) / variance
+            });
+            let worth = self.worth(influences.clone());
+            let reach = Z_95 * (self.moments(influences).variance() / worth).sqrt();
+            [1.0 - ratio - reach, (1.0 - ratio + reach).min(1.0)]
+        };
+        NumberScores {
+            rows: pairs.len(),
+            r2: unexplained.map(|ratio| 1.0 - ratio),
+            r2_interval: unexplained.map(interval),
+            rmse: squared_error.sqrt(),
+            mae: over(&|actual, predicted| (actual - predicted).abs()).mean(),
+            baseline: 0.0,
+            baseline_rmse: variance.sqrt(),
+            points: pairs.iter().copied().step_by(pairs.len().div_ceil(POINTS).max(1)).collect(),
         }
     }
 
@@ -146,11 +193,16 @@ impl Tally {
         };
         let per_class: Vec<ClassScore> = labels.iter().enumerate().map(of_class).collect();
         let recalls: Vec<f64> = per_class.iter().filter_map(|class| class.recall).collect();
-        let n = self.classes.len() as f64;
-        let accuracy =
-            (0..labels.len()).map(|class| confusion[class][class]).sum::<usize>() as f64 / n;
+        let (mut totals, mut right) = (vec![0.0; labels.len()], 0.0);
+        for (place, &(actual, predicted)) in self.classes.iter().enumerate() {
+            let weight = self.weights.get(place).unwrap_or(&1.0);
+            totals[usize::from(actual)] += weight;
+            right += weight * f64::from(actual == predicted);
+        }
+        let n: f64 = totals.iter().sum();
+        let accuracy = right / n;
         let hits = self.classes.iter().map(|(actual, predicted)| f64::from(actual == predicted));
-        let worth = n / design_effect(hits, &self.groups);
+        let worth = self.worth(hits);
         let pull = Z_95 * Z_95 / worth;
         let reach = Z_95 * (accuracy * (1.0 - accuracy) / worth + pull / (4.0 * worth)).sqrt();
         let ranked =
@@ -176,7 +228,7 @@ impl Tally {
                 .map(|side| ((accuracy + pull / 2.0 + side) / (1.0 + pull)).clamp(0.0, 1.0)),
             balanced_accuracy: recalls.iter().sum::<f64>() / recalls.len() as f64,
             log_loss: self.objective.has_probabilities().then_some(self.log_loss / n),
-            baseline: per_class.iter().map(|class| class.rows).max().unwrap_or(0) as f64 / n,
+            baseline: totals.into_iter().fold(0.0, f64::max) / n,
             roc_auc,
             average_precision,
             threshold,
@@ -196,32 +248,4 @@ pub(crate) fn design_effect(values: impl Iterator<Item = f64> + Clone, groups: &
     let (all, mut sums) = (Moments::of_all(values.clone()), vec![0.0; last as usize + 1]);
     values.zip(groups).for_each(|(value, &group)| sums[group as usize] += value - all.mean());
     (sums.iter().map(|sum| sum * sum).sum::<f64>() / (all.variance() * all.count)).max(1.0)
-}
-
-fn number_scores(pairs: &[(f64, f64)], groups: &[u32]) -> NumberScores {
-    let over = |value: &dyn Fn(f64, f64) -> f64| {
-        Moments::of_all(pairs.iter().map(|&(actual, predicted)| value(actual, predicted)))
-    };
-    let actual = over(&|actual, _| actual);
-    let (variance, squared_error) =
-        (actual.variance(), over(&|actual, predicted| (actual - predicted).powi(2)).mean());
-    let unexplained = (variance > 0.0).then(|| squared_error / variance);
-    let interval = |ratio: f64| {
-        let influences = pairs.iter().map(|(y, predicted)| {
-            ((y - predicted).powi(2) - ratio * (y - actual.mean()).powi(2)) / variance
-        });
-        let worth = pairs.len() as f64 / design_effect(influences.clone(), groups);
-        let reach = Z_95 * (Moments::of_all(influences).variance() / worth).sqrt();
-        [1.0 - ratio - reach, (1.0 - ratio + reach).min(1.0)]
-    };
-    NumberScores {
-        rows: pairs.len(),
-        r2: unexplained.map(|ratio| 1.0 - ratio),
-        r2_interval: unexplained.map(interval),
-        rmse: squared_error.sqrt(),
-        mae: over(&|actual, predicted| (actual - predicted).abs()).mean(),
-        baseline: 0.0,
-        baseline_rmse: variance.sqrt(),
-        points: pairs.iter().copied().step_by(pairs.len().div_ceil(POINTS).max(1)).collect(),
-    }
 }

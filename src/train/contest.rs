@@ -8,8 +8,6 @@ use super::run::{Progress, Runner, Trained};
 use super::seconds::timed;
 use super::study::Study;
 use crate::error::Result;
-use crate::moments::Moments;
-use crate::score::design_effect;
 
 /// The standard errors by which the network must lead. One fold's networks do a few percent worse
 /// than the mean of all that is kept, so this can be low.
@@ -84,9 +82,9 @@ impl<'a> Entry<'a> {
 fn compare(linear: &Trial, network: &Trial) -> (Comparison, bool) {
     let [losses, rivals] = [linear, network].map(|trial| trial.tally.losses());
     let gains = losses.iter().zip(&rivals).map(|(linear, network)| f64::from(linear - network));
-    let own = Moments::of_all(losses.iter().map(|&loss| loss.into())).mean();
-    let worth = losses.len() as f64 / design_effect(gains.clone(), &linear.tally.groups);
-    let gains = Moments::of_all(gains);
+    let own = linear.tally.moments(losses.iter().map(|&loss| loss.into())).mean();
+    let worth = linear.tally.worth(gains.clone());
+    let gains = linear.tally.moments(gains);
     let (gain, error) = (gains.mean() / own, (gains.variance() / worth).sqrt() / own);
     let (measure, curve) = (linear.measure(), linear.scored_curve());
     let [ours, theirs, unsure] =

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::settings::{Settings, Validation};
-use crate::data::{self, Binding, Bound, Encoder, Feature, Groups, Schema, Table};
+use crate::data::{Binding, Bound, Encoder, Feature, Groups, Labels, Schema, Table, Weights};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::message::{Notice, message};
@@ -19,6 +19,7 @@ pub(super) struct Study<'a> {
     pub(super) schema: Arc<Schema>,
     /// For the rows of both tables.
     pub(super) answers: Matrix,
+    pub(super) weights: Weights,
     /// How many rows of the training table have an answer.
     pub(super) labelled: usize,
     pub(super) notices: Vec<Notice>,
@@ -38,6 +39,7 @@ impl<'a> Study<'a> {
             training: Source { table, binding: Binding::identity(schema.columns.len()) },
             validation: None,
             answers: schema.answers.clone(),
+            weights: schema.weights.clone(),
             labelled: schema.answers.iter().filter(|answer| !answer.is_nan()).count(),
             schema: Arc::new(schema),
             notices,
@@ -52,12 +54,14 @@ impl<'a> Study<'a> {
         let (schema, file) = (&self.schema, table.heading.place());
         let binding =
             Binding::new(&schema.columns, self.table().heading.has_header, &table.heading)?;
-        let (answers, skipped) = data::labelled_answers(table, &binding, &schema.target)?;
+        let Labels { answers, weights, notice: skipped } =
+            Labels::of(table, &binding, &schema.columns, &schema.target)?;
         let notices = table.notices().iter().chain(&binding.notices).chain(&skipped);
         let of_file = |notice: &Notice| {
             notice.topic.notice(message![format!("{file}: "), notice.message.clone()])
         };
         self.notices.extend(notices.map(of_file));
+        self.weights = self.weights.stacked(self.rows(), &weights, table.rows());
         self.answers = self.answers.stacked(&answers);
         self.validation = Some(Source { table, binding });
         Ok(())
@@ -80,6 +84,7 @@ impl<'a> Study<'a> {
             validation: self.validation.as_ref().map(|whole| source(whole, &tables[1])),
             schema: self.schema.clone(),
             answers: Matrix::from_fn(rows.len(), 1, |row, _| self.answers.at(rows[row])),
+            weights: self.weights.select(rows),
             labelled: tables[0].rows(),
             notices: Vec::new(),
         }

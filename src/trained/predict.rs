@@ -12,7 +12,7 @@ use super::parts::Parts;
 use super::scorer::BATCH;
 use super::spread::{Band, Interval};
 use crate::data::{
-    self, Binding, Bound, Encoder, Expected, Heading, ReadOptions, Reader, Spreading, Table,
+    Binding, Bound, Encoder, Expected, Heading, Labels, ReadOptions, Reader, Spreading, Table,
 };
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
@@ -234,13 +234,14 @@ impl Model {
         let spread = self.spread(table);
         let table = spread.as_ref().unwrap_or(table);
         let (binding, encoder) = (self.bind(&table.heading)?, self.encoder());
-        let (answers, skipped) = data::labelled_answers(table, &binding, &self.parts.target)?;
+        let Labels { answers, weights, notice: skipped } =
+            Labels::of(table, &binding, self.columns(), &self.parts.target)?;
         let mut blocks = Self::each_block(table, &binding, |first, bound| {
             let mut tally = self.tally();
             self.each_row(&self.encode(&encoder, bound)?, bound, |row, z| {
                 let answer = answers.at(first + row);
                 if !answer.is_nan() {
-                    tally.add(z, self.parts.units, answer);
+                    tally.add(z, self.parts.units, answer, weights.get(first + row));
                 }
             })?;
             Ok(tally)

@@ -19,6 +19,7 @@ mod support;
 mod text;
 mod values;
 mod verdicts;
+mod weights;
 mod workbooks;
 
 use rosenblatt::{

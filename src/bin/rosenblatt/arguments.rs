@@ -212,6 +212,9 @@ pub struct Train {
         help_heading = "Columns"
     )]
     pub missing: Option<Vec<String>>,
+    /// How much each row counts, in training and in its scores [default: all alike]
+    #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
+    pub weight: Option<String>,
     /// Tell apart labels and categories that differ in letter case, spacing or a final full stop
     #[arg(long, help_heading = "Columns")]
     pub exact_text: bool,

@@ -139,6 +139,7 @@ fn settings(arguments: &Train) -> Settings {
                 .map(|cells| if cells == ["none"] { Vec::new() } else { cells }),
             group: arguments.group.clone().unwrap_or_default(),
             time: arguments.time.clone().unwrap_or_default(),
+            weight: arguments.weight.clone(),
             matching: if arguments.exact_text { Matching::Exact } else { Matching::Loose },
         },
         validation: match (&arguments.validation, arguments.folds) {

@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::target::Target;
+use super::weights::Weights;
 use crate::data::binding::Binding;
-use crate::data::column::Task;
+use crate::data::column::{Column, Role, Task};
 use crate::data::table::Table;
 use crate::error::Result;
 use crate::matrix::Matrix;
@@ -43,20 +44,39 @@ pub(super) fn unlabelled_notice(answers: &Matrix) -> Option<Notice> {
         .then(|| Topic::Rows.notice(format!("Skipped {} with no label", counted(count, "row"))))
 }
 
-/// The answers of a table to score on, which must have some, and a notice of the rows without.
-pub(crate) fn labelled_answers(
-    table: &Table,
-    binding: &Binding,
-    target: &Target,
-) -> Result<(Matrix, Option<Notice>)> {
-    let (place, name) = (table.heading.place(), quoted(&target.name));
-    let Some(position) = binding.find(target.position) else {
-        return Err(place.error(format!("scoring needs the target, {name}, which this file lacks")));
-    };
-    let answers = answers(table, target, position)?;
-    if answers.iter().all(f64::is_nan) {
-        return Err(place.error(format!("no row has a value of the target, {name}")));
+/// What a table is scored against.
+pub(crate) struct Labels {
+    pub(crate) answers: Matrix,
+    /// From the column that weighed the training rows, if it has that.
+    pub(crate) weights: Weights,
+    /// Of the rows that have no answer.
+    pub(crate) notice: Option<Notice>,
+}
+
+impl Labels {
+    /// Those of `table`, which must have some. `columns` are those of the training table.
+    pub(crate) fn of(
+        table: &Table,
+        binding: &Binding,
+        columns: &[Column],
+        target: &Target,
+    ) -> Result<Self> {
+        let (place, name) = (table.heading.place(), quoted(&target.name));
+        let Some(position) = binding.find(target.position) else {
+            return Err(
+                place.error(format!("scoring needs the target, {name}, which this file lacks"))
+            );
+        };
+        let mut answers = answers(table, target, position)?;
+        if answers.iter().all(f64::is_nan) {
+            return Err(place.error(format!("no row has a value of the target, {name}")));
+        }
+        let notice = unlabelled_notice(&answers);
+        let weight = columns.iter().position(|column| column.role == Role::Weight);
+        let weights = match weight.and_then(|position| binding.find(position)) {
+            Some(column) => Weights::read(table, column, &mut answers)?,
+            None => Weights::default(),
+        };
+        Ok(Self { answers, weights, notice })
     }
-    let notice = unlabelled_notice(&answers);
-    Ok((answers, notice))
 }

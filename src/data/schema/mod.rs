@@ -14,6 +14,7 @@ mod structure;
 mod survey;
 mod target;
 mod time;
+mod weights;
 mod wild;
 mod wishes;
 
@@ -34,13 +35,15 @@ use crate::text::{listed, quoted};
 use evidence::Evidence;
 use roles::{Decision, Reason};
 use survey::{Subject, Survey};
+use wishes::Wish;
 
-pub(crate) use answers::labelled_answers;
+pub(crate) use answers::Labels;
 pub(crate) use facts::Facts;
 pub(crate) use groups::Groups;
 pub(crate) use roles::TINY;
 pub(crate) use structure::Structure;
 pub(crate) use target::Target;
+pub(crate) use weights::Weights;
 
 pub(crate) struct Schema {
     pub(crate) columns: Vec<Column>,
@@ -49,6 +52,7 @@ pub(crate) struct Schema {
     pub(crate) target: Target,
     /// Each row's class number or value, or NaN where it has no label.
     pub(crate) answers: Matrix,
+    pub(crate) weights: Weights,
     pub(crate) structure: Structure,
 }
 
@@ -111,17 +115,23 @@ impl Schema {
         let subject = Subject { table, index: position, answers: None };
         let mut own_survey = Survey::new(subject, options);
         let target = Target::infer(subject, &mut own_survey, options, notices)?;
-        let answers = answers::answers(table, &target, position)?;
+        let mut answers = answers::answers(table, &target, position)?;
         target.check_last_label(table, &answers)?;
         notices.extend(answers::unlabelled_notice(&answers));
+        let weight = wishes.iter().position(|&wish| wish == Some(Wish::Use(Role::Weight)));
+        let weights = match weight {
+            Some(column) => weights(table, column, &target, &mut answers)?,
+            None => Weights::default(),
+        };
 
-        let others: Vec<usize> =
+        let mut others: Vec<usize> =
             (0..heading.names.len()).filter(|&index| index != position).collect();
         let survey = |&index: &usize| {
             Survey::new(Subject { table, index, answers: Some(&answers) }, options)
         };
         let mut surveys: Vec<Survey> = others.par_iter().map(survey).collect();
         surveys.insert(position, own_survey);
+        others.retain(|&index| Some(index) != weight);
         let evidence = |&index: &usize| {
             let (Survey { profile, convention, .. }, classes) =
                 (&surveys[index], target.classes.len());
@@ -144,15 +154,36 @@ impl Schema {
         let structure = Structure::new(&evidence, &mut decisions, &wishes, options)?;
         let date_formats: Vec<_> =
             evidence.iter().map(|column| (column.index, column.date_format)).collect();
-        let columns = columns(heading, others.iter().copied().zip(decisions), notices)?;
+        let weighing = weight.map(|index| (index, Decision::to_use_as(Role::Weight)));
+        let columns =
+            columns(heading, others.iter().copied().zip(decisions).chain(weighing), notices)?;
 
         notices.extend(facts::notices(&columns, &surveys));
         let kept: Vec<usize> =
             options.keep.iter().map(|column| heading.find(column)).collect::<Result<_>>()?;
         let mut facts = facts::gather(table, &columns, surveys, &target, &wishes, &kept);
         date_formats.into_iter().for_each(|(index, format)| facts[index].date_format = format);
-        Ok(Self { columns, facts, target, answers, structure })
+        Ok(Self { columns, facts, target, answers, weights, structure })
     }
+}
+
+/// Those in `column`, if they leave something to learn.
+fn weights(table: &Table, column: usize, target: &Target, answers: &mut Matrix) -> Result<Weights> {
+    let (weights, place) = (Weights::read(table, column, answers)?, table.heading.place());
+    if table.columns().len() == 2 {
+        return Err(
+            place.error("no column is left to learn from, beside the target and the weights")
+        );
+    }
+    let mut counted = answers.iter().filter(|answer| !answer.is_nan());
+    let first = counted.next();
+    if counted.all(|answer| Some(answer) == first) {
+        let what = if target.classes.is_empty() { "value" } else { "class" };
+        return Err(place.error(format!(
+            "every row with a weight has the same {what}, so there is nothing to learn"
+        )));
+    }
+    Ok(weights)
 }
 
 fn target_position(

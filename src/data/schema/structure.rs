@@ -68,7 +68,10 @@ fn picked<'a>(
 ) -> Result<&'a Evidence<'a>> {
     let index = columns[0].table.heading.find(name)?;
     let is_the_target = || {
-        Error::Settings(message![setting, format!(" names {}, which is the target", quoted(name))])
+        Error::Settings(message![
+            setting,
+            format!(" names {}, which is the target or its weight", quoted(name))
+        ])
     };
     columns.iter().find(|column| column.index == index).ok_or_else(is_the_target)
 }

@@ -22,6 +22,7 @@ pub(super) fn wishes(
 ) -> Result<Vec<Option<Wish>>> {
     let mut wishes = vec![None; heading.names.len()];
     for (setting, columns, wish) in [
+        (Setting::Weight, options.weight.as_slice(), Wish::Use(Role::Weight)),
         (Setting::Keep, &options.keep, Wish::Keep),
         (Setting::Categorical, &options.categorical, Wish::Use(Role::Categorical)),
         (Setting::Numeric, &options.numeric, Wish::Use(Role::Numeric)),

@@ -36,15 +36,14 @@ impl Draw {
             // One from each equal stretch, so that none is drawn twice.
             for index in 0..count {
                 let [start, end] = [index, index + 1].map(|index| index * stratum.len() / count);
-                drawn.push((
-                    stratum[start + random.below(end - start)],
-                    stratum.len() as f64 / count as f64,
-                ));
+                let row = stratum[start + random.below(end - start)];
+                drawn.push((row, study.weights.of(row) * stratum.len() as f64 / count as f64));
             }
         }
         drawn.sort_by_key(|&(row, _)| row);
+        let total: f64 = drawn.iter().map(|(_, weight)| weight).sum();
         let weights: Vec<f64> =
-            drawn.iter().map(|(_, weight)| weight * drawn.len() as f64 / all as f64).collect();
+            drawn.iter().map(|(_, weight)| weight * drawn.len() as f64 / total).collect();
         Self {
             rows: drawn.into_iter().map(|(row, _)| row).collect(),
             shuffles: (0..shuffles).map(|_| shuffle(&weights, random)).collect(),

@@ -163,9 +163,9 @@ impl Descent {
         (self.batch as f64 / 8.0).min(1.5) / reach
     }
 
-    /// The weight under [`Guard::Leverage`] of a row with this ‖x‖²: a step at the default rate
+    /// The most weight under [`Guard::Leverage`] of a row with this ‖x‖²: a step at the default rate
     /// then moves its prediction no further than its target.
-    pub(in crate::train) fn leverage_weight(&self, squared_norm: f64, reach: f64) -> f64 {
-        (self.batch as f64 / (self.regression_rate(reach) * (1.0 + squared_norm))).min(1.0)
+    pub(in crate::train) fn most_weight(&self, squared_norm: f64, reach: f64) -> f64 {
+        self.batch as f64 / (self.regression_rate(reach) * (1.0 + squared_norm))
     }
 }

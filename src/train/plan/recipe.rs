@@ -285,8 +285,10 @@ fn decision(settings: &Settings, study: &Study<'_>, objective: Objective) -> Res
         return Ok(Decision::Likeliest);
     }
     let mut counts = vec![0.0; study.schema.target.classes.len()];
-    let classes = study.schema.answers.iter().filter(|class| !class.is_nan());
-    classes.for_each(|class| counts[class as usize] += 1.0);
-    let shares: Vec<f64> = counts.iter().map(|count| count / study.labelled as f64).collect();
+    let classes = study.schema.answers.iter().enumerate().filter(|(_, class)| !class.is_nan());
+    classes.for_each(|(row, class)| counts[class as usize] += study.weights.of(row));
+    // A class whose rows all weigh 0 gets no advantage.
+    let share = |&count: &f64| if count > 0.0 { count / study.labelled as f64 } else { 1.0 };
+    let shares: Vec<f64> = counts.iter().map(share).collect();
     Ok(Decision::balanced(&shares))
 }

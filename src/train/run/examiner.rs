@@ -54,7 +54,7 @@ impl<'a> Examiner<'a> {
     pub(super) fn losses(&mut self) -> Result<Vec<Sides<Moments>>> {
         let (fold, mut lanes) = (self.fold, vec![Sides::<Moments>::default(); self.lanes]);
         self.each_row(Output::Measures, |row, values| {
-            let weight = fold.targets.weight(fold.study.answers.at(row));
+            let weight = fold.weight(row);
             let lanes = lanes.iter_mut().zip(values);
             match fold.use_of(row) {
                 Use::Training => lanes.for_each(|(lane, &loss)| lane.training.add(loss, weight)),

@@ -40,9 +40,10 @@ pub(super) struct Fold<'a> {
 /// What the weight beside each target says.
 #[derive(Clone, Copy)]
 enum Weighing<'a> {
-    Class,
+    /// Its own, and that of its class.
+    Plain,
     Leverage(&'a Descent),
-    /// That of its class in training, minus that in validation, and otherwise 0.
+    /// The plain one in training, minus that in validation, and otherwise 0.
     Side,
 }
 
@@ -128,13 +129,16 @@ impl<'a> Fold<'a> {
         }
         let training_rows = folds.rows(number, Use::Training).count();
         let reach = 1.0 + norms.sum / training_rows as f64;
+        let is_weighed = recipe.weighs_classes() || !study.weights.are_alike();
         let weighing = match &recipe.procedure {
             Procedure::Solver { .. } => Some(Weighing::Side),
-            _ if recipe.weighs_classes() => Some(Weighing::Class),
-            Procedure::Bagging(_) => None,
-            Procedure::Descent(descent) => (descent.guard == Guard::Leverage
-                && descent.leverage_weight(norms.largest, reach) < 1.0)
-                .then_some(Weighing::Leverage(descent)),
+            Procedure::Descent(descent)
+                if descent.guard == Guard::Leverage
+                    && (is_weighed || descent.most_weight(norms.largest, reach) < 1.0) =>
+            {
+                Some(Weighing::Leverage(descent))
+            }
+            _ => is_weighed.then_some(Weighing::Plain),
         };
         let mut fold = Self {
             study,
@@ -205,9 +209,15 @@ impl<'a> Fold<'a> {
     /// Adds the outcome of a `row` whose scores are `z`.
     #[inline]
     pub(super) fn score(&self, row: usize, z: &[f64], tally: &mut Tally) {
-        tally.add(z, self.targets.units, self.study.answers.at(row));
+        tally.add(z, self.targets.units, self.study.answers.at(row), self.study.weights.get(row));
         tally.rows.push(row as u32);
         tally.groups.extend(self.groups.and_then(|groups| groups.of_row.get(row)));
+    }
+
+    /// How much the row with this number counts.
+    #[inline]
+    pub(super) fn weight(&self, row: usize) -> f64 {
+        self.targets.class_weight(self.study.answers.at(row)) * self.study.weights.of(row)
     }
 
     /// The model's inputs for each row.
@@ -248,11 +258,11 @@ impl<'a> Fold<'a> {
             match (self.weighing.filter(|_| column == 1), side) {
                 (_, Use::Neither) => 0.0,
                 (None, _) => self.targets.scaled(answer).clamp(-1e15, 1e15),
-                (Some(Weighing::Side), Use::Validation) => -self.targets.weight(answer),
-                (Some(Weighing::Leverage(descent)), Use::Training) => {
-                    descent.leverage_weight(squared_norm(&window.x, row), self.reach)
-                }
-                (Some(_), _) => self.targets.weight(answer),
+                (Some(Weighing::Side), Use::Validation) => -self.weight(number),
+                (Some(Weighing::Leverage(descent)), Use::Training) => descent
+                    .most_weight(squared_norm(&window.x, row), self.reach)
+                    .min(self.weight(number)),
+                (Some(_), _) => self.weight(number),
             }
         };
         let [_, Form { shape, .. }] = self.forms(window.x.shape().rows);

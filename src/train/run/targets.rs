@@ -29,15 +29,25 @@ impl Targets {
             Scaling::Standard => study.schema.facts[study.schema.target.position].ordinary(),
             Scaling::None => Range::ALL,
         };
-        let answers = Sides::USES.map(|wanted| {
-            folds.rows(fold, wanted).map(move |row| ordinary.clamp(study.answers.at(row)))
-        });
+        let rows = Sides::USES.map(|wanted| folds.rows(fold, wanted));
         let targets = match recipe.objective.answer {
-            Answer::Number => Self::of_numbers(answers.map(Moments::of_all), recipe),
+            Answer::Number => {
+                let moments = rows.map(|rows| {
+                    let weights =
+                        Vec::from_iter(rows.clone().map_while(|row| study.weights.get(row)));
+                    Moments::of_weighed(
+                        rows.map(|row| ordinary.clamp(study.answers.at(row))),
+                        &weights,
+                    )
+                });
+                Self::of_numbers(moments, recipe)
+            }
             _ => {
-                let counts = answers.map(|classes| {
+                let counts = rows.map(|rows| {
                     let mut counts = vec![0.0; study.schema.target.classes.len()];
-                    classes.for_each(|class| counts[class as usize] += 1.0);
+                    rows.for_each(|row| {
+                        counts[study.answers.at(row) as usize] += study.weights.of(row)
+                    });
                     counts
                 });
                 Self::of_classes(counts, recipe)
@@ -107,7 +117,7 @@ impl Targets {
 
     /// How much a row with this `answer` counts.
     #[inline]
-    pub(super) fn weight(&self, answer: f64) -> f64 {
+    pub(super) fn class_weight(&self, answer: f64) -> f64 {
         if self.class_weights.is_empty() { 1.0 } else { self.class_weights[answer as usize] }
     }
 }

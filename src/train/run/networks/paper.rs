@@ -97,7 +97,7 @@ impl<'a> Paper<'a> {
                 Answer::Number => (targets.floored(z[0]) - targets.scaled(answer)).powi(2) / 2.0,
                 _ => surprise(probabilities[answer as usize]),
             };
-            losses.add(loss, targets.weight(answer));
+            losses.add(loss, self.fold.weight(row));
         }
         losses
     }

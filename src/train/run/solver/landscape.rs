@@ -73,8 +73,8 @@ impl<'a> Landscape<'a> {
             _ => BATCH,
         };
         scan.compile_for(fold.forms(batch))?;
-        let weight = |row: usize| fold.targets.weight(fold.study.answers.at(row));
-        let weights = Sides::USES.map(|side| fold.rows(side).map(weight).sum());
+
+        let weights = Sides::USES.map(|side| fold.rows(side).map(|row| fold.weight(row)).sum());
         Ok(Self { fold, model, l2, sums, scan, batch, weights })
     }
 
