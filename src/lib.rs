@@ -29,6 +29,9 @@
 mod backend;
 mod buffer;
 mod checkpoint;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod data;
 mod error;
 mod function;

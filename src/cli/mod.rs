@@ -1,40 +1,46 @@
-//! The `rosenblatt` command: it parses arguments and prints, and the library does the rest.
+//! The `rosenblatt` command: it parses arguments and prints, and the layers below do the rest.
+//!
+//! It is in the library so that the Python package can install it too.
 
 mod arguments;
 mod files;
 mod flags;
 mod train;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
-use std::process::ExitCode;
 
+use crate::report::{self, Colour};
+use crate::{Error, Model, Notice, OutputFile, Precision, PredictOptions, Result};
 use clap::{CommandFactory, Parser};
-use rosenblatt::report::{self, Colour};
-use rosenblatt::{Error, Model, Notice, OutputFile, Precision, PredictOptions, Result};
 
 use arguments::{Applied, Arguments, Command, Predict};
 use flags::flag;
 
+const NAME: &str = "rosenblatt";
+
 /// The status that shells give a command that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
-fn main() -> ExitCode {
+/// Runs the command on the `words` after its name, and returns its exit status.
+pub fn main(words: Vec<OsString>) -> u8 {
     // This fails only where the signal is being ignored, as under `nohup`.
     let _ = ctrlc::try_set_handler(|| OutputFile::abandon_all_and_exit(INTERRUPTED));
-    let outcome = files::unless_pipe_closed(run(Arguments::parse().command));
+    let arguments = Arguments::parse_from([NAME.into()].iter().chain(&words));
+    let outcome = files::unless_pipe_closed(run(arguments.command, &words));
     match outcome.map_err(|error| error.spelled(flag)) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(error) => {
             let _ = writeln!(std::io::stderr(), "error: {}", report::notice(&error.to_string()));
-            ExitCode::from(if matches!(error, Error::Settings(_)) { 2 } else { 1 })
+            if matches!(error, Error::Settings(_)) { 2 } else { 1 }
         }
     }
 }
 
-fn run(command: Command) -> Result<()> {
+fn run(command: Command, words: &[OsString]) -> Result<()> {
     match command {
-        Command::Train(arguments) => train::run(&arguments),
+        Command::Train(arguments) => train::run(&arguments, words),
         Command::Predict(arguments) => predict(arguments),
         Command::Evaluate { applied, json } => {
             files::check(&[&applied.model, &applied.file], &[])?;
@@ -56,7 +62,7 @@ fn run(command: Command) -> Result<()> {
         Command::Inspect { model, json: false } => print(&report::inspection(&load(&model)?)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "rosenblatt", &mut script);
+            clap_complete::generate(shell, &mut Arguments::command(), NAME, &mut script);
             print(String::from_utf8_lossy(&script).trim_end())
         }
     }

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use rosenblatt::{
+use crate::{
     Activation, Backend, Decimal, Init, Loss, ModelChoice, Optimizer, Pick, Precision, ReadOptions,
     Schedule, Separator, Split, Task,
 };
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,25 +1,27 @@
 //! `rosenblatt train`.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
-use rosenblatt::report::{self, Colour};
-use rosenblatt::{
+use crate::report::{self, Colour};
+use crate::{
     Cancel, ColumnOptions, Error, Fit, Matching, OutputFile, Result, Settings, Table, Validation,
     fit_with_progress,
 };
+use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::arguments::{Train, ValidationSource};
-use crate::flags::flag;
-use crate::{files, print, print_notices, stdout_error};
+use super::arguments::{Train, ValidationSource};
+use super::flags::flag;
+use super::{NAME, files, print, print_notices, stdout_error};
 
 /// A run shorter than this shows no progress bar.
 const QUIET: Duration = Duration::from_millis(400);
 
-pub fn run(arguments: &Train) -> Result<()> {
+/// `words` are those that the `arguments` were parsed from.
+pub fn run(arguments: &Train, words: &[OsString]) -> Result<()> {
     let mut settings = settings(arguments);
     let validation = match &arguments.validation {
         Some(ValidationSource::File(path)) => Some(path.as_path()),
@@ -53,7 +55,7 @@ pub fn run(arguments: &Train) -> Result<()> {
     print_notices(&fit.notices);
 
     // Files come first, so that a closed pipe loses nothing.
-    let saved = save(&fit, arguments);
+    let saved = save(&fit, arguments, words);
     let summary = if arguments.json {
         report::json(&fit).map_err(stdout_error)?
     } else {
@@ -92,9 +94,9 @@ fn train(table: &Table, settings: &Settings) -> Result<Fit> {
 
 /// A diverged run has no model to save, but its history and report show what went wrong. One file
 /// that fails costs no other.
-fn save(fit: &Fit, arguments: &Train) -> Result<()> {
+fn save(fit: &Fit, arguments: &Train, words: &[OsString]) -> Result<()> {
     let write_report = |path| {
-        let page = report::html(fit, Some(&command()))?;
+        let page = report::html(fit, Some(&command(words)))?;
         OutputFile::write(path, |file| file.write_all(page.as_bytes()))
     };
     let predictions = arguments.predictions.as_ref().filter(|_| fit.model().is_ok());
@@ -112,14 +114,14 @@ fn save(fit: &Fit, arguments: &Train) -> Result<()> {
 }
 
 /// This command, quoted for a POSIX shell.
-fn command() -> String {
-    let quote = |argument: std::ffi::OsString| {
+fn command(words: &[OsString]) -> String {
+    let quote = |argument: &OsString| {
         let text = argument.to_string_lossy();
         let is_plain =
             !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./,=:+".contains(c));
         if is_plain { format!(" {text}") } else { format!(" '{}'", text.replace('\'', r"'\''")) }
     };
-    "rosenblatt".to_owned() + &std::env::args_os().skip(1).map(quote).collect::<String>()
+    NAME.to_owned() + &words.iter().map(quote).collect::<String>()
 }
 
 fn settings(arguments: &Train) -> Settings {

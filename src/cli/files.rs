@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{ErrorKind, IsTerminal, Read};
 use std::path::Path;
 
-use rosenblatt::{Arriving, Error, OutputFile, Result};
+use crate::{Arriving, Error, OutputFile, Result};
 use same_file::Handle;
 
 pub fn is_dash(path: &Path) -> bool {

@@ -1,6 +1,6 @@
 //! Spells the library's settings as this command's flags.
 
-use rosenblatt::{Mention, Setting};
+use crate::{Mention, Setting};
 
 pub fn flag(mention: &Mention) -> String {
     let name = match mention.setting {
@@ -22,7 +22,7 @@ mod tests {
     use clap::CommandFactory;
 
     use super::*;
-    use crate::arguments::Arguments;
+    use crate::cli::arguments::Arguments;
 
     #[test]
     fn every_setting_is_spelled_as_a_flag_that_exists() {
