@@ -117,6 +117,15 @@ pub struct Place {
 }
 
 impl Place {
+    /// The name of a table that comes from no file, and so has rows rather than lines.
+    pub(crate) const IN_MEMORY: &str = "the table";
+
+    /// Such as `line 3`.
+    pub(crate) fn position(&self) -> Option<String> {
+        let unit = if self.file == Self::IN_MEMORY { "row" } else { "line" };
+        self.line.map(|line| format!("{unit} {line}"))
+    }
+
     pub(crate) fn file(file: &str) -> Self {
         Self { file: file.to_owned(), ..Self::default() }
     }
@@ -137,9 +146,7 @@ impl Place {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&shown(&self.file, 200))?;
-        if let Some(line) = self.line {
-            write!(f, ", line {line}")?;
-        }
+        self.position().iter().try_for_each(|position| write!(f, ", {position}"))?;
         self.column.iter().try_for_each(|name| write!(f, ", column {}", quoted(name)))
     }
 }

@@ -84,12 +84,12 @@ pub use score::{
 pub use setting::{Mention, Setting, Spelling};
 pub use shape::Shape;
 pub use train::{
-    Cancel, Comparison, Fit, ModelChoice, Schedule, Seconds, Settings, Split, Trial, Validation,
-    fit, fit_with_progress,
+    Cancel, Comparison, Fit, HeldOut, ModelChoice, Schedule, Seconds, Settings, Split, Trial,
+    Validation, fit, fit_with_progress,
 };
 pub use trained::{
     Effect, Evaluation, Explanation, Interval, Model, ModelKind, OwnedPredictor, PredictOptions,
-    Prediction, Predictor, TellingWord,
+    Prediction, Predictions, Predictor, TellingWord,
 };
 
 #[cfg(doctest)]

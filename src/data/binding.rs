@@ -35,7 +35,7 @@ impl Binding {
             let missing: Vec<&str> = missing.map(|(column, _)| column.name.as_str()).collect();
             if !missing.is_empty() {
                 let problem = format!(
-                    "the model needs {}, which this file lacks. It has {}",
+                    "the model needs {}, which it lacks. It has {}",
                     listed(missing),
                     listed(&heading.names)
                 );

@@ -54,6 +54,11 @@ impl Heading {
         }
     }
 
+    /// That of columns which come from no file.
+    pub(crate) fn in_memory(names: &[String]) -> Self {
+        Self::new(Place::IN_MEMORY, Some(names), names.len(), Decimal::Point)
+    }
+
     pub(crate) fn default_name(index: usize) -> String {
         format!("column {}", index + 1)
     }

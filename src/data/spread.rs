@@ -41,7 +41,9 @@ impl Spreading {
 
     /// What a file with this `heading` needs, to have the `columns` that training had.
     pub(crate) fn like(columns: &[Column], heading: &Heading) -> Option<Self> {
-        let others = columns.iter().filter(|column| column.role != Role::Target);
+        let others = columns
+            .iter()
+            .filter(|column| ![Role::Target, Role::Group, Role::Weight].contains(&column.role));
         let mut indices: Vec<u32> = others
             .map(|column| column.name.strip_prefix(PREFIX)?.parse().ok())
             .collect::<Option<_>>()?;

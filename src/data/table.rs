@@ -88,8 +88,8 @@ impl Table {
         Self::collect(|| Reader::new(NAME, text.as_slice(), options, None))
     }
 
-    /// A table of named columns that are typed already, so that nothing is parsed: text stays text,
-    /// even if it looks like a number. Errors count its rows as lines from 1.
+    /// A table of named columns that are typed already, so that nothing is parsed. Errors count its
+    /// rows from 1.
     ///
     /// ```
     /// use rosenblatt::{Table, Values};
@@ -101,12 +101,14 @@ impl Table {
     /// assert_eq!(table.rows(), 3);
     /// # Ok::<(), rosenblatt::Error>(())
     /// ```
-    pub fn from_columns(columns: impl IntoIterator<Item = (impl Display, Values)>) -> Result<Self> {
+    pub fn from_columns<'a>(
+        columns: impl IntoIterator<Item = (impl Display, Values<'a>)>,
+    ) -> Result<Self> {
         let started = std::time::Instant::now();
-        let (names, columns): (Vec<String>, Vec<Values>) =
+        let (names, columns): (Vec<String>, Vec<Values<'_>>) =
             columns.into_iter().map(|(name, values)| (name.to_string(), values)).unzip();
-        let heading =
-            Heading::new("the columns in memory", Some(&names), names.len(), Decimal::Point);
+        let mut heading = Heading::in_memory(&names);
+        heading.has_pairs = columns.first().is_some_and(Values::is_sparse);
         check_size(&heading, columns.first().map_or(0, Values::rows))?;
         let blocks = typed::blocks(&heading, &columns)?;
         Ok(Self { heading, blocks, notices: Vec::new(), seconds: started.elapsed().as_secs_f64() })

@@ -1,40 +1,87 @@
 //! Columns that are typed already, and become blocks without being written as text.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::block::{Block, Cells, Words};
-use super::cell::trimmed;
+use super::cell::{Cell, trimmed};
 use super::heading::Heading;
 use super::limits;
 use super::numbers::Keep;
+use super::pairs::{PairList, Pairs};
 use crate::error::Result;
 
-/// About as many cells as a block of a file has.
+/// About as many cells, and at least as many rows, as a block of a file has.
 const BLOCK_CELLS: usize = 1 << 15;
+const BLOCK_ROWS: usize = 256;
 
 /// One column's values, for [`Table::from_columns`](crate::Table::from_columns).
-#[derive(Clone, Debug)]
-pub struct Values(Typed);
-
-#[derive(Clone, Debug)]
-enum Typed {
-    Numbers(Vec<f64>),
-    /// For each row, the place of its word.
-    Text {
-        rows: Vec<Option<u32>>,
-        words: Vec<String>,
-    },
+pub struct Values<'a> {
+    rows: usize,
+    is_sparse: bool,
+    /// Called for each block's rows, on any thread.
+    cells: Box<dyn Fn(Range<usize>) -> Result<Cells, Fault> + Send + Sync + 'a>,
 }
 
-impl Values {
-    /// Numbers, with NaN for a missing one.
-    pub fn numbers(values: impl IntoIterator<Item: Into<f64>>) -> Self {
-        // Adding 0 turns -0 into 0, as reading does.
-        Self(Typed::Numbers(values.into_iter().map(|value| value.into() + 0.0).collect()))
+/// Why a row cannot be used.
+struct Fault {
+    row: usize,
+    problem: String,
+}
+
+/// The cells of the rows from `first` on, whose `numbers` are NaN where they have `words`.
+fn checked(first: usize, mut numbers: Vec<f64>, words: Words) -> Result<Cells, Fault> {
+    // Adding 0 turns -0 into 0, as reading does.
+    numbers.iter_mut().for_each(|value| *value += 0.0);
+    match numbers.iter().position(|value| value.abs() > limits::MAGNITUDE) {
+        Some(row) => Err(Fault {
+            row: first + row,
+            problem: format!("{:e} is past the limit of {:e}", numbers[row], limits::MAGNITUDE),
+        }),
+        None => Ok(Cells::new(&numbers, Keep::Exact, words)),
+    }
+}
+
+/// The `cell` of each of `rows`.
+fn mixed<'c>(rows: Range<usize>, cell: impl Fn(usize) -> Cell<'c>) -> Result<Cells, Fault> {
+    let mut words = Words::default();
+    let number = |(place, row)| match cell(row) {
+        Cell::Number(value) => value,
+        Cell::Word(word) if !trimmed(word).is_empty() => {
+            words.add(trimmed(word), place);
+            f64::NAN
+        }
+        _ => f64::NAN,
+    };
+    let numbers = rows.clone().enumerate().map(number).collect();
+    checked(rows.start, numbers, words)
+}
+
+impl<'a> Values<'a> {
+    fn new(
+        rows: usize,
+        cells: impl Fn(Range<usize>) -> Result<Cells, Fault> + Send + Sync + 'a,
+    ) -> Self {
+        Self { rows, is_sparse: false, cells: Box::new(cells) }
     }
 
-    /// Labels or categories, with `None` or a blank for a missing one.
+    /// Numbers, with NaN for a missing one.
+    pub fn numbers(values: impl IntoIterator<Item: Into<f64>>) -> Self {
+        let values: Vec<f64> = values.into_iter().map(Into::into).collect();
+        Self::numbers_from_fn(values.len(), move |row| values[row])
+    }
+
+    /// [`Values::numbers`] with no copy: the `number` of each of so many `rows`.
+    pub fn numbers_from_fn(rows: usize, number: impl Fn(usize) -> f64 + Send + Sync + 'a) -> Self {
+        Self::new(rows, move |rows| {
+            checked(rows.start, rows.map(&number).collect(), Words::default())
+        })
+    }
+
+    /// Labels or categories, with `None` or a blank for a missing one. They stay text, even if they
+    /// look like numbers.
     pub fn text(values: impl IntoIterator<Item = Option<impl AsRef<str>>>) -> Self {
         let (mut words, mut places) = (Vec::new(), HashMap::<String, u32>::default());
         let mut place = |word: &str| {
@@ -44,66 +91,91 @@ impl Values {
                 words.len() as u32 - 1
             })
         };
-        let rows = (values.into_iter())
-            .map(|value| {
-                Some(trimmed(value?.as_ref())).filter(|word| !word.is_empty()).map(&mut place)
-            })
+        let places: Vec<u32> = values
+            .into_iter()
+            .map(|value| place(value.as_ref().map_or("", AsRef::as_ref)))
             .collect();
-        Self(Typed::Text { rows, words })
+        Self::new(places.len(), move |rows| {
+            mixed(rows, |row| Cell::Word(&words[places[row] as usize]))
+        })
+    }
+
+    /// The `cell` of each of so many `rows`.
+    pub fn cells_from_fn(rows: usize, cell: impl Fn(usize) -> Cell<'a> + Send + Sync + 'a) -> Self {
+        Self::new(rows, move |rows| mixed(rows, &cell))
+    }
+
+    /// So many sparse `rows`, as a table's first column. The `entries` of each are its columns from 0,
+    /// which must rise, with their values. Column 0 is index 1 of a LIBSVM file.
+    pub fn sparse<I: Iterator<Item = (u32, f64)>>(
+        rows: usize,
+        entries: impl Fn(usize) -> I + Send + Sync + 'a,
+    ) -> Self {
+        let cells = move |rows: Range<usize>| {
+            let mut list =
+                PairList::with_capacity(rows.clone().map(|row| entries(row).size_hint().0).sum());
+            for row in rows.clone() {
+                let mut last = None;
+                for (column, value) in entries(row) {
+                    if last.replace(column) >= Some(column) {
+                        return Err(Fault { row, problem: "its columns do not rise".into() });
+                    }
+                    if value.is_nan() || value.abs() > limits::MAGNITUDE {
+                        return Err(Fault {
+                            row,
+                            problem: format!("a sparse row cannot hold {value:e}"),
+                        });
+                    }
+                    list.push(column as usize, value);
+                }
+                list.end_row();
+            }
+            let blanks = Cells::new(&vec![f64::NAN; rows.len()], Keep::Exact, Words::default());
+            Ok(Cells { pairs: Some(Pairs::new(list, Keep::Exact)), ..blanks })
+        };
+        Self { is_sparse: true, ..Self::new(rows, cells) }
     }
 
     pub(super) fn rows(&self) -> usize {
-        match &self.0 {
-            Typed::Numbers(numbers) => numbers.len(),
-            Typed::Text { rows, .. } => rows.len(),
-        }
+        self.rows
     }
 
-    fn cells(&self, range: std::ops::Range<usize>) -> Cells {
-        let mut found = Words::default();
-        match &self.0 {
-            Typed::Numbers(numbers) => Cells::new(&numbers[range], Keep::Exact, found),
-            Typed::Text { rows, words } => {
-                for (row, place) in rows[range.clone()].iter().enumerate() {
-                    let Some(word) = place.map(|place| &words[place as usize]) else { continue };
-                    found.add(word, row);
-                }
-                Cells::new(&vec![f64::NAN; range.len()], Keep::Exact, found)
-            }
-        }
+    pub(super) fn is_sparse(&self) -> bool {
+        self.is_sparse
     }
 }
 
-pub(super) fn blocks(heading: &Heading, columns: &[Values]) -> Result<Vec<Block>> {
+pub(super) fn blocks(heading: &Heading, columns: &[Values<'_>]) -> Result<Vec<Block>> {
     let rows = columns.first().map_or(0, Values::rows);
     if rows == 0 || columns.len() > limits::COLUMNS {
         let problem = format!("a table needs a row, and from 1 to {} columns", limits::COLUMNS);
         return Err(heading.place().error(problem));
     }
-    for (name, column) in heading.names.iter().zip(columns) {
-        let place = || heading.place().column(name);
-        if column.rows() != rows {
-            let own = column.rows();
-            return Err(place().error(format!("it has {own} rows, but the first has {rows}")));
+    let place = |index: usize| heading.place().column(&heading.names[index]);
+    for (index, column) in columns.iter().enumerate().skip(1) {
+        if column.rows != rows {
+            return Err(place(index)
+                .error(format!("it has {} rows, but the first has {rows}", column.rows)));
         }
-        if let Typed::Numbers(numbers) = &column.0
-            && let Some(row) = numbers.iter().position(|value| value.abs() > limits::MAGNITUDE)
-        {
-            let (value, limit) = (numbers[row], limits::MAGNITUDE);
-            return Err(place()
-                .line(row + 1)
-                .error(format!("{value:e} is past the limit of {limit:e}")));
+        if column.is_sparse {
+            return Err(place(index).error("only the first column can be sparse"));
         }
     }
-    let size = (BLOCK_CELLS / columns.len()).max(256);
+    let size =
+        if heading.has_pairs { BLOCK_ROWS } else { (BLOCK_CELLS / columns.len()).max(BLOCK_ROWS) };
     let block = |first: usize| {
         let range = first..rows.min(first + size);
-        Block {
+        let cells = |(index, column): (usize, &Values<'_>)| {
+            (column.cells)(range.clone())
+                .map_err(|fault| place(index).line(fault.row + 1).error(fault.problem))
+        };
+        Ok(Block {
             rows: range.len(),
-            columns: columns.iter().map(|column| column.cells(range.clone())).collect(),
+            columns: columns.iter().enumerate().map(cells).collect::<Result<_>>()?,
             line_jumps: vec![(0, first + 1)],
             ..Block::default()
-        }
+        })
     };
-    Ok((0..rows).into_par_iter().step_by(size).map(block).collect())
+    let blocks: Vec<Result<Block>> = (0..rows).into_par_iter().step_by(size).map(block).collect();
+    blocks.into_iter().collect()
 }

@@ -26,5 +26,6 @@ pub use fit::{fit, fit_with_progress};
 pub use outcome::Fit;
 #[cfg(feature = "report")]
 pub(crate) use plan::{Bagging, Descent, Guard, Procedure};
+pub use predictions::HeldOut;
 pub use seconds::Seconds;
 pub use settings::{ModelChoice, Schedule, Settings, Split, Validation};

@@ -9,11 +9,12 @@ use super::choice::{self, Trial};
 use super::contest::{Comparison, Entry};
 use super::periods::Period;
 use super::plan::{Plan, Recipe};
+use super::predictions::HeldOut;
 use super::review::Review;
 use super::run::{Exhibit, Sample, Trained};
 use super::seconds::Seconds;
 use super::study::Study;
-use super::{finish, history, predictions};
+use super::{finish, history};
 use crate::backend::Backend;
 use crate::data::{self, Column, Task};
 use crate::error::{Error, Result};
@@ -189,16 +190,17 @@ impl Fit {
         history::write_epochs(&self.trials, self.recipe.objective, writer).map_err(csv_cause)
     }
 
-    /// Writes CSV with each validated row's number from 1, its target, and what was predicted for it
-    /// by a model that had not seen it. It fails if nothing was validated.
+    /// The out-of-fold predictions, if any rows were validated on and there is a model.
+    pub fn held_out(&self) -> Option<HeldOut> {
+        let tally = &self.trials[self.chosen].tally;
+        let has_any = self.validation.is_some() && self.model.is_some();
+        has_any.then(|| HeldOut::new(tally, self.first_scored_row, self.recipe.objective))
+    }
+
+    /// Writes [`Fit::held_out`] as CSV, with each row's number from 1. It fails if there is none.
     pub fn write_predictions(&self, writer: impl Write) -> std::io::Result<()> {
-        if self.validation.is_none() || self.model.is_none() {
-            return Err(std::io::Error::other(
-                "no rows were validated on, so there are no predictions to write",
-            ));
-        }
-        let (tally, objective) = (&self.trials[self.chosen].tally, self.recipe.objective);
-        predictions::write(tally, self.first_scored_row, objective, &self.classes, writer)
+        let problem = "no rows were validated on, so there are no predictions to write";
+        self.held_out().ok_or_else(|| std::io::Error::other(problem))?.write(&self.classes, writer)
     }
 
     /// Writes CSV with a row for each update, if [`Settings::record_steps`](crate::Settings) was set.

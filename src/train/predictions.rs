@@ -1,46 +1,62 @@
-//! The out-of-fold predictions, as CSV.
+//! The out-of-fold predictions.
 
 use std::io::{BufWriter, Result, Write};
 
 use crate::model::Objective;
 use crate::score::{Outcome, Tally};
-use crate::trained::cells;
+use crate::trained::{Predictions, cells};
 
-/// A line for each row of `tally`, in order. The study's row `first` is the first of its file.
-pub(super) fn write(
-    tally: &Tally,
-    first: usize,
-    objective: Objective,
-    classes: &[String],
-    writer: impl Write,
-) -> Result<()> {
-    let mut outcomes: Vec<Outcome<'_>> = tally.outcomes().collect();
-    outcomes.sort_by_key(|outcome| outcome.row);
-    let has_scores = outcomes.first().is_some_and(|outcome| !outcome.scores.is_empty());
-    let has_probabilities = has_scores && objective.has_probabilities();
-    let (mut writer, mut line) = (BufWriter::new(writer), "row,target,prediction".to_owned());
-    for label in classes.iter().filter(|_| has_probabilities) {
-        line = line + "," + &cells::text(&format!("p_{label}"), true);
+/// What was predicted for each validated row, by a model that had not seen it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct HeldOut {
+    /// Their places in their table, from 0 and in order.
+    pub rows: Vec<usize>,
+    /// Their true answers, in the form of the predicted ones.
+    pub targets: Vec<f64>,
+    /// With over 20 classes, they have no probabilities.
+    pub predictions: Predictions,
+}
+
+impl HeldOut {
+    /// The rows of `tally`. The study's row `first` is the first of their table.
+    pub(super) fn new(tally: &Tally, first: usize, objective: Objective) -> Self {
+        let mut outcomes: Vec<Outcome<'_>> = tally.outcomes().collect();
+        outcomes.sort_by_key(|outcome| outcome.row);
+        let (mut all, mut z, mut probabilities) = (Self::default(), Vec::new(), Vec::new());
+        for Outcome { row, actual, predicted, scores } in outcomes {
+            all.rows.push(row - first);
+            all.targets.push(actual);
+            all.predictions.answers.push(predicted);
+            z.splice(.., scores.iter().map(|&score| f64::from(score)));
+            objective.probabilities(&z, &mut probabilities);
+            all.predictions.probabilities.extend(&probabilities);
+        }
+        all
     }
-    writeln!(writer, "{line}")?;
 
-    let labels: Vec<_> = classes.iter().map(|label| cells::text(label, true)).collect();
-    let mut probabilities = Vec::new();
-    for Outcome { row, actual, predicted, scores } in outcomes {
-        line.clear();
-        for answer in [actual, predicted] {
-            line.push(',');
-            match labels.get(answer as usize) {
-                Some(label) => line += label,
-                None => cells::push_number(&mut line, answer),
+    /// As CSV, with a line for each row.
+    pub(super) fn write(&self, classes: &[String], writer: impl Write) -> Result<()> {
+        let Predictions { answers, probabilities, .. } = &self.predictions;
+        let (mut writer, mut line) = (BufWriter::new(writer), "row,target,prediction".to_owned());
+        for label in classes.iter().filter(|_| !probabilities.is_empty()) {
+            line = line + "," + &cells::text(&format!("p_{label}"), true);
+        }
+        writeln!(writer, "{line}")?;
+        let labels: Vec<_> = classes.iter().map(|label| cells::text(label, true)).collect();
+        let mut probabilities = probabilities.chunks(classes.len().max(1));
+        for ((row, &actual), &predicted) in self.rows.iter().zip(&self.targets).zip(answers) {
+            line.clear();
+            for answer in [actual, predicted] {
+                line.push(',');
+                match labels.get(answer as usize) {
+                    Some(label) => line += label,
+                    None => cells::push_number(&mut line, answer),
+                }
             }
+            cells::push_probabilities(&mut line, probabilities.next().unwrap_or_default());
+            writeln!(writer, "{}{line}", row + 1)?;
         }
-        if has_probabilities {
-            let scores: Vec<f64> = scores.iter().map(|&score| score.into()).collect();
-            objective.probabilities(&scores, &mut probabilities);
-            cells::push_probabilities(&mut line, &probabilities);
-        }
-        writeln!(writer, "{}{line}", row - first + 1)?;
+        writer.flush()
     }
-    writer.flush()
 }

@@ -24,7 +24,7 @@ pub use explain::Explanation;
 pub use layout::PredictOptions;
 pub use model::Model;
 pub(crate) use parts::{Parts, Provenance};
-pub use predict::{Evaluation, Prediction};
+pub use predict::{Evaluation, Prediction, Predictions};
 pub use predictor::{OwnedPredictor, Predictor};
 pub use spread::Interval;
 pub(crate) use spread::{Clue, Factor, Spread};

@@ -10,7 +10,7 @@ use super::file;
 use super::parts::{Flaw, Parts};
 use super::scorer::Scorers;
 use crate::backend::Backend;
-use crate::data::{Column, Task};
+use crate::data::{Cell, Column, Task};
 use crate::error::{Error, Result};
 use crate::model::{Decision, Layer};
 use crate::output::OutputFile;
@@ -106,6 +106,12 @@ impl Model {
     /// The labels, in the order of a prediction's probabilities. Empty for regression.
     pub fn classes(&self) -> &[String] {
         &self.parts.target.classes
+    }
+
+    /// The place in [`Model::classes`] of `label`, however that is spelled.
+    pub fn class_of<'a>(&self, label: impl Into<Cell<'a>>) -> Option<usize> {
+        let key = self.parts.target.cells.key(label.into());
+        self.parts.target.keys.iter().position(|known| *known == key)
     }
 
     /// Every column of the training table, with its role.

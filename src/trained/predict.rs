@@ -44,6 +44,18 @@ impl fmt::Display for Prediction<'_> {
     }
 }
 
+/// A model's answers for many rows, as plain numbers.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Predictions {
+    /// For each row, its number, or the place of its class in [`Model::classes`].
+    pub answers: Vec<f64>,
+    /// Those of each class, row by row. Empty where there are none.
+    pub probabilities: Vec<f64>,
+    /// What was odd in the rows, such as a category that training never saw.
+    pub notices: Vec<Notice>,
+}
+
 /// A model's scores on a table. It serializes as one object, with its notices.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -156,19 +168,58 @@ impl Model {
         Prediction::Class { label: &self.classes()[self.answer(z) as usize], probabilities }
     }
 
-    /// Joins the lists that `work` makes of each block of `table` and its inputs.
-    fn for_each_row<T: Send>(
+    /// What `work` makes of each block of `table` and its inputs, and what was odd in those.
+    fn for_each_block<T: Send>(
         &self,
         table: &Table,
-        work: impl Fn(&Matrix, Bound<'_>) -> Result<Vec<T>> + Sync,
-    ) -> Result<Vec<T>> {
+        work: impl Fn(&Matrix, Bound<'_>) -> Result<T> + Sync,
+    ) -> Result<(Vec<T>, Vec<Notice>)> {
         let spread = self.spread(table);
         let table = spread.as_ref().unwrap_or(table);
         let (binding, encoder) = (self.bind(&table.heading)?, self.encoder());
         let blocks = Self::each_block(table, &binding, |_, bound| {
             work(&self.encode(&encoder, bound)?, bound)
         })?;
-        Ok(blocks.into_iter().flatten().collect())
+        Ok((blocks, encoder.notices(self.columns())))
+    }
+
+    /// Joins the lists that `work` makes of each block of `table` and its inputs.
+    fn for_each_row<T: Send>(
+        &self,
+        table: &Table,
+        work: impl Fn(&Matrix, Bound<'_>) -> Result<Vec<T>> + Sync,
+    ) -> Result<Vec<T>> {
+        Ok(self.for_each_block(table, work)?.0.into_iter().flatten().collect())
+    }
+
+    /// For each of [`Model::features`], the place of its column among `names`.
+    pub fn find_features(&self, names: &[String]) -> Result<Vec<usize>> {
+        let binding = self.bind(&Heading::in_memory(names))?;
+        Ok(self
+            .parts
+            .features
+            .iter()
+            .filter_map(|feature| binding.find(feature.position))
+            .collect())
+    }
+
+    /// [`Model::predict`], in the form that suits large tables.
+    pub fn predict_all(&self, table: &Table) -> Result<Predictions> {
+        let (blocks, notices) = self.for_each_block(table, |inputs, bound| {
+            let (mut block, mut probabilities) = (Predictions::default(), Vec::new());
+            self.each_row(inputs, bound, |_, z| {
+                self.parts.objective.probabilities(z, &mut probabilities);
+                block.probabilities.extend(&probabilities);
+                block.answers.push(self.answer(z));
+            })?;
+            Ok(block)
+        })?;
+        let mut all = Predictions { notices, ..Predictions::default() };
+        for block in blocks {
+            all.answers.extend(block.answers);
+            all.probabilities.extend(block.probabilities);
+        }
+        Ok(all)
     }
 
     /// A prediction for each row. Columns are matched by name, or by position without a header.

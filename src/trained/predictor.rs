@@ -5,6 +5,7 @@ use super::predict::{OVERFLOW, Prediction};
 use super::scorer::Scorer;
 use crate::data::{Cell, Encoder};
 use crate::error::{Error, Place, Result};
+use crate::message::Notice;
 use crate::text::listed;
 
 /// Predicts one row at a time, with a model that it borrows. [`Model`] has an example.
@@ -53,6 +54,13 @@ impl OwnedPredictor {
     /// As [`Predictor::predict`].
     pub fn predict<'c>(&mut self, row: &[impl Into<Cell<'c>> + Copy]) -> Result<Prediction<'_>> {
         self.workspace.predict(&self.model, row)
+    }
+
+    /// What was odd in the rows since this was last asked, such as a category that training never saw.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        let notices = self.workspace.encoder.notices(self.model.columns());
+        self.workspace.encoder.forget();
+        notices
     }
 
     /// The model that it predicts with.

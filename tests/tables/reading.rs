@@ -296,5 +296,11 @@ fn typed_columns_give_the_same_cells_and_their_text_stays_text() {
     let ragged = [("a", Values::numbers([1, 2])), ("b", Values::numbers([1]))];
     assert_names(Table::from_columns(ragged), &["column \"b\"", "1 rows", "has 2"]);
     let infinite = [("a", Values::numbers([1.0, f64::INFINITY]))];
-    assert_names(Table::from_columns(infinite), &["line 2", "column \"a\"", "inf"]);
+    assert_names(Table::from_columns(infinite), &["row 2", "column \"a\"", "inf"]);
+    for (entries, cause) in
+        [([(1, 1.0), (1, 2.0)], "do not rise"), ([(0, 1.0), (1, f64::NAN)], "NaN")]
+    {
+        let sparse = [("x", Values::sparse(1, move |_| entries.into_iter()))];
+        assert_names(Table::from_columns(sparse), &["row 1", cause]);
+    }
 }

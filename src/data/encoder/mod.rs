@@ -95,11 +95,11 @@ impl Encoder {
                 let refuse =
                     |why| Place::file("the row").column(&columns[*position].name).error(why);
                 match coder {
-                    Coder::Numbers(coder) => coder.write(
-                        &mut [coder.read(cell, counts).map_err(refuse)?],
-                        inputs,
-                        self.dense_width,
-                    ),
+                    Coder::Numbers(coder) => {
+                        let mut number = [coder.read(cell, counts).map_err(refuse)?];
+                        coder.count(&number, counts);
+                        coder.write(&mut number, inputs, self.dense_width)
+                    }
                     Coder::Dates(coder) => {
                         coder.write(&mut [coder.read(cell, counts)], inputs, self.dense_width)
                     }
@@ -224,6 +224,11 @@ impl Encoder {
                 parts.into_par_iter().zip(blocks).map(|(part, &bound)| self.block(bound, part));
             outcomes.collect::<Vec<_>>().into_iter().collect()
         })
+    }
+
+    /// Starts its counts for [`Encoder::notices`] afresh.
+    pub(crate) fn forget(&mut self) {
+        self.features.iter_mut().for_each(|feature| feature.counts = Counts::default());
     }
 
     /// What was odd in the blocks of other files than the training table, column by column.

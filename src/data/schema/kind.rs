@@ -3,7 +3,7 @@
 use super::evidence::Evidence;
 use super::profile::{Profile, Stray};
 use crate::data::column::Role;
-use crate::error::{Error, Result};
+use crate::error::{Error, Place, Result};
 use crate::message::{Notice, Topic, message, overruled_by};
 use crate::setting::Setting;
 use crate::text::{counted, quoted};
@@ -48,8 +48,8 @@ pub(super) fn infer(column: &Evidence<'_>) -> Result<Inferred> {
         }
         Some(_) if is_text(profile) || column.convention.is_truth => Ok(Role::Categorical.into()),
         Some(Stray { place, word }) if is_levels(profile) || is_codes(profile) => {
-            let (word, line) = (quoted(word), place.line.unwrap_or(1));
-            guess(&format!("it has words among its numbers, such as {word} on line {line}"))
+            let (word, position) = (quoted(word), place.position().unwrap_or_default());
+            guess(&format!("it has words among its numbers, such as {word} on {position}"))
         }
         Some(stray) if !column.convention.forgives(&stray.word) => Err(stray_word(column, stray)),
         Some(_) if let Some(typo) = &profile.first_typo => Err(stray_word(column, typo)),
@@ -126,7 +126,10 @@ fn stray_word(column: &Evidence<'_>, Stray { place, word }: &Stray) -> Error {
         quoted(word),
         " is not a number, though the column's other values are. Mend the cell"
     ];
-    if table.heading.has_header && place.line == Some(table.blocks[0].line(0)) {
+    if table.heading.has_header
+        && place.file != Place::IN_MEMORY
+        && place.line == Some(table.blocks[0].line(0))
+    {
         let units = "; if it is units, delete it)";
         problem = message![problem, " (if the line is the real header, use ", Setting::Skip, units];
     }
