@@ -14,6 +14,7 @@ Examples:
   rosenblatt predict iris.json new.csv --with id -o predictions.csv
   rosenblatt evaluate iris.json test.csv
   rosenblatt inspect iris.json
+  rosenblatt export iris.json -o iris.onnx
 
 A FILE is delimited text, ARFF, LIBSVM, gzip or .xlsx, and may be - for standard input. A column is a name in any \
 letter case, or a position from 1.";
@@ -60,6 +61,15 @@ pub enum Command {
         /// Print one JSON object
         #[arg(long)]
         json: bool,
+    },
+    /// Write a model as ONNX, from raw columns to the answer
+    #[command(after_help = "Example:\n  rosenblatt export iris.json -o iris.onnx")]
+    Export {
+        /// A model that `train -o` saved
+        model: PathBuf,
+        /// Where to write
+        #[arg(short, long, value_name = "FILE.onnx")]
+        output: PathBuf,
     },
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(rosenblatt completions bash)")]

@@ -84,7 +84,7 @@ pub fn check(inputs: &[&Path], outputs: &[(&str, Option<&Path>)]) -> Result<()> 
         let refuse =
             |why: String| Err(Error::Settings(format!("{option} {} {why}", path.display()).into()));
         if is_dash(path) {
-            return refuse("cannot be standard output, which has the summary. Name a file".into());
+            return refuse("cannot be standard output. Name a file".into());
         }
         let (own, place) = (identity(path), destination(path));
         let is_same = |other: &Path| {

@@ -60,6 +60,11 @@ fn run(command: Command, words: &[OsString]) -> Result<()> {
         }
         Command::Inspect { model, json: true } => print_json(&load(&model)?.description()),
         Command::Inspect { model, json: false } => print(&report::inspection(&load(&model)?)),
+        Command::Export { model, output } => {
+            files::check(&[&model], &[("--output", Some(&output))])?;
+            let bytes = load(&model)?.to_onnx()?;
+            OutputFile::write(&output, |file| file.write_all(&bytes))
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), NAME, &mut script);

@@ -25,19 +25,16 @@ const MOST_NUMBERS_WITH_RAMPS: usize = 300;
 /// A narrower bin, in standard deviations, would be lost to rounding.
 const NARROWEST_BIN: f64 = 1e-5;
 
-/// No distance counts for more interquartile ranges than this.
-const FARTHEST: f64 = 3.0;
-
 /// Part of the model file. A term starts as `(inputs[source] - origin) · slope`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Basis {
-    sources: Vec<usize>,
-    origins: Vec<f64>,
-    slopes: Vec<f64>,
+    pub(crate) sources: Vec<usize>,
+    pub(crate) origins: Vec<f64>,
+    pub(crate) slopes: Vec<f64>,
     /// The last terms are ramps, held between 0 and 1, and these are their means.
-    ramp_means: Vec<f64>,
+    pub(crate) ramp_means: Vec<f64>,
     /// What every term is multiplied by at last.
-    gain: f64,
+    pub(crate) gain: f64,
     /// Each term's variance, which says how much its weights matter.
     variances: Vec<f64>,
 }
@@ -144,6 +141,9 @@ fn ramps(source: usize, sorted: &[f64], bins: usize) -> Vec<Term> {
 }
 
 impl Basis {
+    /// No distance counts for more interquartile ranges than this.
+    pub(crate) const FARTHEST: f64 = 3.0;
+
     /// How many terms it has.
     pub(crate) fn width(&self) -> usize {
         self.sources.len()
@@ -228,7 +228,7 @@ impl Basis {
             *value = (*value - origin) * slope;
         }
         let (distances, ramps) = values.split_at_mut(self.width() - self.ramp_means.len());
-        distances.iter_mut().for_each(|z| *z /= (1.0 + *z * *z / (FARTHEST * FARTHEST)).sqrt());
+        distances.iter_mut().for_each(|z| *z /= (1.0 + *z * *z / Self::FARTHEST.powi(2)).sqrt());
         ramps
             .iter_mut()
             .zip(&self.ramp_means)

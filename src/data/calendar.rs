@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::dates::WEEKDAYS;
 use super::feature::Range;
 
-const DAYS_PER_YEAR: f64 = 365.2425;
+pub(crate) const DAYS_PER_YEAR: f64 = 365.2425;
 
 /// Part of the model file.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -69,7 +69,7 @@ impl<'a> From<&'a str> for Cell<'a> {
     }
 }
 
-const MISSING: [&str; 8] = ["?", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n"];
+pub(super) const MISSING: [&str; 8] = ["?", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n"];
 
 /// These are labels in some tables, so they are missing values only among numbers.
 const MISSING_AMONG_NUMBERS: [&str; 10] =

@@ -50,16 +50,17 @@ pub(super) fn has_digit(word: &str) -> bool {
     word.bytes().any(|byte| byte.is_ascii_digit())
 }
 
+pub(super) const TRUE: [&str; 4] = ["true", "t", "yes", "y"];
+pub(super) const FALSE: [&str; 4] = ["false", "f", "no", "n"];
+
 /// What `cell` says, if it is a way to write true or false.
 pub(super) fn truth(cell: Cell<'_>) -> Option<bool> {
     let is = |word: &str, any: [&str; 4]| any.iter().any(|known| word.eq_ignore_ascii_case(known));
     match cell {
         Cell::Number(1.0) => Some(true),
         Cell::Number(0.0) => Some(false),
-        Cell::Word(word) if is(word.trim_end_matches('.'), ["true", "t", "yes", "y"]) => Some(true),
-        Cell::Word(word) if is(word.trim_end_matches('.'), ["false", "f", "no", "n"]) => {
-            Some(false)
-        }
+        Cell::Word(word) if is(word.trim_end_matches('.'), TRUE) => Some(true),
+        Cell::Word(word) if is(word.trim_end_matches('.'), FALSE) => Some(false),
         _ => None,
     }
 }

@@ -88,7 +88,7 @@ pub(crate) struct Date {
 
 impl Date {
     /// Each input after those of the trend: its cycle, and its place in that.
-    pub(super) fn waves(&self) -> impl Iterator<Item = (Cycle, usize)> {
+    pub(crate) fn waves(&self) -> impl Iterator<Item = (Cycle, usize)> {
         self.cycles.iter().flat_map(|&cycle| (0..cycle.width()).map(move |input| (cycle, input)))
     }
 }
@@ -106,7 +106,7 @@ pub(crate) struct Numeric {
 }
 
 impl Numeric {
-    pub(super) fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         1 + usize::from(self.missing_share.is_some())
     }
 }
@@ -169,7 +169,7 @@ impl Range {
 }
 
 impl Categorical {
-    pub(super) fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.keys.len() + usize::from(!self.rare.is_empty())
     }
 }

@@ -268,6 +268,13 @@ impl<const N: usize, O: Outputs> Function<'_, N, O> {
         Ok(Graphs { traced, optimized })
     }
 
+    /// Its optimized graph for inputs of `shapes`, and the value that each variable of that has now.
+    pub(crate) fn frozen(&self, shapes: [Shape; N]) -> Result<(Graph, Vec<Matrix>)> {
+        let Lowered { graph, variables, .. } =
+            self.trace(&shapes.map(Form::dense).map(Form::fed))?;
+        Ok((graph.optimized(), variables.iter().map(Shared::value).collect()))
+    }
+
     fn trace(&self, arguments: &[Argument]) -> Result<Lowered> {
         trace::trace(self.backend.precision(), arguments, |tracer, tensors| {
             let mut ids = outputs::Ids::default();

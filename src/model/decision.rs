@@ -71,12 +71,21 @@ impl Decision {
         }
     }
 
+    /// The lowest single score that picks the second of two classes.
+    #[inline]
+    pub(crate) fn lowest_score(&self, objective: Objective) -> f64 {
+        match self {
+            Self::Threshold(probability) => log_odds(*probability),
+            _ => objective.cut(),
+        }
+    }
+
     /// The class of a row whose scores are `z`.
     #[inline]
     pub(crate) fn class(&self, objective: Objective, z: &[f64]) -> usize {
         match self {
             Self::Likeliest => objective.class(z),
-            Self::Threshold(probability) => usize::from(z[0] >= log_odds(*probability)),
+            Self::Threshold(_) => usize::from(z[0] >= self.lowest_score(objective)),
             Self::Handicaps(handicaps) => first_largest(&difference(z, handicaps)),
         }
     }

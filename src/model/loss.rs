@@ -191,7 +191,7 @@ impl Objective {
     /// The lowest single score that chooses class 1. Rosenblatt's threshold unit fires at 0, and
     /// elsewhere a tie goes to the first class.
     #[inline]
-    fn cut(&self) -> f64 {
+    pub(super) fn cut(&self) -> f64 {
         if self.loss == Loss::Perceptron { 0.0 } else { 0f64.next_up() }
     }
 

@@ -8,6 +8,7 @@ mod explain;
 mod file;
 mod layout;
 mod model;
+mod onnx;
 mod parts;
 mod predict;
 mod predictor;

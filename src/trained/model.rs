@@ -108,6 +108,11 @@ impl Model {
         &self.parts.target.classes
     }
 
+    /// Whether it gives a probability for each class.
+    pub fn has_probabilities(&self) -> bool {
+        self.parts.objective.has_probabilities()
+    }
+
     /// The place in [`Model::classes`] of `label`, however that is spelled.
     pub fn class_of<'a>(&self, label: impl Into<Cell<'a>>) -> Option<usize> {
         let key = self.parts.target.cells.key(label.into());

@@ -1,0 +1,103 @@
+//! Dates in digits, from their strings, as `data` reads them.
+
+use std::f64::consts::TAU;
+
+use super::builder::{Value, node};
+use super::proto::{DataType, Node};
+use crate::data::{Convention, Cycle, DAYS_PER_YEAR, DateFormat, SECONDS_PER_DAY};
+use crate::text::quoted;
+
+/// What a part of a date stands for if it is not a number of 1, 2 or 4 digits.
+const NOTHING: f64 = -1.0;
+const OTHER: f64 = -2.0;
+const HALF_DAY: f64 = -3.0;
+
+/// The days since 1970, or NaN where it is missing. A string of another form stops the runtime.
+pub(super) fn days<'a>(
+    strings: Value<'a>,
+    column: &str,
+    format: DateFormat,
+    convention: &Convention,
+) -> Value<'a> {
+    let builder = strings.builder;
+    let parts = ["-", "/", ".", " ", "T", ":", "+", "Z"].into_iter().fold(strings, Value::split);
+    let codes = parts.looked_up(vocabulary(), OTHER as i64).number();
+    let is = |value: Value<'a>, wanted: f64| value.binary("Equal", wanted);
+    let total = |value: Value<'a>| value.binary("ReduceSum", builder.integers([1]));
+    // Where every string is empty there are no parts, so a column of padding is added.
+    let is_missing =
+        strings.looked_up(convention.missing_spellings().map(|text| (text, 1)), 0).number();
+    let codes = builder.joined(&[codes, is_missing * 0.0 + NOTHING]);
+    let is_there = is(codes, NOTHING).unary("Not").number();
+    let places = is_there.binary("CumSum", builder.integers([1])) * is_there;
+    let fields =
+        [1.0, 2.0, 3.0, 4.0, 5.0, 6.0].map(|place| total(codes * is(places, place).number()));
+    let [first, second, third, hour, minute, seconds] = fields;
+
+    let is_year_first = first.binary("Greater", 99.0);
+    let (month, day) =
+        if format == DateFormat::MonthFirst { (first, second) } else { (second, first) };
+    let year = is_year_first.choose(first, third);
+    let month = is_year_first.choose(second, month);
+    let day = is_year_first.choose(is(total(is_there), 2.0).choose(1.0, third), day);
+
+    let is_unread = builder.joined(&fields).binary("Less", 0.0).number();
+    let faults = total(is_unread)
+        + total(is(codes, HALF_DAY).number())
+        + year.binary("Less", 100.0).number();
+    let faults = is(is_missing, 1.0).choose(0.0, faults).cast(DataType::Int64);
+    // ONNX has no assertion, but an index out of range is an error, which names its node.
+    let name = format!(
+        "{} needs dates in digits, with a year of four, as in 2024-02-29 18:30",
+        quoted(column)
+    );
+    let zero = builder.apply(Node { name, ..node("Gather", &[builder.row([0.0]), faults], []) });
+
+    let ranges = [
+        (month, 1.0, 12.0),
+        (day, 1.0, 31.0),
+        (hour, 0.0, 24.0),
+        (minute, 0.0, 59.0),
+        (seconds, 0.0, 60.0),
+    ];
+    let is_known = ranges.into_iter().fold(is(is_missing, 0.0), |is_known, (field, low, high)| {
+        is_known.binary("And", field.binary("Equal", field.clamp(low, high)))
+    });
+    let time = (hour * 3600.0 + minute * 60.0 + seconds) / SECONDS_PER_DAY;
+    is_known.choose(civil(year, month, day) + time, f64::NAN) + zero
+}
+
+fn vocabulary() -> impl Iterator<Item = (String, i64)> {
+    let numbers = (0..100).chain(1000..3000).map(|number| (number.to_string(), number));
+    let half_days = ["am", "pm", "AM", "PM"].map(|word| (word.to_owned(), HALF_DAY as i64));
+    let padded = (0..10).map(|number| (format!("0{number}"), number));
+    numbers.chain(padded).chain(half_days).chain([(String::new(), NOTHING as i64)])
+}
+
+/// Years start in March here, so leap days come last.
+fn civil<'a>(year: Value<'a>, month: Value<'a>, day: Value<'a>) -> Value<'a> {
+    let is_early = month.binary("Less", 3.0).number();
+    let (year, from_march) = (year - is_early, month - 3.0 + is_early * 12.0);
+    let leap_days = floor(year / 4.0) - floor(year / 100.0) + floor(year / 400.0);
+    year * 365.0 + leap_days + floor((from_march * 153.0 + 2.0) / 5.0) + day - 719_469.0
+}
+
+fn floor(value: Value<'_>) -> Value<'_> {
+    value.unary("Floor")
+}
+
+/// What [`Cycle::value`] gives.
+pub(super) fn wave(cycle: Cycle, input: usize, days: Value<'_>) -> Value<'_> {
+    let turns = match cycle {
+        Cycle::Week => {
+            let since_a_monday = floor(days) + 3.0;
+            let weekday = since_a_monday - floor(since_a_monday / 7.0) * 7.0;
+            return weekday.binary("Equal", input as f64).number();
+        }
+        Cycle::Year => days / DAYS_PER_YEAR,
+        Cycle::Day => days,
+    };
+    // A cosine is a sine that is a quarter of a turn ahead.
+    let turns = turns * (input / 2 + 1) as f64 + (input % 2) as f64 / 4.0;
+    days.is_nan().choose(0.0, ((turns - floor(turns)) * TAU).unary("Sin"))
+}

@@ -1,0 +1,154 @@
+//! A model as an ONNX graph, from raw columns to the answer. `docs/onnx.md` describes it.
+
+mod builder;
+mod dates;
+mod inputs;
+mod proto;
+mod traced;
+
+use prost::Message;
+
+use super::body::Body;
+use super::model::Model;
+use super::parts::Parts;
+use crate::backend::Backend;
+use crate::data::{DateFormat, Feature, Kind, Role};
+use crate::error::{Error, Result};
+use crate::message::message;
+use crate::model::{Answer, Decision};
+use crate::setting::Setting;
+use crate::shape::Shape;
+use crate::text::quoted;
+use builder::{Builder, ML_DOMAIN, Value};
+use proto::{Attribute, DataType, OperatorSet, Property};
+
+const PREDICTION: &str = "prediction";
+const PROBABILITIES: &str = "probabilities";
+
+/// Of the file's format, and of its standard operators.
+struct Versions {
+    format: i64,
+    operators: i64,
+}
+
+/// Old ones run in the most places. Only dates need later ones, to split their strings.
+const USUAL: Versions = Versions { format: 7, operators: 13 };
+const WITH_DATES: Versions = Versions { format: 9, operators: 20 };
+const ML_OPERATORS: i64 = 2;
+
+/// The most that a Protocol Buffers message may have.
+const MOST_BYTES: usize = i32::MAX as usize;
+
+/// More than one, which some rewrites would take advantage of.
+const TRACED_ROWS: usize = 2;
+
+impl Model {
+    /// The bytes of an ONNX file that predicts as it does. A column that such a file cannot read,
+    /// such as text, is refused by name.
+    pub fn to_onnx(&self) -> Result<Vec<u8>> {
+        let parts = &*self.parts;
+        parts
+            .features
+            .iter()
+            .zip(self.features())
+            .try_for_each(|(feature, name)| check(feature, name))?;
+        let builder = Builder::new(self.features());
+        let mut x = inputs::encoded(&builder, &parts.features, &parts.columns);
+        if let Body::Ensemble(ensemble) = &parts.body {
+            x = inputs::terms(x, &ensemble.basis);
+        }
+        let shape = Shape::new(TRACED_ROWS, parts.body.term_count(parts.width()));
+        let (graph, states) =
+            parts.body.forward(&Backend::default().most_precise()).frozen([shape])?;
+        answer(parts, traced::output(&graph, &states, x)?);
+        let file = self.file(builder.finish());
+        if file.encoded_len() > MOST_BYTES {
+            return Err(Error::Settings(
+                "this model is past the 2 GB that an ONNX file can hold".into(),
+            ));
+        }
+        Ok(file.encode_to_vec())
+    }
+
+    fn file(&self, graph: proto::Graph) -> proto::Model {
+        let has_dates = self.columns().iter().any(|column| column.role == Role::Date);
+        let versions = if has_dates { WITH_DATES } else { USUAL };
+        let mut opset_import =
+            vec![OperatorSet { domain: String::new(), version: versions.operators }];
+        if graph.node.iter().any(|node| node.domain == ML_DOMAIN) {
+            opset_import.push(OperatorSet { domain: ML_DOMAIN.into(), version: ML_OPERATORS });
+        }
+        proto::Model {
+            ir_version: versions.format,
+            producer_name: env!("CARGO_PKG_NAME").into(),
+            producer_version: env!("CARGO_PKG_VERSION").into(),
+            graph,
+            opset_import,
+            metadata_props: vec![
+                Property { key: "target".into(), value: self.target().into() },
+                Property {
+                    key: "classes".into(),
+                    value: serde_json::json!(self.classes()).to_string(),
+                },
+            ],
+        }
+    }
+}
+
+/// Refuses a `feature` that cannot be exported.
+fn check(feature: &Feature, name: &str) -> Result<()> {
+    let ignore = || message![". Train without it (", Setting::Ignore, ")"];
+    let problem = match &feature.kind {
+        Kind::Text(_) => message!["it is text", ignore()],
+        Kind::Sparse(_) => "it holds sparse rows".into(),
+        Kind::Date(date)
+            if ![DateFormat::DayFirst, DateFormat::MonthFirst].contains(&date.format) =>
+        {
+            "its dates are numbers, which a float would round. Train on dates such as 2024-02-29"
+                .into()
+        }
+        Kind::Date(date) if (0.0..1.0).contains(&date.trend.fill) => {
+            message!["it holds times of day", ignore()]
+        }
+        _ if [PREDICTION, PROBABILITIES].contains(&name) => {
+            "an output has that name. Rename it, and train again".into()
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::Settings(message![
+        format!("the column {} cannot be exported to ONNX: ", quoted(name)),
+        problem
+    ]))
+}
+
+/// Adds the outputs, from the scores `z`.
+fn answer(Parts { objective, decision, units, target, .. }: &Parts, z: Value<'_>) {
+    let builder = z.builder;
+    let likeliest = [Attribute::int("axis", 1)];
+    let class = match (objective.answer, decision) {
+        (Answer::Number, _) => {
+            let number = z * units.affine.scale + units.affine.center;
+            let number = if units.is_never_negative { number.binary("Max", 0.0) } else { number };
+            return builder.output(PREDICTION, number, DataType::Double, 1);
+        }
+        (Answer::TwoClasses, _) => {
+            z.binary("GreaterOrEqual", decision.lowest_score(*objective)).cast(DataType::Int64)
+        }
+        (_, Decision::Handicaps(handicaps)) => {
+            (z - builder.row(handicaps.clone())).with_attributes("ArgMax", likeliest)
+        }
+        _ => z.with_attributes("ArgMax", likeliest),
+    };
+    builder.output(
+        PREDICTION,
+        builder.strings(&target.classes).binary("Gather", class),
+        DataType::String,
+        1,
+    );
+    if objective.has_probabilities() {
+        // With one score, that of the first class is 0.
+        let z =
+            if objective.answer == Answer::TwoClasses { z * builder.row([0.0, 1.0]) } else { z };
+        builder.output(PROBABILITIES, z.unary("Softmax"), DataType::Double, target.classes.len());
+    }
+}
