@@ -16,7 +16,7 @@ pub struct ColumnOptions {
     /// Columns to leave out.
     pub ignore: Vec<String>,
     /// Columns to use even though they look like ids, free text or the target. Their rare
-    /// values are not pooled.
+    /// values are not pooled, nor their wild ones capped. The target keeps every label apart.
     pub keep: Vec<String>,
     /// Columns to use as categories.
     pub categorical: Vec<String>,

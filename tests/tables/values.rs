@@ -96,3 +96,22 @@ fn rows_that_differ_past_the_range_of_f32_are_not_repeats() {
         train(&csv("x,y", 60, |row| format!("{}e100,{}", row * 7 % 61 + 1, row % 2)), &linear());
     assert!(!fit.notices.iter().any(|notice| notice.contains("repeated")), "{:?}", fit.notices);
 }
+
+#[test]
+fn a_target_that_is_kept_is_taken_as_it_is_written() {
+    let columns = ColumnOptions { keep: vec!["y".into()], ..ColumnOptions::default() };
+    let kept = Settings { columns, ..linear() };
+    for labels in [["1", "2", "99"], ["Yes", "no", "yes"], ["alt", "null", "other"]] {
+        let text = csv("x,y", 60, |row| format!("{},{}", row % 7, labels[row % 3]));
+        assert_eq!(train(&text, &linear()).classes.len(), 2);
+        assert_eq!(train(&text, &kept).classes, labels);
+    }
+    let text =
+        csv("x,y", 200, |row| format!("{},{}.5", row % 7, if row == 9 { 1_000_000 } else { row }));
+    let mean = |settings| {
+        train(&text, settings).model().unwrap().predictor().predict(&[3.0]).unwrap().to_string()
+    };
+    let usual = linear();
+    assert_near(mean(&usual).parse().unwrap(), 100.0, 10.0);
+    assert_near(mean(&kept).parse().unwrap(), 5100.0, 100.0);
+}

@@ -113,7 +113,10 @@ impl Schema {
         let position = target_position(table, options, notices)?;
         let wishes = wishes::wishes(heading, options, position)?;
         let subject = Subject { table, index: position, answers: None };
-        let mut own_survey = Survey::new(subject, options);
+        let mut own_survey = match wishes[position] {
+            Some(Wish::Keep) => Survey::as_written(subject, options),
+            _ => Survey::new(subject, options),
+        };
         let target = Target::infer(subject, &mut own_survey, options, notices)?;
         let mut answers = answers::answers(table, &target, position)?;
         target.check_last_label(table, &answers)?;

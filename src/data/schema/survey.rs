@@ -69,6 +69,17 @@ impl Survey {
         survey
     }
 
+    /// One that merges no spellings, and takes only the given cells as missing. Where the usual
+    /// one loses nothing either, it is that, which forgives more in later files.
+    pub(super) fn as_written(subject: Subject<'_>, options: &ColumnOptions) -> Self {
+        let missing = Some(options.missing.clone().unwrap_or_default());
+        let strict =
+            ColumnOptions { missing, matching: Matching::Exact, ..ColumnOptions::default() };
+        let [usual, strict] = [options, &strict].map(|options| Self::new(subject, options));
+        let counts = |survey: &Self| (survey.profile.filled(), survey.profile.distinct());
+        if counts(&usual) == counts(&strict) { usual } else { strict }
+    }
+
     /// Takes as missing the outermost values that look like codes, and lie far from the others.
     fn find_codes(&mut self, subject: Subject<'_>) {
         const MOST_CODES: usize = 4;

@@ -36,7 +36,7 @@ pub(super) fn wishes(
                 Err(Error::Settings(message![setting, format!(" names {name}, which "), why]))
             };
             match (wishes[index].replace(wish), wish) {
-                _ if index == target => {
+                _ if index == target && wish != Wish::Keep => {
                     return refuse(message![
                         "is the target. ",
                         Setting::Task,
