@@ -2,6 +2,7 @@
 
 mod docs;
 mod examples;
+mod export;
 mod files;
 mod train;
 
