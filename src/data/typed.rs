@@ -44,11 +44,26 @@ fn checked(first: usize, mut numbers: Vec<f64>, words: Words) -> Result<Cells, F
     }
 }
 
+/// What a number among words is.
+#[derive(Clone, Copy, PartialEq)]
+enum Numerals {
+    Amounts,
+    Names,
+}
+
 /// The `cell` of each of `rows`.
-fn mixed<'c>(rows: Range<usize>, cell: impl Fn(usize) -> Cell<'c>) -> Result<Cells, Fault> {
+fn mixed<'c>(
+    rows: Range<usize>,
+    numerals: Numerals,
+    cell: impl Fn(usize) -> Cell<'c>,
+) -> Result<Cells, Fault> {
     let mut words = Words::default();
     let number = |(place, row)| match cell(row) {
-        Cell::Number(value) => value,
+        Cell::Number(value) if numerals == Numerals::Amounts => value,
+        Cell::Number(value) => {
+            words.add(&(value + 0.0).to_string(), place);
+            f64::NAN
+        }
         Cell::Word(word) if !trimmed(word).is_empty() => {
             words.add(trimmed(word), place);
             f64::NAN
@@ -96,13 +111,21 @@ impl<'a> Values<'a> {
             .map(|value| place(value.as_ref().map_or("", AsRef::as_ref)))
             .collect();
         Self::new(places.len(), move |rows| {
-            mixed(rows, |row| Cell::Word(&words[places[row] as usize]))
+            mixed(rows, Numerals::Names, |row| Cell::Word(&words[places[row] as usize]))
         })
     }
 
     /// The `cell` of each of so many `rows`.
     pub fn cells_from_fn(rows: usize, cell: impl Fn(usize) -> Cell<'a> + Send + Sync + 'a) -> Self {
-        Self::new(rows, move |rows| mixed(rows, &cell))
+        Self::new(rows, move |rows| mixed(rows, Numerals::Amounts, &cell))
+    }
+
+    /// [`Values::cells_from_fn`], where a number only names a category.
+    pub fn categories_from_fn(
+        rows: usize,
+        cell: impl Fn(usize) -> Cell<'a> + Send + Sync + 'a,
+    ) -> Self {
+        Self::new(rows, move |rows| mixed(rows, Numerals::Names, &cell))
     }
 
     /// So many sparse `rows`, as a table's first column. The `entries` of each are its columns from 0,

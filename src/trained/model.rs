@@ -119,6 +119,11 @@ impl Model {
         self.parts.target.keys.iter().position(|known| *known == key)
     }
 
+    /// Whether the training table had a header. If not, columns are matched by position.
+    pub fn has_names(&self) -> bool {
+        self.parts.had_header
+    }
+
     /// Every column of the training table, with its role.
     pub fn columns(&self) -> &[Column] {
         &self.parts.columns

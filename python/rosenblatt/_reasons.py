@@ -1,0 +1,30 @@
+"""Why rows got their answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Reasons:
+    """A row's `typical` figure and its `effects` add up to its own.
+
+    That is its number, or the probability of the positive of two classes, or of the predicted one
+    of more.
+    """
+
+    columns: list[str]
+    """Those that the model uses."""
+    typical: NDArray[np.float64]
+    """For each row, the same figure for a typical row."""
+    effects: NDArray[np.float64]
+    """For each row, how far each of `columns` moved it from there."""
+
+    def largest(self, count: int) -> list[dict[str, float]]:
+        """For each row, the `count` columns that moved it most, from the largest effect down."""
+        orders = np.argsort(-np.abs(self.effects), axis=1, kind="stable")[:, :count].tolist()
+        return [
+            {self.columns[place]: effects[place] for place in order}
+            for order, effects in zip(orders, self.effects.tolist(), strict=True)
+        ]

@@ -1,0 +1,191 @@
+//! A trained model.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use rosenblatt::{OutputFile, OwnedPredictor, Prediction, Predictions, Result, Table, report};
+use serde_json::json;
+
+use crate::columns::{self, Columns, Plain};
+use crate::errors::{exception, notes};
+use crate::threads;
+
+type Array<'py> = Bound<'py, PyArray1<f64>>;
+
+/// [`Predictions`], as a tuple.
+#[derive(IntoPyObject)]
+pub struct Answers<'py>(Array<'py>, Array<'py>, Vec<String>);
+
+impl<'py> Answers<'py> {
+    pub fn new(py: Python<'py>, all: Predictions) -> Self {
+        Self(
+            PyArray1::from_vec(py, all.answers),
+            PyArray1::from_vec(py, all.probabilities),
+            notes(&all.notices),
+        )
+    }
+}
+
+#[pyclass(frozen, module = "rosenblatt._core")]
+pub struct Model {
+    model: rosenblatt::Model,
+    /// Made for the first few rows, and kept.
+    predictor: Mutex<Option<OwnedPredictor>>,
+}
+
+impl From<rosenblatt::Model> for Model {
+    fn from(model: rosenblatt::Model) -> Self {
+        Self { model, predictor: Mutex::default() }
+    }
+}
+
+/// What `work` makes of the table that has these `columns`.
+fn with_table<T: Send>(
+    py: Python<'_>,
+    columns: Columns<'_>,
+    threads: usize,
+    work: impl FnOnce(&Table) -> Result<T> + Send,
+) -> PyResult<T> {
+    let columns = columns::borrowed(&columns);
+    threads::run(py, threads, || work(&Table::from_columns(columns)?))
+}
+
+#[pymethods]
+impl Model {
+    /// From the bytes of its file, which is how it is unpickled.
+    #[new]
+    fn new(bytes: &[u8]) -> PyResult<Self> {
+        rosenblatt::Model::from_reader("the pickle", bytes).map(Self::from).map_err(exception)
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
+        let mut bytes = Vec::new();
+        self.model.write(&mut bytes)?;
+        Ok((bytes,))
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        threads::run(py, 1, || rosenblatt::Model::load(path).map(Self::from))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        threads::run(py, 1, || self.model.save(path))
+    }
+
+    fn export(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        threads::run(py, 1, || {
+            let bytes = self.model.to_onnx()?;
+            OutputFile::write(path, |file| file.write_all(&bytes))
+        })
+    }
+
+    fn with_threshold(&self, probability: f64) -> PyResult<Self> {
+        self.model.with_threshold(probability).map(Self::from).map_err(exception)
+    }
+
+    fn json(&self) -> String {
+        let model = &self.model;
+        let facts = json!({
+            "model": model.kind(),
+            "target": model.target(),
+            "classes": model.classes(),
+            "has_probabilities": model.has_probabilities(),
+            "has_names": model.has_names(),
+            "threshold": model.threshold(),
+            "columns": model.columns(),
+            "features": Vec::from_iter(model.features()),
+            "importance": model.importance(),
+        });
+        facts.to_string()
+    }
+
+    fn summary(&self, py: Python<'_>) -> PyResult<String> {
+        threads::run(py, 1, || Ok(report::inspection(&self.model)))
+    }
+
+    fn class_of(&self, label: Plain) -> Option<usize> {
+        self.model.class_of(label.cell())
+    }
+
+    fn find_features(&self, names: Vec<String>) -> PyResult<Vec<usize>> {
+        self.model.find_features(&names).map_err(exception)
+    }
+
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        columns: Columns<'_>,
+        threads: usize,
+    ) -> PyResult<Answers<'py>> {
+        Ok(Answers::new(
+            py,
+            with_table(py, columns, threads, |table| self.model.predict_all(table))?,
+        ))
+    }
+
+    /// For a few `rows`, which take less time than starting a thread would.
+    fn predict_rows<'py>(&self, py: Python<'py>, rows: Vec<Vec<Plain>>) -> PyResult<Answers<'py>> {
+        let mut kept = self.predictor.lock().unwrap_or_else(PoisonError::into_inner);
+        let predictor = kept.get_or_insert_with(|| self.model.clone().into_predictor());
+        let mut all = Predictions::default();
+        let outcome = rows.iter().try_for_each(|row| {
+            match predictor.predict(&Vec::from_iter(row.iter().map(Plain::cell)))? {
+                Prediction::Number(number) => all.answers.push(number),
+                Prediction::Class { label, probabilities } => {
+                    let class = self.model.classes().iter().position(|known| known == label);
+                    all.answers.extend(class.map(|class| class as f64));
+                    all.probabilities.extend(probabilities);
+                }
+            }
+            Ok(())
+        });
+        all.notices = predictor.take_notices();
+        // Making arrays may let another thread have the GIL.
+        drop(kept);
+        outcome.map(|()| Answers::new(py, all)).map_err(exception)
+    }
+
+    /// Each row's lower and upper bound.
+    fn intervals<'py>(
+        &self,
+        py: Python<'py>,
+        columns: Columns<'_>,
+        level: f64,
+        threads: usize,
+    ) -> PyResult<Array<'py>> {
+        let all = with_table(py, columns, threads, |table| self.model.intervals(table, level))?;
+        Ok(PyArray1::from_iter(
+            py,
+            all.iter().flat_map(|interval| [interval.lower, interval.upper]),
+        ))
+    }
+
+    /// Each row's typical answer, and then its effects.
+    fn explain<'py>(
+        &self,
+        py: Python<'py>,
+        columns: Columns<'_>,
+        threads: usize,
+    ) -> PyResult<Array<'py>> {
+        let all = with_table(py, columns, threads, |table| self.model.explain(table))?;
+        Ok(PyArray1::from_iter(
+            py,
+            all.into_iter().flat_map(|why| [why.typical].into_iter().chain(why.effects)),
+        ))
+    }
+
+    /// The scores as JSON, and the notes.
+    fn evaluate(
+        &self,
+        py: Python<'_>,
+        columns: Columns<'_>,
+        threads: usize,
+    ) -> PyResult<(String, Vec<String>)> {
+        let evaluation = with_table(py, columns, threads, |table| self.model.evaluate(table))?;
+        Ok((json!(evaluation.scores).to_string(), notes(&evaluation.notices)))
+    }
+}

@@ -1,0 +1,90 @@
+"""Exported models, checked by ONNX and run by ONNX Runtime beside the command."""
+
+import io
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+
+
+def run(rows):
+    session = onnxruntime.InferenceSession("m.onnx")
+    feed = {}
+    for given in session.get_inputs():
+        assert given.shape == ["rows", 1]
+        column = rows[given.name]
+        if given.type == "tensor(string)":
+            feed[given.name] = column.astype(str).fillna("").to_numpy(object)[:, None]
+        else:
+            feed[given.name] = column.to_numpy(np.float32)[:, None]
+    return dict(zip([output.name for output in session.get_outputs()], session.run(None, feed)))
+
+
+def assert_agrees(command, table, options, rows):
+    table.to_csv("t.csv", index=False)
+    rows.to_csv("new.csv", index=False)
+    command(f"train t.csv -o m.json {options}")
+    command("export m.json -o m.onnx")
+    model = onnx.load("m.onnx")
+    onnx.checker.check_model(model, full_check=True)
+    expected = pd.read_csv(io.StringIO(command("predict m.json new.csv")), dtype=str)
+    classes = json.loads({entry.key: entry.value for entry in model.metadata_props}["classes"])
+    for part in (slice(None), slice(1)):
+        found, own = run(rows[part]), expected[part]
+        if classes:
+            assert found["prediction"][:, 0].tolist() == own.prediction.tolist()
+        else:
+            assert found["prediction"][:, 0] == pytest.approx(own.prediction.astype(float), abs=1e-4)
+        assert ("probabilities" in found) == (own.shape[1] > 1)
+        if "probabilities" in found:
+            probabilities = own[[f"p_{label}" for label in classes]].to_numpy(float)
+            assert found["probabilities"] == pytest.approx(probabilities, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("target", "options"),
+    [
+        *[
+            (target, options)
+            for target in ("spend", "buys", "tier")
+            for options in ("--model linear", "--model network", "--hidden 8,4 --epochs 9")
+        ],
+        ("spend", "--hidden 4 --activation tanh --epochs 9"),
+        ("buys", "--hidden 4 --activation sigmoid --epochs 9"),
+        ("buys", "--model linear --threshold 0.2 --positive no"),
+        ("buys", "--loss perceptron --textbook --epochs 2"),
+        ("tier", "--model linear --balance"),
+        ("tier", "--loss hinge --categorical age --exact-text"),
+    ],
+)
+def test_every_kind_of_model_agrees_on_awkward_rows(people, command, target, options):
+    X = people[0].assign(age=people[0].age.mask(people[0].index % 20 == 0, -999))
+    rows = X[:60].copy()
+    rows.loc[:8, "town"] = ["Lima", None, "OSLO", "new york", "ŁÓDŹ", "NA", "?", " Oslo", "Oslo."]
+    rows.loc[3:6, "income"] = [1e6, -1e6, 0, np.nan]
+    rows["member"] = rows.member.astype(str)
+    rows.loc[5:9, "member"] = ["yes", "0", "TRUE", None, "perhaps"]
+    assert_agrees(command, X.assign(y=people[1][target]), options, rows)
+
+
+@pytest.mark.parametrize(
+    ("form", "options"),
+    [("%Y-%m-%d %H:%M:%S", "--model linear"), ("%d.%m.%Y", "--model network"), ("%m/%d/%Y %H:%M", "")],
+)
+def test_dates_in_digits_agree_and_others_stop_the_runtime(sales, command, form, options):
+    table = pd.DataFrame({"day": sales[0].day.dt.strftime(form), "sold": sales[1]})
+    odd = [None, "NA", "2024-02-29T18:30:05Z", "2024-03", "1999-12-31 23:59:59.123456", "2024-13-01"]
+    rows = pd.DataFrame({"day": [*odd, *table.day[::37]], "other": 0})
+    assert_agrees(command, table, options, rows)
+    for other in ["Mar 1, 2020", "1/1/2021 6:00:00 PM", "01/02/03", "18:00"]:
+        with pytest.raises(Exception, match='"day" needs dates in digits'):
+            run(pd.DataFrame({"day": [other]}))
+
+
+def test_names_like_the_graphs_own_are_safe(command):
+    x = np.random.default_rng(0).normal(size=(30, 3)).round(2)
+    table = pd.DataFrame(x, columns=["_1", "__2", "größe (cm)"]).assign(y=x.sum(axis=1))
+    assert_agrees(command, table, "--model linear", table)
