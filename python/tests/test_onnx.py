@@ -88,3 +88,12 @@ def test_names_like_the_graphs_own_are_safe(command):
     x = np.random.default_rng(0).normal(size=(30, 3)).round(2)
     table = pd.DataFrame(x, columns=["_1", "__2", "größe (cm)"]).assign(y=x.sum(axis=1))
     assert_agrees(command, table, "--model linear", table)
+
+
+@pytest.mark.parametrize("options", ["--model linear", "--model network"])
+def test_categories_alone_and_with_many_values(command, options):
+    random = np.random.default_rng(0)
+    code = random.integers(0, 1200, 3000)
+    table = pd.DataFrame({"code": [f"c{number}" for number in code], "kind": code % 3, "y": code % 2})
+    rows = table[:50].assign(kind=lambda rows: rows.kind + 0.0)
+    assert_agrees(command, table, f"{options} --categorical code,kind --keep code --group none", rows)

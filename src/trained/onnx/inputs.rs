@@ -1,61 +1,129 @@
 //! From raw columns to a model's inputs and terms, as `data` encodes them.
 
+use foldhash::{HashMap, HashSet};
+
 use super::builder::{Builder, Value};
 use super::dates;
 use super::proto::DataType;
-use crate::data::{Basis, Categorical, Column, Convention, Feature, Kind, Numeric, Range};
+use crate::data::{Basis, Column, Convention, Feature, Kind, Numeric, Range};
+use crate::matrix::Matrix;
+use crate::shape::Shape;
 
-/// The inputs that `features` make, of which none is text or sparse.
-pub(super) fn encoded<'a>(
+/// A model's inputs. Those of categories are written out only as needed, since they may be many.
+pub(super) struct Inputs<'a> {
     builder: &'a Builder,
-    features: &[Feature],
-    columns: &[Column],
-) -> Value<'a> {
-    let (mut parts, mut numbers, mut first) = (Vec::new(), Vec::new(), 0);
-    for feature in features {
-        let (name, end) = (&columns[feature.position].name, first + feature.width());
-        match &feature.kind {
-            Kind::Numeric(numeric) => {
-                let value =
-                    without_codes(builder.input(name, DataType::Float).number(), &feature.cells);
-                numbers.push(Number { value, numeric, input: first });
-            }
-            Kind::Categorical(categorical) => {
-                let value =
-                    flags(builder.input(name, DataType::String), categorical, &feature.cells);
-                parts.push(Part { value, inputs: (first..end).collect() });
-            }
-            Kind::Date(date) => {
-                let days = dates::days(
-                    builder.input(name, DataType::String),
-                    name,
-                    date.format,
-                    &feature.cells,
-                );
-                numbers.push(Number { value: days, numeric: &date.trend, input: first });
-                for ((cycle, place), input) in date.waves().zip(first + date.trend.width()..) {
-                    parts
-                        .push(Part { value: dates::wave(cycle, place, days), inputs: vec![input] });
-                }
-            }
-            Kind::Text(_) | Kind::Sparse(_) => unreachable!("lists were refused"),
-        }
-        first = end;
-    }
-    parts.extend(scaled(builder, &numbers));
-    let mut places = vec![0; first];
-    parts
-        .iter()
-        .flat_map(|part| &part.inputs)
-        .zip(0..)
-        .for_each(|(&input, place)| places[input] = place);
-    builder.joined(&Vec::from_iter(parts.iter().map(|part| part.value))).columns(places)
+    parts: Vec<Part<'a>>,
+    choices: Vec<Choice<'a>>,
 }
 
 /// Some inputs, and their places among all.
 struct Part<'a> {
     value: Value<'a>,
     inputs: Vec<usize>,
+}
+
+/// A column of categories: the place among all inputs of the one that is 1, or [`NO_INPUT`].
+struct Choice<'a> {
+    place: Value<'a>,
+    inputs: std::ops::Range<usize>,
+}
+
+/// As an index, it counts from the end.
+const NO_INPUT: i64 = -1;
+
+impl<'a> Inputs<'a> {
+    /// Those that `features` make, of which none is text or sparse.
+    pub(super) fn new(builder: &'a Builder, features: &[Feature], columns: &[Column]) -> Self {
+        let (mut parts, mut choices, mut numbers, mut first) =
+            (Vec::new(), Vec::new(), Vec::new(), 0);
+        for feature in features {
+            let (name, cells) = (&columns[feature.position].name, &feature.cells);
+            match &feature.kind {
+                Kind::Numeric(numeric) => {
+                    let value = without_codes(builder.input(name, DataType::Float).number(), cells);
+                    numbers.push(Number { value, numeric, input: first });
+                }
+                Kind::Categorical(categorical) => {
+                    let spellings = categorical.spellings(cells);
+                    let place = |input: Option<usize>| {
+                        input.map_or(NO_INPUT, |input| (first + input) as i64)
+                    };
+                    let known =
+                        spellings.known.into_iter().map(|(text, input)| (text, place(input)));
+                    let place = builder
+                        .input(name, DataType::String)
+                        .looked_up(known, place(spellings.other));
+                    choices.push(Choice { place, inputs: first..first + feature.width() });
+                }
+                Kind::Date(date) => {
+                    let days = dates::days(
+                        builder.input(name, DataType::String),
+                        name,
+                        date.format,
+                        cells,
+                    );
+                    numbers.push(Number { value: days, numeric: &date.trend, input: first });
+                    for ((cycle, place), input) in date.waves().zip(first + date.trend.width()..) {
+                        parts.push(Part {
+                            value: dates::wave(cycle, place, days),
+                            inputs: vec![input],
+                        });
+                    }
+                }
+                Kind::Text(_) | Kind::Sparse(_) => unreachable!("lists were refused"),
+            }
+            first += feature.width();
+        }
+        parts.extend(scaled(builder, &numbers));
+        Self { builder, parts, choices }
+    }
+
+    /// Their product with `weights`, in which each category picks its row.
+    pub(super) fn times(&self, weights: &Matrix) -> Value<'a> {
+        let (builder, Shape { rows, columns }) = (self.builder, weights.shape());
+        let padded = weights.iter().chain(std::iter::repeat_n(0.0, columns));
+        let weights = builder.doubles(&[rows + 1, columns], padded.collect());
+        let products = self.parts.iter().map(|part| {
+            part.value
+                .binary("MatMul", weights.binary("Gather", builder.integers(part.inputs.clone())))
+        });
+        let picks = self
+            .choices
+            .iter()
+            .map(|choice| weights.binary("Gather", choice.place).unary("Flatten"));
+        products.chain(picks).reduce(|sum, more| sum + more).expect("a model has inputs")
+    }
+
+    /// Those at the places `wanted`, side by side.
+    fn at(&self, wanted: &[usize]) -> Value<'a> {
+        let is_wanted: HashSet<usize> = wanted.iter().copied().collect();
+        let flags = self.choices.iter().filter_map(|choice| {
+            let inputs =
+                Vec::from_iter(choice.inputs.clone().filter(|input| is_wanted.contains(input)));
+            let flags =
+                || choice.place.binary("Equal", self.builder.integers(inputs.clone())).number();
+            Some(Part { value: (!inputs.is_empty()).then(flags)?, inputs })
+        });
+        let flags = Vec::from_iter(flags);
+        let all = || self.parts.iter().chain(&flags);
+        let places: HashMap<&usize, usize> = all().flat_map(|part| &part.inputs).zip(0..).collect();
+        let joined = self.builder.joined(&Vec::from_iter(all().map(|part| part.value)));
+        joined.columns(wanted.iter().map(|input| places[input]))
+    }
+
+    /// What [`Basis::expand`] makes of them.
+    pub(super) fn terms(&self, basis: &Basis) -> Value<'a> {
+        let (builder, first_ramp) = (self.builder, basis.width() - basis.ramp_means.len());
+        let started = (self.at(&basis.sources) - builder.row(basis.origins.clone()))
+            * builder.row(basis.slopes.clone());
+        let z = started.columns(0..first_ramp);
+        let mut parts = vec![z / (z * z / Basis::FARTHEST.powi(2) + 1.0).unary("Sqrt")];
+        if first_ramp < basis.width() {
+            let ramps = started.columns(first_ramp..basis.width()).clamp(0.0, 1.0);
+            parts.push(ramps - builder.row(basis.ramp_means.clone()));
+        }
+        builder.joined(&parts) * basis.gain
+    }
 }
 
 /// A column of numbers, with NaN where it is missing, and its first input.
@@ -96,31 +164,4 @@ fn scaled<'a>(builder: &'a Builder, numbers: &[Number<'a, '_>]) -> Vec<Part<'a>>
         (!places.is_empty()).then(|| Part { value: all.columns(places).is_nan().number(), inputs }),
     );
     parts
-}
-
-fn flags<'a>(strings: Value<'a>, categorical: &Categorical, convention: &Convention) -> Value<'a> {
-    let code = |input: Option<usize>| input.map_or(-1, |input| input as i64);
-    let spellings = categorical.spellings(convention);
-    let known = spellings.known.into_iter().map(|(text, input)| (text, code(input)));
-    let inputs = strings.builder.integers(0..categorical.width());
-    strings.looked_up(known, code(spellings.other)).binary("Equal", inputs).number()
-}
-
-/// What [`Basis::expand`] makes of `inputs`.
-pub(super) fn terms<'a>(inputs: Value<'a>, basis: &Basis) -> Value<'a> {
-    let (builder, first_ramp) = (inputs.builder, basis.width() - basis.ramp_means.len());
-    let started = |terms: std::ops::Range<usize>| {
-        let row = |all: &[f64]| builder.row(all[terms.clone()].to_vec());
-        (inputs.columns(basis.sources[terms.clone()].to_vec()) - row(&basis.origins))
-            * row(&basis.slopes)
-    };
-    let z = started(0..first_ramp);
-    let mut parts = vec![z / (z * z / Basis::FARTHEST.powi(2) + 1.0).unary("Sqrt")];
-    if first_ramp < basis.width() {
-        parts.push(
-            started(first_ramp..basis.width()).clamp(0.0, 1.0)
-                - builder.row(basis.ramp_means.clone()),
-        );
-    }
-    builder.joined(&parts) * basis.gain
 }

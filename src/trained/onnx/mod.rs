@@ -14,12 +14,14 @@ use super::parts::Parts;
 use crate::backend::Backend;
 use crate::data::{DateFormat, Feature, Kind, Role};
 use crate::error::{Error, Result};
+use crate::matrix::Matrix;
 use crate::message::message;
 use crate::model::{Answer, Decision};
 use crate::setting::Setting;
 use crate::shape::Shape;
 use crate::text::quoted;
 use builder::{Builder, ML_DOMAIN, Value};
+use inputs::Inputs;
 use proto::{Attribute, DataType, OperatorSet, Property};
 
 const PREDICTION: &str = "prediction";
@@ -53,14 +55,21 @@ impl Model {
             .zip(self.features())
             .try_for_each(|(feature, name)| check(feature, name))?;
         let builder = Builder::new(self.features());
-        let mut x = inputs::encoded(&builder, &parts.features, &parts.columns);
-        if let Body::Ensemble(ensemble) = &parts.body {
-            x = inputs::terms(x, &ensemble.basis);
-        }
+        let inputs = Inputs::new(&builder, &parts.features, &parts.columns);
+        let terms = match &parts.body {
+            Body::Ensemble(ensemble) => Some(inputs.terms(&ensemble.basis)),
+            Body::Perceptron { .. } => None,
+        };
+        let first_layer = |weights: &Matrix| match (terms, weights.shape()) {
+            (Some(terms), Shape { rows, columns }) => {
+                terms.binary("MatMul", builder.doubles(&[rows, columns], weights.to_vec()))
+            }
+            (None, _) => inputs.times(weights),
+        };
         let shape = Shape::new(TRACED_ROWS, parts.body.term_count(parts.width()));
         let (graph, states) =
             parts.body.forward(&Backend::default().most_precise()).frozen([shape])?;
-        answer(parts, traced::output(&graph, &states, x)?);
+        answer(parts, traced::output(&builder, &graph, &states, first_layer)?);
         let file = self.file(builder.finish());
         if file.encoded_len() > MOST_BYTES {
             return Err(Error::Settings(

@@ -1,31 +1,49 @@
 //! A traced graph as ONNX's operators, for any number of rows.
 
-use super::builder::Value;
+use foldhash::HashMap;
+
+use super::builder::{Builder, Value};
 use super::proto::DataType;
 use crate::error::{Error, Result};
 use crate::graph::{Binary, Graph, Id, Op, Unary};
 use crate::matrix::Matrix;
 
-/// The first output of `graph` for the input `x`, where its variables have the values `states`.
-pub(super) fn output<'a>(graph: &Graph, states: &[Matrix], x: Value<'a>) -> Result<Value<'a>> {
-    let (builder, mut values) = (x.builder, Vec::<Value<'_>>::new());
-    for (_, node) in graph.nodes() {
-        let (value, dims) = (|id: &Id| values[id.0], [node.shape.rows, node.shape.columns]);
-        values.push(match &node.op {
-            Op::Input(_) => x,
-            Op::State(state) => builder.doubles(&dims, states[*state].to_vec()),
-            Op::Constant(constant) => builder.doubles(&dims, constant.0.to_vec()),
-            Op::Unary(kind, a) => unary(*kind, value(a)),
-            Op::Binary(kind, a, b) => binary(*kind, value(a), value(b)),
-            Op::Select(condition, a, b) => {
-                value(condition).cast(DataType::Bool).choose(value(a), value(b))
+/// The first output of `graph`, where its variables have the values `states`. Its input is only ever
+/// multiplied by weights, and `first_layer` gives that product.
+pub(super) fn output<'a>(
+    builder: &'a Builder,
+    graph: &Graph,
+    states: &[Matrix],
+    first_layer: impl Fn(&Matrix) -> Value<'a>,
+) -> Result<Value<'a>> {
+    let mut values = HashMap::<Id, Value<'_>>::default();
+    for (id, node) in graph.nodes() {
+        let refusal = || Error::Unsupported(format!("exporting {:?}", node.op));
+        let value = |id: &Id| {
+            let dims = [graph.shape(*id).rows, graph.shape(*id).columns];
+            match &graph[*id].op {
+                Op::State(state) => Ok(builder.doubles(&dims, states[*state].to_vec())),
+                Op::Constant(constant) => Ok(builder.doubles(&dims, constant.0.to_vec())),
+                _ => values.get(id).copied().ok_or_else(refusal),
             }
-            Op::MatMul(a, b) => value(a).binary("MatMul", value(b)),
+        };
+        let own = match &node.op {
+            Op::Input(_) | Op::State(_) | Op::Constant(_) => continue,
+            Op::Unary(kind, a) => unary(*kind, value(a)?),
+            Op::Binary(kind, a, b) => binary(*kind, value(a)?, value(b)?),
+            Op::Select(condition, a, b) => {
+                value(condition)?.cast(DataType::Bool).choose(value(a)?, value(b)?)
+            }
+            Op::MatMul(a, b) => match (&graph[*a].op, &graph[*b].op) {
+                (Op::Input(_), Op::State(weights)) => first_layer(&states[*weights]),
+                _ => value(a)?.binary("MatMul", value(b)?),
+            },
             // The others rest on the number of rows that was traced.
-            other => return Err(Error::Unsupported(format!("exporting {other:?}"))),
-        });
+            _ => return Err(refusal()),
+        };
+        values.insert(id, own);
     }
-    Ok(values[graph.outputs[0].0])
+    Ok(values[&graph.outputs[0]])
 }
 
 fn unary(kind: Unary, x: Value<'_>) -> Value<'_> {
