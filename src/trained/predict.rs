@@ -1,10 +1,9 @@
-//! Predictions and scores for tables.
+//! Predictions for tables.
 
 use std::fmt;
 use std::io::Read;
 
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::explain::{Explainer, Explanation};
 use super::model::Model;
@@ -12,13 +11,12 @@ use super::parts::Parts;
 use super::scorer::BATCH;
 use super::spread::{Band, Interval};
 use crate::data::{
-    Binding, Bound, Encoder, Expected, Heading, Labels, ReadOptions, Reader, Spreading, Table,
+    Binding, Bound, Encoder, Expected, Heading, ReadOptions, Reader, Spreading, Table,
 };
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::message::{Notice, message};
 use crate::model::Answer;
-use crate::score::{Scores, Tally};
 use crate::setting::Setting;
 
 /// A model's answer for one row. It displays as the label or the number.
@@ -53,17 +51,6 @@ pub struct Predictions {
     /// Those of each class, row by row. Empty where there are none.
     pub probabilities: Vec<f64>,
     /// What was odd in the rows, such as a category that training never saw.
-    pub notices: Vec<Notice>,
-}
-
-/// A model's scores on a table. It serializes as one object, with its notices.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Evaluation {
-    /// On the rows that have a label.
-    #[serde(flatten)]
-    pub scores: Scores,
-    /// Every guess, and every row that was left out.
     pub notices: Vec<Notice>,
 }
 
@@ -119,7 +106,7 @@ impl Model {
     }
 
     /// `table` with a column for each index, if it is LIBSVM's and the training table had those.
-    fn spread(&self, table: &Table) -> Option<Table> {
+    pub(super) fn spread(&self, table: &Table) -> Option<Table> {
         Spreading::like(self.columns(), &table.heading).map(|spreading| spreading.table(table))
     }
 
@@ -149,7 +136,7 @@ impl Model {
     }
 
     /// What `work` makes of each block of `table`, given the number of its first row.
-    fn each_block<T: Send>(
+    pub(super) fn each_block<T: Send>(
         table: &Table,
         binding: &Binding,
         work: impl Fn(usize, Bound<'_>) -> Result<T> + Sync,
@@ -274,37 +261,5 @@ impl Model {
             self.each_row(inputs, bound, |_, _| {})?;
             explainer.explain(inputs, bound.block.rows)
         })
-    }
-
-    fn tally(&self) -> Tally {
-        Tally::new(self.parts.objective, self.parts.decision.clone())
-    }
-
-    /// Scores the model on a table that has its target.
-    pub fn evaluate(&self, table: &Table) -> Result<Evaluation> {
-        let spread = self.spread(table);
-        let table = spread.as_ref().unwrap_or(table);
-        let (binding, encoder) = (self.bind(&table.heading)?, self.encoder());
-        let Labels { answers, weights, notice: skipped } =
-            Labels::of(table, &binding, self.columns(), &self.parts.target)?;
-        let mut blocks = Self::each_block(table, &binding, |first, bound| {
-            let mut tally = self.tally();
-            self.each_row(&self.encode(&encoder, bound)?, bound, |row, z| {
-                let answer = answers.at(first + row);
-                if !answer.is_nan() {
-                    tally.add(z, self.parts.units, answer, weights.get(first + row));
-                }
-            })?;
-            Ok(tally)
-        })?;
-        let mut tally = self.tally();
-        blocks.iter_mut().for_each(|block| tally.take(block));
-        let notices = [
-            table.notices().to_vec(),
-            binding.notices,
-            Vec::from_iter(skipped),
-            encoder.notices(self.columns()),
-        ];
-        Ok(Evaluation { scores: tally.scores(self.classes()), notices: notices.concat() })
     }
 }

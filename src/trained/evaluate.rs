@@ -1,0 +1,54 @@
+//! A model's scores on a table that has its target.
+
+use serde::Serialize;
+
+use super::model::Model;
+use crate::data::{Labels, Table};
+use crate::error::Result;
+use crate::message::Notice;
+use crate::score::{Scores, Tally};
+
+/// A model's scores on a table. It serializes as one object, with its notices.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// On the rows that have a label.
+    #[serde(flatten)]
+    pub scores: Scores,
+    /// Every guess, and every row that was left out.
+    pub notices: Vec<Notice>,
+}
+
+impl Model {
+    fn tally(&self) -> Tally {
+        Tally::new(self.parts.objective, self.parts.decision.clone())
+    }
+
+    /// Scores the model on a table that has its target.
+    pub fn evaluate(&self, table: &Table) -> Result<Evaluation> {
+        let spread = self.spread(table);
+        let table = spread.as_ref().unwrap_or(table);
+        let (binding, encoder) = (self.bind(&table.heading)?, self.encoder());
+        let Labels { answers, weights, notice: skipped } =
+            Labels::of(table, &binding, self.columns(), &self.parts.target)?;
+        let mut blocks = Self::each_block(table, &binding, |first, bound| {
+            let mut tally = self.tally();
+            self.each_row(&self.encode(&encoder, bound)?, bound, |row, z| {
+                let answer = answers.at(first + row);
+                if !answer.is_nan() {
+                    tally.add(z, self.parts.units, answer, weights.get(first + row));
+                }
+            })?;
+            Ok(tally)
+        })?;
+        let mut tally = self.tally();
+        blocks.iter_mut().for_each(|block| tally.take(block));
+        let notices = [
+            table.notices().to_vec(),
+            binding.notices,
+            Vec::from_iter(skipped),
+            encoder.notices(self.columns()),
+        ];
+        Ok(Evaluation { scores: tally.scores(self.classes()), notices: notices.concat() })
+    }
+}
