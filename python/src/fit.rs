@@ -13,7 +13,7 @@ use crate::model::{Answers, Model};
 use crate::threads;
 
 #[pyclass(frozen, module = "rosenblatt._core")]
-pub struct Fit(rosenblatt::Fit);
+pub struct Fit(Box<rosenblatt::Fit>);
 
 #[pymethods]
 impl Fit {
@@ -26,7 +26,9 @@ impl Fit {
     ) -> PyResult<Self> {
         let (settings, columns) = (keywords::settings(keywords)?, columns::borrowed(&columns));
         threads::run_until(py, threads, &settings.cancel, || {
-            Ok(Self(rosenblatt::fit(&Table::from_columns(columns)?, &settings)?.spelled(keyword)))
+            Ok(Self(
+                rosenblatt::fit(&Table::from_columns(columns)?, &settings)?.spelled(keyword).into(),
+            ))
         })
     }
 

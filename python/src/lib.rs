@@ -7,6 +7,10 @@ mod keywords;
 mod model;
 mod threads;
 
+// Python aligns its objects to no more than this, and PyO3 does not check. The library's types
+// need more, so these hold them in boxes.
+const _: () = assert!(align_of::<fit::Fit>() <= 16 && align_of::<model::Model>() <= 16);
+
 #[pyo3::pymodule]
 mod _core {
     use std::ffi::OsString;

@@ -31,14 +31,14 @@ impl<'py> Answers<'py> {
 
 #[pyclass(frozen, module = "rosenblatt._core")]
 pub struct Model {
-    model: rosenblatt::Model,
+    model: Box<rosenblatt::Model>,
     /// Made for the first few rows, and kept.
-    predictor: Mutex<Option<OwnedPredictor>>,
+    predictor: Mutex<Option<Box<OwnedPredictor>>>,
 }
 
 impl From<rosenblatt::Model> for Model {
     fn from(model: rosenblatt::Model) -> Self {
-        Self { model, predictor: Mutex::default() }
+        Self { model: model.into(), predictor: Mutex::default() }
     }
 }
 
@@ -130,7 +130,7 @@ impl Model {
     /// For a few `rows`, which take less time than starting a thread would.
     fn predict_rows<'py>(&self, py: Python<'py>, rows: Vec<Vec<Plain>>) -> PyResult<Answers<'py>> {
         let mut kept = self.predictor.lock().unwrap_or_else(PoisonError::into_inner);
-        let predictor = kept.get_or_insert_with(|| self.model.clone().into_predictor());
+        let predictor = kept.get_or_insert_with(|| self.model.clone().into_predictor().into());
         let mut all = Predictions::default();
         let outcome = rows.iter().try_for_each(|row| {
             match predictor.predict(&Vec::from_iter(row.iter().map(Plain::cell)))? {
