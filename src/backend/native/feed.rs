@@ -27,7 +27,7 @@ const CACHED_BYTES: usize = 512 << 10;
 const PREFETCH_LINES: usize = 48;
 
 /// Bytes of a batch that are worth a thread to copy.
-const BYTES_PER_THREAD: usize = 128 << 10;
+const BYTES_PER_THREAD: usize = 32 << 10;
 
 impl Program {
     /// Runs a step for each of `blocks`, and moves the output pointers past their results.

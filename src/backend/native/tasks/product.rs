@@ -170,7 +170,12 @@ pub(super) fn absorbed(graph: &mut Graph, id: Id, uses: &[usize]) -> Option<Meth
             }
             _ => (term, None),
         };
-        let fits = is_own(term) && is_own(product) && graph.shape(base).columns == shape.columns;
+        // Such as a penalty's pull, which one pass can work out and add without storing it.
+        let is_fleeting = is_own(base) && matches!(graph[base].op, Op::Binary(Binary::Mul, ..));
+        let fits = is_own(term)
+            && is_own(product)
+            && graph.shape(base).columns == shape.columns
+            && !is_fleeting;
         match (fits && matches!(graph[product].op, Op::MatMul(..)))
             .then(|| cheapest(graph, product, uses))?
         {
