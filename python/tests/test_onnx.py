@@ -17,7 +17,7 @@ def run(rows):
         assert given.shape == ["rows", 1]
         column = rows[given.name]
         if given.type == "tensor(string)":
-            feed[given.name] = column.astype(str).fillna("").to_numpy(object)[:, None]
+            feed[given.name] = column.astype(str).where(column.notna(), "").to_numpy(object)[:, None]
         else:
             feed[given.name] = column.to_numpy(np.float32)[:, None]
     return dict(zip([output.name for output in session.get_outputs()], session.run(None, feed)))
