@@ -172,6 +172,18 @@ impl Graph {
         }
     }
 
+    /// The matrix and the single number that `id` is the product of, if it is such.
+    pub(crate) fn as_scaled(&self, id: Id) -> Option<(Id, Id)> {
+        match self[id].op {
+            Op::Binary(Binary::Mul, x, scale) | Op::Binary(Binary::Mul, scale, x)
+                if self.shape(scale) == Shape::SCALAR =>
+            {
+                Some((x, scale))
+            }
+            _ => None,
+        }
+    }
+
     /// How many operands and results each node is.
     pub(crate) fn uses(&self) -> Vec<usize> {
         let mut uses = vec![0; self.node_count()];

@@ -209,14 +209,10 @@ fn cheapen_powers_and_divisions(graph: &mut Graph, node: &Node) -> Option<Id> {
 /// A square's gradient is `x + x`. As `x·2` it can join other factors, such as a penalty's.
 fn double_by_multiplying(graph: &mut Graph, node: &Node) -> Option<Id> {
     let Op::Binary(Binary::Add, x, same) = node.op else { return None };
-    let (x, factor) = match graph[x].op {
+    let (x, factor) = match graph.as_scaled(x) {
         _ if x != same => return None,
-        Op::Binary(Binary::Mul, x, factor) | Op::Binary(Binary::Mul, factor, x)
-            if graph.shape(factor) == Shape::SCALAR =>
-        {
-            (x, graph.binary(Binary::Add, factor, factor))
-        }
-        _ => (x, graph.scalar(2.0)),
+        Some((x, factor)) => (x, graph.binary(Binary::Add, factor, factor)),
+        None => (x, graph.scalar(2.0)),
     };
     Some(graph.binary(Binary::Mul, x, factor))
 }
@@ -276,14 +272,7 @@ fn add_in_place(graph: &mut Graph, node: &Node) -> Option<Id> {
         return None;
     }
     let sparse = |id: Id| {
-        let (id, scale) = match graph[id].op {
-            Op::Binary(Binary::Mul, x, scale) | Op::Binary(Binary::Mul, scale, x)
-                if graph.shape(scale) == Shape::SCALAR =>
-            {
-                (x, Some(scale))
-            }
-            _ => (id, None),
-        };
+        let (id, scale) = graph.as_scaled(id).map_or((id, None), |(x, scale)| (x, Some(scale)));
         let (Op::Place { base, part, .. } | Op::Scatter { base, values: part, .. }) = graph[id].op
         else {
             return None;

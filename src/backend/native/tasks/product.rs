@@ -162,14 +162,8 @@ pub(super) fn absorbed(graph: &mut Graph, id: Id, uses: &[usize]) -> Option<Meth
     let shape = graph.shape(id);
     let mut attempt = |base: Id, term: Id| {
         let is_own = |x: Id| uses[x.0] == 1 && graph.shape(x) == shape;
-        let (product, scale) = match graph[term].op {
-            Op::Binary(Binary::Mul, x, scale) | Op::Binary(Binary::Mul, scale, x)
-                if graph.shape(scale) == Shape::SCALAR =>
-            {
-                (x, Some(scale))
-            }
-            _ => (term, None),
-        };
+        let (product, scale) =
+            graph.as_scaled(term).map_or((term, None), |(x, scale)| (x, Some(scale)));
         // Such as a penalty's pull, which one pass can work out and add without storing it.
         let is_fleeting = is_own(base) && matches!(graph[base].op, Op::Binary(Binary::Mul, ..));
         let fits = is_own(term)
