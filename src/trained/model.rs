@@ -115,8 +115,8 @@ impl Model {
 
     /// The place in [`Model::classes`] of `label`, however that is spelled.
     pub fn class_of<'a>(&self, label: impl Into<Cell<'a>>) -> Option<usize> {
-        let key = self.parts.target.cells.key(label.into());
-        self.parts.target.keys.iter().position(|known| *known == key)
+        let target = &self.parts.target;
+        target.class_with(&target.cells.key(label.into()))
     }
 
     /// Whether the training table had a header. If not, columns are matched by position.

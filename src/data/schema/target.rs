@@ -246,6 +246,11 @@ impl Target {
         )))
     }
 
+    /// The place of the class whose cells have this `key`.
+    pub(crate) fn class_with(&self, key: &str) -> Option<usize> {
+        self.keys.iter().position(|known| known == key)
+    }
+
     /// Each row's class number or value, or NaN where it has no label.
     pub(crate) fn answers(
         &self,
@@ -266,7 +271,7 @@ impl Target {
         let levels = block.levels(column);
         let class = |&(cell, row): &(Cell<'_>, usize)| {
             let key = self.cells.key(cell);
-            match self.keys.iter().position(|known| *known == key) {
+            match self.class_with(&key) {
                 Some(class) => Ok(class as f64),
                 None if key.is_empty() => Ok(f64::NAN),
                 None => {
