@@ -10,6 +10,12 @@ use crate::precision::{Precision, Real};
 /// A column's number, in the bits of the first, and its value. Side by side, they are read together.
 pub(crate) type Entry<T> = [T; 2];
 
+/// The column and the value of each of `entries`.
+#[inline]
+fn pairs<T: Real>(entries: &[Entry<T>]) -> impl Iterator<Item = (usize, f64)> + Clone {
+    entries.iter().map(|&[column, value]| (column.held(), value.into()))
+}
+
 /// Where a row's entries are.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -75,7 +81,7 @@ impl<T: Real> SparseRows<T> {
     /// The columns and values of `row`. The one after the last is that being written.
     #[inline]
     pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        self.entries_of(row).iter().map(|&[column, value]| (column.held(), value.into()))
+        pairs(self.entries_of(row))
     }
 
     #[inline]
@@ -135,9 +141,6 @@ impl Part {
     /// The columns and values of `row`.
     #[inline]
     pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        fn pairs<T: Real>(entries: &[Entry<T>]) -> impl Iterator<Item = (usize, f64)> + Clone {
-            entries.iter().map(|&[column, value]| (column.held(), value.into()))
-        }
         let (single, double) = match self {
             Self::F32(own) => (own.entries_of(row), &[][..]),
             Self::F64(own) => (&[][..], own.entries_of(row)),
