@@ -20,12 +20,9 @@ pub(super) struct Shrinkage {
 impl Shrinkage {
     /// `None` if no lane has a penalty.
     pub(super) fn new(weights: Vec<Shared>, per_step: Vec<f64>) -> Option<Self> {
-        let moved = weights.iter().map(|weights| vec![0.0; weights.shape().size()]).collect();
-        per_step.iter().any(|&penalty| penalty > 0.0).then_some(Self {
-            weights,
-            per_step,
-            steps: 0.0,
-            moved,
+        per_step.iter().any(|&penalty| penalty > 0.0).then(|| {
+            let moved = weights.iter().map(|weights| vec![0.0; weights.shape().size()]).collect();
+            Self { weights, per_step, steps: 0.0, moved }
         })
     }
 
