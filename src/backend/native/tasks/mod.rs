@@ -31,8 +31,8 @@ use pass::{Pass, TILE_BYTES};
 use task::{Products, Task};
 
 pub(super) struct Tasks {
-    /// Each with the number of threads that it is worth.
-    tasks: Vec<(Task, usize)>,
+    /// Each after the number of threads that it is worth.
+    tasks: Vec<(usize, Task)>,
     scratch_start: usize,
     scratch_bytes: usize,
     level: Level,
@@ -52,11 +52,7 @@ impl Tasks {
     pub(super) fn new(graph: &Graph, level: Level, crew: &Arc<Crew>) -> Result<(Self, Buffer)> {
         let Built { tasks, frame, scratch_start, scratch_bytes } =
             build::build(graph, level, crew)?;
-        let tasks = tasks
-            .into_iter()
-            .map(|task| (task.threads(), task))
-            .map(|(threads, task)| (task, threads))
-            .collect();
+        let tasks = tasks.into_iter().map(|task| (task.threads(), task)).collect();
         Ok((
             Self {
                 tasks,
@@ -72,7 +68,7 @@ impl Tasks {
 
     /// How many threads each task is worth.
     pub(super) fn threads(&self) -> impl Iterator<Item = usize> + Clone {
-        self.tasks.iter().map(|&(_, threads)| threads)
+        self.tasks.iter().map(|&(threads, _)| threads)
     }
 
     /// One step.
@@ -82,7 +78,7 @@ impl Tasks {
     /// line, and then the frame and any sparse workspace. Nothing else may use any that it writes.
     pub(super) unsafe fn run(&self, pointers: &[*mut u8], dice: Dice) {
         let (level, precision) = (self.level, self.precision);
-        for (task, threads) in &self.tasks {
+        for (threads, task) in &self.tasks {
             // SAFETY: `build` gave each task addresses within those matrices, by the shapes that the
             // graph was verified to have, and lets a result overlap only what it may overwrite.
             unsafe {
