@@ -10,7 +10,7 @@ from scipy import sparse
 
 from . import _core
 from ._columns import Column, all_plain, of_sparse
-from ._tables import Array, SparseMatrix, Table, table
+from ._tables import SparseMatrix, Table, table
 
 SPARSE_COLUMN = "features"
 
@@ -78,8 +78,6 @@ class Predictor:
             if self.is_sparse:
                 self._check_width(x)
             return [(SPARSE_COLUMN, of_sparse(sparse.csr_array(x.data)))]
-        if isinstance(x, SparseMatrix):
-            x = Array(x.data.toarray(), [])
         places = zip(self.features, self._places_in(x), strict=True)
         return [(name, x.column(place)) for name, place in places]
 

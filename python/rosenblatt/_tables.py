@@ -2,6 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,13 +39,17 @@ class Array(Table):
 
 
 class SparseMatrix(Table):
-    """In the CSR format."""
+    """In the CSR format. Its zeros are written out only for a model of dense columns."""
+
+    @cached_property
+    def _dense(self) -> Array:
+        return Array(self.data.toarray(), [])
 
     def column(self, place: int) -> Column:
-        return of_array(self.data[:, [place]].toarray().ravel())
+        return self._dense.column(place)
 
     def rows(self) -> list[Any]:
-        return list(self.data.toarray().tolist())
+        return self._dense.rows()
 
 
 class PandasFrame(Table):
@@ -73,9 +78,10 @@ class PolarsFrame(Table):
         are_categories = series.dtype in (polars.Categorical, polars.Enum)
         if not are_categories and series.dtype != polars.String:
             return of_array(series.to_numpy())
-        values = series.cast(polars.String).unique()
+        strings = series.cast(polars.String)
+        values = strings.unique()
         places = polars.int_range(len(values), eager=True)
-        codes = series.cast(polars.String).replace_strict(values, places)
+        codes = strings.replace_strict(values, places)
         return coded(codes.to_numpy(), values.to_list(), are_categories=are_categories)
 
     def rows(self) -> list[Any]:
