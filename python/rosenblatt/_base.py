@@ -25,6 +25,8 @@ TableLike: TypeAlias = Any
 
 class Estimator(Options):
     _TASK: ClassVar[str]
+    _training: Training | None = None
+    """Only `fit` gives it one."""
 
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
@@ -83,7 +85,8 @@ class Estimator(Options):
             keywords["weight"] = add("sample_weight", np.asarray(sample_weight, np.float64))
 
         fit = _core.Fit(columns, keywords, threads(self.n_jobs))
-        warn(fit.notes(), depth=1)
+        notes = fit.notes()
+        warn(notes, depth=1)
         predictor = Predictor(fit.model(), type(self).__name__)
         predictor.names = x.names
         if isinstance(x, SparseMatrix):
@@ -92,7 +95,7 @@ class Estimator(Options):
         self._training = Training(fit)
         self.result_ = json.loads(fit.json())
         self.scores_ = self.result_["validation"] or self.result_["training"]
-        self.verdict_, self.notes_ = self.result_["verdict"], fit.notes()
+        self.verdict_, self.notes_ = self.result_["verdict"], notes
         return self
 
     def _labels(self, y: ArrayLike | None) -> NDArray[Any]:
@@ -164,7 +167,7 @@ class Estimator(Options):
     def predictions_(self) -> Bunch:
         """The validated `rows`, with the `prediction` of a model that had not seen them."""
         self._fitted()
-        held_out = self._training.held_out if "_training" in vars(self) else None
+        held_out = self._training.held_out if self._training else None
         if held_out is None:
             raise AttributeError("out-of-fold predictions need a `fit` with validation")
         return Bunch(rows=held_out[0], **self._in_own_terms(held_out[1]))
@@ -172,12 +175,12 @@ class Estimator(Options):
     def summary(self) -> str:
         """What `rosenblatt train` prints or, for a model that was loaded, `inspect`."""
         model = self._fitted().model
-        return self._training.summary if "_training" in vars(self) else model.summary()
+        return self._training.summary if self._training else model.summary()
 
     def report(self, path: AnyPath | None = None) -> Report:
         """The illustrated report, which is also written to any `path`."""
         self._fitted()
-        if "_training" not in vars(self):
+        if self._training is None:
             raise ValueError("a model file holds no report. Use `summary`, or `fit` again")
         if path is not None:
             Path(path).write_text(self._training.report, encoding="utf-8")
@@ -185,10 +188,10 @@ class Estimator(Options):
 
     @property
     def _repr_html_(self) -> Any:
-        return self.report()._repr_html_ if "_training" in vars(self) else super()._repr_html_
+        return self.report()._repr_html_ if self._training else super()._repr_html_
 
     def _repr_mimebundle_(self, **options: object) -> Any:
-        if "_training" in vars(self):
+        if self._training:
             return {"text/plain": repr(self), "text/html": self._repr_html_()}
         return super()._repr_mimebundle_(**options)
 

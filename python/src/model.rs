@@ -95,7 +95,6 @@ impl Model {
             "classes": model.classes(),
             "has_probabilities": model.has_probabilities(),
             "has_names": model.has_names(),
-            "threshold": model.threshold(),
             "columns": model.columns(),
             "features": Vec::from_iter(model.features()),
             "importance": model.importance(),
