@@ -97,3 +97,34 @@ fn time_goes_by_the_dates_value_in_any_order_and_spelling() {
     }
     assert_eq!(train(&table("date_of_birth", spellings[0].1), &linear()).time, None);
 }
+
+#[test]
+fn a_hold_out_stays_near_its_size_when_dates_tie() {
+    // The rows of the last day and of the one before it, and how many should be held out.
+    for (last, before, held) in [(100, 380, 100), (500, 10, 180), (20, 500, 180), (160, 60, 160)] {
+        let text = csv("date,x,y", 900, |row| {
+            let day = if row < last {
+                99
+            } else if row < last + before {
+                98
+            } else {
+                row % 80
+            };
+            format!("{},{},{}.5", 44_000 + day, row % 7, row % 31)
+        });
+        let rows = train(&text, &linear()).scores.rows();
+        assert!(rows == held, "{rows} for {last} and {before}");
+    }
+}
+
+#[test]
+fn rare_classes_are_scored_where_they_are_much_of_the_table() {
+    // Only the two common classes, a fifth of the rows, can be learned.
+    let text = csv("x,name", 200, |row| match row % 10 {
+        common @ (0 | 1) => format!("{},common {common}", 1000 * (common + 1) + row),
+        _ => format!("{}.5,rare {row}", row % 37),
+    });
+    let scores = train(&text, &Settings { l2: vec![0.01], ..Settings::default() }).scores;
+    assert_eq!(scores.rows(), 200);
+    assert_near(scores.headline(), 0.2, 0.02);
+}

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::repeats;
 use super::repeats::{RowHash, Strata};
 use crate::common::{Notice, Topic, counted, quoted};
+use crate::data::limits::TINY;
 use crate::data::schema::{Groups, Schema};
 use crate::data::table::Table;
 use crate::numeric::Random;
@@ -33,6 +34,8 @@ pub(crate) enum Share {
 }
 
 pub(crate) const MOST_FOLDS: usize = 250;
+/// The share of the rows that may go unscored for having a rare class. Past it, the score would not be the table's.
+const MOST_UNSCORED: f64 = 0.05;
 const ALWAYS_TRAINING: u8 = 254;
 const UNLABELLED: u8 = 255;
 
@@ -89,13 +92,13 @@ impl Folds {
     }
 
     /// Validates on the rows with the latest `moments`, or on the last rows without any. Each fold
-    /// trains on the past only, and rows of one moment stay together.
+    /// trains on the past only.
     pub(crate) fn ordered(schema: &Schema, share: Share, moments: Option<&[f64]>) -> Self {
         let mut folds = Self::none(schema.answers.iter());
-        let moment = |row: usize| moments.map_or(row as f64, |moments| moments[row]);
-        let mut sorted: Vec<f64> =
-            folds.rows(None, Use::Training).map(moment).filter(|moment| !moment.is_nan()).collect();
-        sorted.par_sort_unstable_by(f64::total_cmp);
+        let moment = |row: u32| moments.map_or(f64::from(row), |moments| moments[row as usize]);
+        let rows = folds.rows(None, Use::Training).map(|row| row as u32);
+        let mut sorted = Vec::from_iter(rows.filter(|&row| !moment(row).is_nan()));
+        sorted.par_sort_by(|&a, &b| moment(a).total_cmp(&moment(b)));
         let rows = sorted.len();
         let (count, each) = match share {
             Share::Folds(count) => (count, rows / (count + 1)),
@@ -103,18 +106,28 @@ impl Folds {
                 (1, ((rows as f64 * fraction).round() as usize).max(1).min(rows.saturating_sub(1)))
             }
         };
-        // The first moment is always trained on.
-        let earliest = sorted.partition_point(|&moment| moment == sorted[0]);
-        let mut starts: Vec<f64> = (1..=count)
-            .rev()
-            .filter_map(|folds| sorted.get((rows - folds * each).max(earliest)).copied())
-            .collect();
+        // Rows of one moment stay together, unless a fold would then be far from its size.
+        let start = |wanted: usize| {
+            let tie = moment(sorted[wanted]);
+            let before = sorted.partition_point(|&row| moment(row) < tie);
+            let after = sorted.partition_point(|&row| moment(row) <= tie);
+            let is_near = |&edge: &usize| {
+                edge > 0
+                    && (wanted.saturating_sub(3 * each / 4)..=wanted + each / 2).contains(&edge)
+            };
+            [before, after]
+                .into_iter()
+                .filter(is_near)
+                .min_by_key(|edge| edge.abs_diff(wanted))
+                .unwrap_or(wanted)
+        };
+        let mut starts = Vec::from_iter(
+            (1..=count).rev().filter(|_| each > 0).map(|folds| start(rows - folds * each)),
+        );
+        starts.sort_unstable();
         starts.dedup();
-        for (row, part) in
-            folds.parts.iter_mut().enumerate().filter(|(_, part)| **part != UNLABELLED)
-        {
-            let passed = starts.partition_point(|&start| start <= moment(row));
-            *part = passed.checked_sub(1).map_or(ALWAYS_TRAINING, |fold| fold as u8);
+        for (fold, &start) in starts.iter().enumerate() {
+            sorted[start..].iter().for_each(|&row| folds.parts[row as usize] = fold as u8);
         }
         Self { count: starts.len(), ordered: true, ..folds }
     }
@@ -140,13 +153,20 @@ impl Folds {
                     .notice(format!("Kept {rows} in the same fold as an identical row")),
             );
         }
+        let strata = || entries.chunk_by(|a, b| a.stratum == b.stratum);
+        let distinct =
+            |stratum: &[RowHash]| stratum.chunk_by(|a, b| a.hash == b.hash).take(fewest).count();
+        let rare_rows: usize =
+            strata().filter(|stratum| distinct(stratum) < fewest).map(<[_]>::len).sum();
+        let may_spare_them =
+            rare_rows as f64 <= MOST_UNSCORED * entries.len() as f64 || entries.len() < TINY;
         let has_enough = |stratum: &&[RowHash]| {
-            let distinct = stratum.chunk_by(|a, b| a.hash == b.hash).take(fewest).count();
+            let distinct = distinct(stratum);
             let rare = schema
                 .target
                 .classes
                 .get(usize::from(stratum[0].stratum))
-                .filter(|_| distinct < fewest);
+                .filter(|_| distinct < fewest && may_spare_them);
             notices.extend(rare.map(|class| {
                 let rows = counted(distinct, "distinct row");
                 let text = format!("The class {} has only {rows}, too few to validate on, so it is always trained on", quoted(class));
@@ -155,11 +175,7 @@ let after = " have too few rows to validate on, so they are always trained on";
             }));
             rare.is_none()
         };
-        Self::dealt(
-            schema,
-            share,
-            entries.chunk_by(|a, b| a.stratum == b.stratum).filter(has_enough),
-        )
+        Self::dealt(schema, share, strata().filter(has_enough))
     }
 
     /// Keeps each group's rows together, and gives each fold its share of each kind of group.
@@ -206,8 +222,8 @@ let after = " have too few rows to validate on, so they are always trained on";
                     Share::HoldOut(fraction) => {
                         let size = group.len() as f64;
                         dealt += size;
-                        // Every class keeps a row to train on.
-                        (index > 0 && held + size / 2.0 <= fraction * dealt)
+                        // A class of several rows keeps one to train on.
+                        ((index > 0 || stratum.len() == 1) && held + size / 2.0 <= fraction * dealt)
                             .then(|| held += size)
                             .map(|()| 0)
                     }
