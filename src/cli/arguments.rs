@@ -29,7 +29,8 @@ Examples:
 
 /// Trains a perceptron on a table, scores it honestly, and says whether it overfits
 #[derive(Parser)]
-#[command(version, after_help = EXAMPLES)]
+// Advice is followed by adding an option, which then overrules any earlier one.
+#[command(version, after_help = EXAMPLES, args_override_self = true)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,

@@ -16,7 +16,7 @@ pub(crate) use limits::TINY;
 pub use read::{Arriving, ReadOptions, Separator};
 pub(crate) use read::{Expected, Metadata, Reader};
 pub(crate) use schema::{Groups, Labels, Leak, Schema, Structure, Target, Weights, find_leak};
-pub(crate) use split::{Folds, MOST_FOLDS, Share, Use};
+pub(crate) use split::{Folds, MOST_FOLDS, Share, Use, is_truth_table};
 pub(crate) use table::{
     Binding, Block, Bound, CJK_MARKS, Calendar, Convention, DateFormat, Digits, Heading, MONTHS,
     Marks, Notation, SECONDS_PER_DAY, Spreading, Strays, WEEKDAYS, abbreviations, date_text,

@@ -12,8 +12,8 @@ mod perceptron;
 
 pub(crate) use decision::{Decision, log_odds};
 pub use init::{Init, Layer};
-pub(crate) use loss::CurveUnit;
 pub use loss::{Answer, Loss};
+pub(crate) use loss::{CurveUnit, class_shares};
 pub(crate) use network::{Network, ParameterKind};
 pub use objective::Objective;
 pub(crate) use optimizer::clipped;

@@ -30,7 +30,7 @@ pub(super) fn confusion(scores: &ClassScores, most: usize, room: usize) -> Grid 
         };
         let count = |(predicted, &count): (usize, &usize)| GridCell {
             text: count.to_string(),
-            heat: (count as f64 / class.rows.max(1) as f64).sqrt()
+            heat: (count as f64 / counts.iter().sum::<usize>().max(1) as f64).sqrt()
                 * if predicted == actual { -1.0 } else { 1.0 },
         };
         let counts = counts.iter().enumerate().map(count);

@@ -107,7 +107,7 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
     let style = if is_good { AnsiColor::Green } else { AnsiColor::Yellow }.on_default().bold();
     let diagnosis =
         wrapped(&fit.diagnosis.to_string()).replacen(&verdict, &colour.paint(style, &verdict), 1);
-    parts.push(format!("{diagnosis}\n{}", wrapped(&fit.diagnosis.advice)));
+    parts.push(format!("{diagnosis}\n{}", wrapped(&fit.diagnosis.advice)).trim_end().to_owned());
     parts.join("\n\n")
 }
 

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::uncertainty::{Estimate, Z_95};
 use crate::numeric::Moments;
 
 /// A mean loss for each row, before training and after each epoch.
@@ -36,6 +37,13 @@ impl Curve {
     /// The last loss, as a share of guessing's.
     pub(crate) fn share(&self) -> f64 {
         self.last() / self.baseline
+    }
+
+    /// The share of guessing's loss that the last one saves.
+    pub(super) fn skill(&self) -> Option<Estimate> {
+        let value = 1.0 - self.share();
+        let reach = Z_95 * self.standard_error / self.baseline;
+        value.is_finite().then_some(Estimate { value, low: value - reach, high: value + reach })
     }
 
     pub(super) fn halfway(&self) -> f64 {

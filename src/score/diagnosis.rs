@@ -1,4 +1,4 @@
-//! A verdict in words, with the figures behind it.
+//! A verdict, its explanation and its advice, which all follow from one finding.
 
 use std::fmt;
 
@@ -6,8 +6,11 @@ use serde::Serialize;
 
 use super::advice::advice;
 use super::curve::{Curve, plateau};
+use super::explanation::explanation;
+use super::finding::Finding;
+use super::grounds::{Checks, Grounds, OpenOptions};
 use super::measure::Measure;
-use super::verdict::{Circumstances, Depth, Unseen, Verdict, judge};
+use super::verdict::{Circumstances, Depth, Unseen, Verdict};
 use crate::common::Message;
 
 /// A verdict, with the figures behind it and what to try next.
@@ -26,92 +29,49 @@ pub struct Diagnosis {
     pub verdict: Verdict,
     /// In a sentence or two, with figures.
     pub explanation: String,
-    /// What to try next.
+    /// What to try next. It is empty, and serializes as `null`, if there is nothing to try.
+    #[serde(serialize_with = "null_if_empty")]
     pub advice: Message,
     /// The first and last epoch of a plateau that training passed through.
     pub plateau: Option<(usize, usize)>,
 }
 
+fn null_if_empty<S: serde::Serializer>(advice: &Message, serializer: S) -> Result<S::Ok, S::Error> {
+    (!advice.is_empty()).then_some(advice).serialize(serializer)
+}
+
 impl Diagnosis {
     /// Reads the curves of a single-layer model. Without `validation`, overfitting is not checked.
     pub fn of(training: &Curve, validation: Option<&Curve>) -> Self {
-        Self::given(
-            training,
-            validation,
-            Circumstances {
+        Self::from_grounds(&Grounds {
+            circumstances: Circumstances {
                 measure: Measure::LOSS,
                 has_finished: false,
                 depth: Depth::SingleLayer,
                 unseen: Unseen::Alike,
                 can_memorise: true,
             },
-        )
+            training,
+            validation,
+            scores: None,
+            skill: validation.and_then(Curve::skill),
+            options: &OpenOptions { richer_model: Some("a hidden layer".into()) },
+            checks: &Checks::default(),
+        })
     }
 
-    pub(crate) fn given(
-        training: &Curve,
-        validation: Option<&Curve>,
-        circumstances: Circumstances,
-    ) -> Self {
-        let verdict = judge(training, validation, circumstances);
-        let measure = circumstances.measure.name();
-        let figure = |point| circumstances.measure.figure(point);
-        let unseen =
-            |curve: &Curve| circumstances.measure.with_error(curve.last(), curve.standard_error);
-        let first = figure(training.losses.first().copied().unwrap_or(f64::NAN));
-        let [half, last, guess] =
-            [training.halfway(), training.last(), training.baseline].map(figure);
-        let mut explanation = match (verdict, validation) {
-            (Verdict::Diverged, _) if !training.last().is_finite() => {
-                format!("The training {measure} went from {first} to no finite number.")
-            }
-            (Verdict::Diverged, _) => format!(
-                "The training {measure} rose from {first} to {last}; guessing gives {guess}."
-            ),
-            (Verdict::StillLearning, _) => format!(
-                "The training {measure} was still falling at the end: {first} at the start, {half} halfway and {last} last."
-            ),
-            (Verdict::Stalled, _) => format!(
-                "The training {measure} is stuck at {last}, worse than the {guess} of guessing."
-            ),
-            (Verdict::Underfitting, _) => format!(
-                "Even on its training rows the {measure} is {last}, against {guess} for guessing: there is little signal, or this model cannot draw its shape."
-            ),
-            (Verdict::Overfitting, Some(validation)) => format!(
-                "The {measure} is {last} on training rows but {} on rows that it has not seen, where guessing gives {}.",
-                unseen(validation),
-                figure(validation.baseline)
-            ),
-            (Verdict::Drift, Some(validation)) => format!(
-                "The {measure} is {last} on training rows, against {guess} for guessing, but {} on {}, against {}. What it learned does not hold there: the data has drifted.",
-                unseen(validation),
-                other_rows(circumstances.unseen),
-                figure(validation.baseline)
-            ),
-            (_, Some(validation)) => format!(
-                "The {measure} is {last} on training rows and {} on rows that it has not seen, against {} for guessing.",
-                unseen(validation),
-                figure(validation.baseline)
-            ),
-            (_, None) => format!("The training {measure} is {last}, against {guess} for guessing."),
-        };
-        let plateau = plateau(training).filter(|_| verdict != Verdict::Diverged);
+    pub(crate) fn from_grounds(grounds: &Grounds<'_>) -> Self {
+        let finding = Finding::of(grounds);
+        let verdict = finding.verdict();
+        let mut explanation = explanation(finding, grounds);
+        let plateau = plateau(grounds.training).filter(|_| verdict != Verdict::Diverged);
         if let Some((from, to)) = plateau {
-            explanation += &format!(
-                " It passed through a plateau near {} in epochs {from} to {to}.",
-                figure(training.losses[from])
-            );
+            let level = grounds.circumstances.measure.figure(grounds.training.losses[from]);
+            explanation +=
+                &format!(" It passed through a plateau near {level} in epochs {from} to {to}.");
         }
-        if validation.is_none() && verdict != Verdict::Diverged {
-            explanation += " With no validation rows, overfitting was not checked.";
-        }
-        let advice = advice(verdict, validation.is_some(), circumstances);
-        Self { verdict, explanation, advice, plateau }
+        Self { verdict, explanation, advice: advice(finding, grounds), plateau }
     }
-}
-
-pub(super) fn other_rows(unseen: Unseen) -> &'static str {
-    if unseen == Unseen::Later { "the later rows" } else { "the validation rows" }
 }
 
 impl fmt::Display for Diagnosis {

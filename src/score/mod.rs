@@ -3,19 +3,24 @@
 mod advice;
 mod curve;
 mod diagnosis;
-mod findings;
+mod explanation;
+mod finding;
+mod grounds;
 mod measure;
 mod ranking;
 mod rare;
 mod scores;
 mod tally;
+mod uncertainty;
 mod verdict;
 
 pub use curve::Curve;
 pub use diagnosis::Diagnosis;
-pub(crate) use findings::{Findings, Rival};
+pub(crate) use finding::least_gain;
+pub(crate) use grounds::{Checks, Grounds, OpenOptions, Rival, RivalChange};
 pub(crate) use measure::Measure;
 pub use scores::{CalibrationBin, ClassScore, ClassScores, Cut, Importance, NumberScores, Scores};
-pub(crate) use tally::{Outcome, Tally, design_effect};
+pub(crate) use tally::{Outcome, Tally};
+pub(crate) use uncertainty::{Estimate, Sampling};
 pub use verdict::Verdict;
 pub(crate) use verdict::{Circumstances, Depth, Unseen};

@@ -19,33 +19,57 @@ const RARE_ROWS_PER_BIN: usize = 15;
 pub(super) struct Ranking {
     /// The scores of the negative rows, and those of the positive, each from the highest down.
     scores: [Vec<f32>; 2],
+    /// The running totals of their weights, from 0. Empty if all count alike.
+    passed: [Vec<f64>; 2],
+}
+
+/// A total of weights, whose mean is 1, as a count.
+pub(super) fn whole_rows(weight: f64) -> usize {
+    weight.round() as usize
 }
 
 /// The rows that share a score.
 struct Tie {
     score: f32,
-    /// The negative and the positive rows with a higher score, and with one at least as high.
-    above: [usize; 2],
-    through: [usize; 2],
+    /// The weight of the negative and the positive rows with a higher score, and with one at least as high.
+    above: [f64; 2],
+    through: [f64; 2],
 }
 
 impl Tie {
     fn rows(&self, class: usize) -> f64 {
-        (self.through[class] - self.above[class]) as f64
+        self.through[class] - self.above[class]
     }
 }
 
 impl Ranking {
-    /// From each row's class and score. `None` unless both classes occur.
-    pub(super) fn new(rows: impl Iterator<Item = (usize, f32)>) -> Option<Self> {
+    /// From each row's class and score, and their `weights` if those differ. `None` unless both classes occur.
+    pub(super) fn new(rows: impl Iterator<Item = (usize, f32)>, weights: &[f64]) -> Option<Self> {
         let mut scores = [Vec::new(), Vec::new()];
-        rows.for_each(|(class, score)| scores[class].push(score));
-        scores.par_iter_mut().for_each(|scores| scores.sort_unstable_by(|a, b| b.total_cmp(a)));
-        (!scores.iter().any(Vec::is_empty)).then_some(Self { scores })
+        let mut passed = [Vec::new(), Vec::new()];
+        if weights.is_empty() {
+            rows.for_each(|(class, score)| scores[class].push(score));
+            scores.par_iter_mut().for_each(|scores| scores.sort_unstable_by(|a, b| b.total_cmp(a)));
+        } else {
+            let mut rows = Vec::from_iter(rows.zip(weights));
+            rows.par_sort_by(|((_, a), _), ((_, b), _)| b.total_cmp(a));
+            passed = [vec![0.0], vec![0.0]];
+            for ((class, score), weight) in rows {
+                passed[class].push(passed[class][scores[class].len()] + weight);
+                scores[class].push(score);
+            }
+        }
+        (!scores.iter().any(Vec::is_empty)).then_some(Self { scores, passed })
+    }
+
+    /// The weight of the first so many `rows` of each class.
+    fn weights(&self, rows: [usize; 2]) -> [f64; 2] {
+        [0, 1]
+            .map(|class| self.passed[class].get(rows[class]).copied().unwrap_or(rows[class] as f64))
     }
 
     fn totals(&self) -> [f64; 2] {
-        self.scores.each_ref().map(|scores| scores.len() as f64)
+        self.weights(self.scores.each_ref().map(Vec::len))
     }
 
     /// From the highest score down.
@@ -71,7 +95,7 @@ impl Ranking {
                     [through[0] + usize::from(!is_positive), through[1] + usize::from(is_positive)];
                 upcoming = next(through);
             }
-            Some(Tie { score, above, through })
+            Some(Tie { score, above: self.weights(above), through: self.weights(through) })
         })
     }
 
@@ -81,11 +105,8 @@ impl Ranking {
         let mut area = 0.0;
         let mut points = vec![(0.0, 0.0)];
         for tie in self.ties() {
-            area += tie.rows(0) * (tie.above[1] + tie.through[1]) as f64 / 2.0;
-            extend(
-                &mut points,
-                (tie.through[0] as f64 / negatives, tie.through[1] as f64 / positives),
-            );
+            area += tie.rows(0) * (tie.above[1] + tie.through[1]) / 2.0;
+            extend(&mut points, (tie.through[0] / negatives, tie.through[1] / positives));
         }
         points.push((1.0, 1.0));
         (area / (negatives * positives), points)
@@ -97,7 +118,7 @@ impl Ranking {
         let mut sum = 0.0;
         let mut points = Vec::new();
         for tie in self.ties().filter(|tie| tie.rows(1) > 0.0) {
-            let [wrong, right] = tie.through.map(|rows| rows as f64);
+            let [wrong, right] = tie.through;
             sum += tie.rows(1) * right / (right + wrong);
             extend(&mut points, (right / positives, right / (right + wrong)));
         }
@@ -121,17 +142,19 @@ impl Ranking {
     }
 
     fn cut(&self, threshold: f64) -> Cut {
-        let [false_alarms, caught] = (self.scores.each_ref())
-            .map(|scores| scores.partition_point(|&score| f64::from(score) >= log_odds(threshold)));
-        let positives = self.scores[1].len();
+        let reaching = |scores: &Vec<f32>| {
+            scores.partition_point(|&score| f64::from(score) >= log_odds(threshold))
+        };
+        let [false_alarms, caught] = self.weights(self.scores.each_ref().map(reaching));
+        let [_, positives] = self.totals();
         let flagged = caught + false_alarms;
         Cut {
             threshold,
-            caught,
-            missed: positives - caught,
-            false_alarms,
-            recall: caught as f64 / positives as f64,
-            precision: (flagged > 0).then(|| caught as f64 / flagged as f64),
+            caught: whole_rows(caught),
+            missed: whole_rows(positives - caught),
+            false_alarms: whole_rows(false_alarms),
+            recall: caught / positives,
+            precision: (flagged > 0.0).then(|| caught / flagged),
         }
     }
 
@@ -156,7 +179,7 @@ impl Ranking {
         }
         let bin = |[rows, expected, positives]: [f64; 3]| {
             (rows > 0.0).then(|| CalibrationBin {
-                rows: rows as usize,
+                rows: whole_rows(rows),
                 predicted: expected / rows,
                 observed: positives / rows,
             })

@@ -31,18 +31,19 @@ impl Catch {
 impl RareClass {
     pub(super) fn if_seldom_caught(scores: &ClassScores) -> Option<Self> {
         let [negative, positive] = &scores.per_class[..] else { return None };
-        let is_positive = positive.rows < negative.rows;
+        let [negatives, positives] = scores.class_totals();
+        let is_positive = positives < negatives;
         let rare = if is_positive { positive } else { negative };
         let recall = rare.recall.filter(|&recall| recall < LOW_RECALL)?;
         let catch = |cut: &Cut| {
-            let (right, wrong) = match is_positive {
-                true => (cut.caught, cut.false_alarms),
-                false => (negative.rows - cut.false_alarms, cut.missed),
+            let cleared = negatives - cut.false_alarms as f64;
+            let [recall, precision] = match is_positive {
+                true => [cut.recall, cut.precision.unwrap_or(0.0)],
+                false => [cleared / negatives, cleared / (cleared + cut.missed as f64)],
             };
-            let [recall, precision] =
-                [rare.rows, right + wrong].map(|rows| right as f64 / rows as f64);
             Catch { threshold: cut.threshold, recall, precision }
         };
+        let label = quoted(&rare.label);
         let useful =
             scores.thresholds.iter().map(catch).filter(|catch| catch.recall >= USEFUL_RECALL);
         let advice = match useful.max_by(|a, b| a.f1().total_cmp(&b.f1())) {
@@ -50,22 +51,20 @@ impl RareClass {
                 "With ",
                 Setting::Threshold.to(threshold),
                 format!(
-                    " it catches {} of them, and {} of the rows that it picks are right. Or rank rows by their probability.",
+                    ", which cuts the probability of {}, it catches {} of the rows of {label}, and {} of the rows that it calls {label} are so. Or rank rows by their probability.",
+                    quoted(&positive.label),
                     percent(recall),
                     percent(precision)
                 ),
             ],
             None => message![
-                "To catch more of them, at the price of more false alarms, use ",
+                format!("To catch more rows of {label}, at the price of more false alarms, use "),
                 Setting::Balance,
                 "."
             ],
         };
-        let clause = format!(
-            "the default threshold catches few rows of {}: {}",
-            quoted(&rare.label),
-            percent(recall)
-        );
+        let clause =
+            format!("the default threshold catches few rows of {label}: {}", percent(recall));
         Some(Self { clause, advice })
     }
 }

@@ -12,7 +12,8 @@ pub enum Scores {
     Numbers(NumberScores),
 }
 
-/// A classifier's scores.
+/// A classifier's scores. Where rows have weights, those count in every share. They count in the confusion
+/// matrix, the cuts and the bins too, scaled to a mean of 1 and rounded.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct ClassScores {
@@ -129,6 +130,13 @@ pub struct Importance {
     pub loss_increase: f64,
     /// That of the increase.
     pub standard_error: f64,
+}
+
+impl ClassScores {
+    /// What the rows of its first two classes weigh.
+    pub(crate) fn class_totals(&self) -> [f64; 2] {
+        [0, 1].map(|class| self.confusion[class].iter().sum::<usize>() as f64)
+    }
 }
 
 impl Scores {

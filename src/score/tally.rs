@@ -1,13 +1,13 @@
 //! Collects the outcomes of rows, and works out their scores.
 
-use super::ranking::Ranking;
-use super::scores::{ClassScore, ClassScores, NumberScores, Scores};
-use crate::data::Units;
-use crate::model::{Answer, Decision, Objective};
-use crate::numeric::Moments;
+use foldhash::HashMap;
 
-/// Standard errors on each side of a 95% interval.
-const Z_95: f64 = 1.96;
+use super::ranking::{Ranking, whole_rows};
+use super::scores::{ClassScore, ClassScores, NumberScores, Scores};
+use super::uncertainty::{Estimate, Sampling};
+use crate::data::Units;
+use crate::model::{Answer, Decision, Objective, class_shares};
+use crate::numeric::Moments;
 
 /// How many points of a scatter plot to keep.
 const POINTS: usize = 1000;
@@ -46,8 +46,8 @@ pub(crate) struct Tally {
     weights: Vec<f64>,
     /// Each row's number, where they are from a dataset.
     pub(crate) rows: Vec<u32>,
-    /// Each row's group, where rows come in groups.
-    pub(crate) groups: Vec<u32>,
+    /// Each row's cluster, where rows err together.
+    pub(crate) clusters: Vec<u32>,
 }
 
 impl Tally {
@@ -62,7 +62,7 @@ impl Tally {
             numbers: Vec::new(),
             weights: Vec::new(),
             rows: Vec::new(),
-            groups: Vec::new(),
+            clusters: Vec::new(),
         }
     }
 
@@ -91,7 +91,7 @@ impl Tally {
         self.classes.append(&mut other.classes);
         self.numbers.append(&mut other.numbers);
         self.row_losses.append(&mut other.row_losses);
-        self.groups.append(&mut other.groups);
+        self.clusters.append(&mut other.clusters);
         self.scores.append(&mut other.scores);
         self.rows.append(&mut other.rows);
         self.weights.append(&mut other.weights);
@@ -121,18 +121,81 @@ impl Tally {
         errors.chain(self.row_losses.iter().map(|&loss| loss.into()))
     }
 
-    /// Those of a value for each row, by the rows' weights.
-    pub(crate) fn moments(&self, values: impl Iterator<Item = f64>) -> Moments {
-        Moments::of_weighed(values, &self.weights)
+    pub(crate) fn sampling(&self) -> Sampling<'_> {
+        Sampling {
+            rows: self.classes.len() + self.numbers.len(),
+            weights: &self.weights,
+            clusters: &self.clusters,
+        }
     }
 
-    /// How many independent rows of equal weight would tell as much of the mean of these `values`.
-    pub(crate) fn worth(&self, values: impl Iterator<Item = f64> + Clone) -> f64 {
-        let weights = Moments::of(&self.weights);
-        let rows = self.classes.len() + self.numbers.len();
-        // Kish's rule.
-        let unevenness = 1.0 + weights.variance() / weights.mean().powi(2).max(f64::MIN_POSITIVE);
-        rows as f64 / design_effect(values, &self.groups) / unevenness
+    fn weight(&self, place: usize) -> f64 {
+        self.weights.get(place).copied().unwrap_or(1.0)
+    }
+
+    /// Of the actual numbers.
+    pub(crate) fn actual(&self) -> Moments {
+        self.sampling().moments(self.numbers.iter().map(|&(actual, _)| actual))
+    }
+
+    fn r2(&self) -> Option<Estimate> {
+        let mean = self.actual().mean();
+        let losses = self
+            .numbers
+            .iter()
+            .map(|&(actual, predicted)| [predicted, mean].map(|answer| (actual - answer).powi(2)));
+        self.sampling().skill(losses)
+    }
+
+    /// The share of guessing's loss that it saves: R² for a number. For classes that is the log loss or
+    /// the balanced error rate, whichever shows more, since a model can be right and too sure.
+    pub(crate) fn skill(&self) -> Option<Estimate> {
+        if self.objective.answer == Answer::Number {
+            return self.r2();
+        }
+        let actual = self
+            .classes
+            .iter()
+            .enumerate()
+            .map(|(place, pair)| (pair.0.into(), self.weight(place)));
+        let shares = class_shares(self.objective.answer, &mut actual.clone());
+        let chance = 1.0 - 1.0 / shares.iter().filter(|&&share| share > 0.0).count() as f64;
+        let mistakes = self.classes.iter().map(|&(actual, predicted)| {
+            [f64::from(actual != predicted), chance].map(|loss| loss / shares[usize::from(actual)])
+        });
+        let guesses = Vec::from_iter(shares.iter().map(|share| -share.ln()));
+        let losses = self
+            .classes
+            .iter()
+            .zip(&self.row_losses)
+            .map(|(pair, &loss)| [loss.into(), guesses[usize::from(pair.0)]]);
+        let by_probability =
+            self.objective.has_probabilities().then(|| self.sampling().skill(losses)).flatten();
+        match (by_probability, self.sampling().skill(mistakes)) {
+            (Some(own), Some(other)) if other.low > own.low.max(0.0) => Some(other),
+            (own, other) => own.or(other),
+        }
+    }
+
+    /// How much lower its loss is than `other`'s, as a share of that, on the rows that both have.
+    pub(crate) fn gain_over(&self, other: &Self) -> Option<Estimate> {
+        let variance = self.actual().variance().max(f64::MIN_POSITIVE);
+        let theirs: HashMap<u32, f64> =
+            other.rows.iter().copied().zip(other.losses(variance)).collect();
+        let own = self.rows.iter().zip(self.losses(variance)).enumerate();
+        let shared = Vec::from_iter(
+            own.filter_map(|(place, (row, loss))| Some((place, [loss, *theirs.get(row)?]))),
+        );
+        let sampling = Sampling {
+            rows: shared.len(),
+            weights: &Vec::from_iter(
+                shared.iter().filter_map(|&(place, _)| self.weights.get(place).copied()),
+            ),
+            clusters: &Vec::from_iter(
+                shared.iter().filter_map(|&(place, _)| self.clusters.get(place).copied()),
+            ),
+        };
+        sampling.skill(shared.iter().map(|&(_, losses)| losses))
     }
 
     pub(crate) fn scores(&self, labels: &[String]) -> Scores {
@@ -144,68 +207,52 @@ impl Tally {
 
     fn number_scores(&self) -> NumberScores {
         let pairs = &self.numbers;
-        let over = |value: &dyn Fn(f64, f64) -> f64| {
-            self.moments(pairs.iter().map(|&(actual, predicted)| value(actual, predicted)))
+        let mean_error = |power: i32| {
+            let errors =
+                pairs.iter().map(|(actual, predicted)| (actual - predicted).abs().powi(power));
+            self.sampling().moments(errors).mean()
         };
-        let actual = over(&|actual, _| actual);
-        let variance = actual.variance();
-        let squared_error = over(&|actual, predicted| (actual - predicted).powi(2)).mean();
-        let unexplained = (variance > 0.0).then(|| squared_error / variance);
-        let interval = |ratio: f64| {
-            let influences = pairs.iter().map(|(y, predicted)| {
-                ((y - predicted).powi(2) - ratio * (y - actual.mean()).powi(2)) / variance
-            });
-            let worth = self.worth(influences.clone());
-            let reach = Z_95 * (self.moments(influences).variance() / worth).sqrt();
-            [1.0 - ratio - reach, (1.0 - ratio + reach).min(1.0)]
-        };
+        let r2 = self.r2();
         NumberScores {
             rows: pairs.len(),
-            r2: unexplained.map(|ratio| 1.0 - ratio),
-            r2_interval: unexplained.map(interval),
-            rmse: squared_error.sqrt(),
-            mae: over(&|actual, predicted| (actual - predicted).abs()).mean(),
+            r2: r2.map(|r2| r2.value),
+            r2_interval: r2.map(|r2| [r2.low, r2.high]),
+            rmse: mean_error(2).sqrt(),
+            mae: mean_error(1),
             baseline: 0.0,
-            baseline_rmse: variance.sqrt(),
+            baseline_rmse: self.actual().variance().sqrt(),
             points: pairs.iter().copied().step_by(pairs.len().div_ceil(POINTS).max(1)).collect(),
         }
     }
 
     fn class_scores(&self, labels: &[String]) -> ClassScores {
-        let mut confusion = vec![vec![0; labels.len()]; labels.len()];
-        for &(actual, predicted) in &self.classes {
-            confusion[usize::from(actual)][usize::from(predicted)] += 1;
+        let mut confusion = vec![vec![0.0; labels.len()]; labels.len()];
+        let mut rows = vec![0; labels.len()];
+        for (place, &(actual, predicted)) in self.classes.iter().enumerate() {
+            confusion[usize::from(actual)][usize::from(predicted)] += self.weight(place);
+            rows[usize::from(actual)] += 1;
         }
-        let share = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
+        let totals = Vec::from_iter(confusion.iter().map(|row| row.iter().sum::<f64>()));
         let of_class = |(class, label): (usize, &String)| {
-            let right = confusion[class][class];
-            let rows = confusion[class].iter().sum();
-            let predicted = confusion.iter().map(|row| row[class]).sum();
+            let share_of = |whole: f64| (whole > 0.0).then(|| confusion[class][class] / whole);
             ClassScore {
                 label: label.clone(),
-                rows,
-                precision: share(right, predicted),
-                recall: share(right, rows),
+                rows: rows[class],
+                precision: share_of(confusion.iter().map(|row| row[class]).sum()),
+                recall: share_of(totals[class]),
             }
         };
         let per_class: Vec<ClassScore> = labels.iter().enumerate().map(of_class).collect();
         let recalls: Vec<f64> = per_class.iter().filter_map(|class| class.recall).collect();
-        let mut totals = vec![0.0; labels.len()];
-        let mut right = 0.0;
-        for (place, &(actual, predicted)) in self.classes.iter().enumerate() {
-            let weight = self.weights.get(place).unwrap_or(&1.0);
-            totals[usize::from(actual)] += weight;
-            right += weight * f64::from(actual == predicted);
-        }
+
         let n: f64 = totals.iter().sum();
-        let accuracy = right / n;
+        let accuracy = (0..labels.len()).map(|class| confusion[class][class]).sum::<f64>() / n;
         let hits = self.classes.iter().map(|(actual, predicted)| f64::from(actual == predicted));
-        let worth = self.worth(hits);
-        let pull = Z_95 * Z_95 / worth;
-        let reach = Z_95 * (accuracy * (1.0 - accuracy) / worth + pull / (4.0 * worth)).sqrt();
+        let sampling = self.sampling();
+
         let ranked =
             self.classes.iter().map(|pair| usize::from(pair.0)).zip(self.scores.iter().copied());
-        let ranking = (labels.len() == 2).then(|| Ranking::new(ranked)).flatten();
+        let ranking = (labels.len() == 2).then(|| Ranking::new(ranked, &self.weights)).flatten();
         let threshold = self.decision.cut(self.objective);
         let ((roc, precision_recall), cuts) = rayon::join(
             || ranking.as_ref().map(|ranking| (ranking.roc(), ranking.precision_recall())).unzip(),
@@ -222,8 +269,7 @@ impl Tally {
         ClassScores {
             rows: self.classes.len(),
             accuracy,
-            accuracy_interval: [-reach, reach]
-                .map(|side| ((accuracy + pull / 2.0 + side) / (1.0 + pull)).clamp(0.0, 1.0)),
+            accuracy_interval: wilson(accuracy, sampling.effective_rows(hits), sampling.reach()),
             balanced_accuracy: recalls.iter().sum::<f64>() / recalls.len() as f64,
             log_loss: self.objective.has_probabilities().then_some(self.total_loss / n),
             baseline: totals.into_iter().fold(0.0, f64::max) / n,
@@ -235,16 +281,17 @@ impl Tally {
             roc: roc.unwrap_or_default(),
             precision_recall: precision_recall.unwrap_or_default(),
             per_class,
-            confusion,
+            confusion: confusion
+                .into_iter()
+                .map(|row| row.into_iter().map(whole_rows).collect())
+                .collect(),
         }
     }
 }
 
-/// How many rows are worth one independent row, where `values` are alike within their `groups`.
-pub(crate) fn design_effect(values: impl Iterator<Item = f64> + Clone, groups: &[u32]) -> f64 {
-    let Some(&last) = groups.iter().max() else { return 1.0 };
-    let all = Moments::of_all(values.clone());
-    let mut sums = vec![0.0; last as usize + 1];
-    values.zip(groups).for_each(|(value, &group)| sums[group as usize] += value - all.mean());
-    (sums.iter().map(|sum| sum * sum).sum::<f64>() / (all.variance() * all.count)).max(1.0)
+/// Wilson's interval for a `share` of so many `rows`, which reaches `z` standard errors.
+fn wilson(share: f64, rows: f64, z: f64) -> [f64; 2] {
+    let pull = z * z / rows;
+    let reach = z * (share * (1.0 - share) / rows + pull / (4.0 * rows)).sqrt();
+    [-reach, reach].map(|side| ((share + pull / 2.0 + side) / (1.0 + pull)).clamp(0.0, 1.0))
 }

@@ -221,7 +221,7 @@ impl Serialize for Fit {
             "precision": self.backend.precision(),
             "verdict": self.diagnosis.verdict,
             "explanation": self.diagnosis.explanation,
-            "advice": self.diagnosis.advice,
+            "advice": json!(self.diagnosis)["advice"],
             "plateau": self.diagnosis.plateau,
             "notices": self.notices,
             "columns": self.columns,

@@ -10,6 +10,7 @@ use crate::common::{Error, Message, Result, Setting, message};
 use crate::data::{ColumnOptions, MOST_FOLDS, Pick, Table};
 use crate::model::{Activation, Decision, Init, Loss, Optimizer};
 use crate::numeric::Precision;
+use crate::score::OpenOptions;
 
 /// Options for [`fit`](crate::fit). The flags of `rosenblatt train` and Python's keywords are read by this one table.
 ///
@@ -188,6 +189,8 @@ pub enum Schedule {
     Constant,
 }
 
+/// The size of the hidden layer that a verdict tries, and advises.
+pub(super) const ADVISED_HIDDEN: usize = 16;
 const MOST_EPOCHS: usize = 1_000_000;
 const MOST_CANDIDATES: usize = 1_000;
 const MOST_LAYERS: usize = 32;
@@ -256,6 +259,29 @@ impl Settings {
                 format!(": {reason}")
             ])
         })
+    }
+
+    /// What advice may suggest, since it would pass [`Settings::check`] beside these.
+    pub(super) fn open_options(&self) -> OpenOptions {
+        let hidden = Setting::Hidden.to(ADVISED_HIDDEN);
+        let richer_model = match self.model {
+            _ if self.loss == Some(Loss::Perceptron)
+                || matches!(self.init, Some(Init::Given(_))) =>
+            {
+                None
+            }
+            ModelChoice::Linear
+                if self.hand_set().next().is_none()
+                    && !matches!(self.validation, Validation::None) =>
+            {
+                Some(message!["the network (", Setting::Model.to("auto"), ")"])
+            }
+            ModelChoice::Linear => {
+                Some(message!["a hidden layer (", hidden, " with ", Setting::Model.to("auto"), ")"])
+            }
+            _ => Some(message!["a hidden layer (", hidden, ")"]),
+        };
+        OpenOptions { richer_model }
     }
 
     /// Refuses settings that are wrong whatever the table. [`fit`](crate::fit) does this too.

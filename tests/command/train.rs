@@ -343,3 +343,31 @@ fn out_of_fold_predictions_are_those_that_were_scored() {
     assert!(folder.read("p.csv").starts_with("row,target,prediction\n1,5.1,"));
     folder.run("train iris.csv --validation 0 --predictions p.csv").expect(2, &["leaves none"]);
 }
+
+#[test]
+fn advice_can_be_added_to_the_command_that_gave_it() {
+    let folder = Folder::new();
+    let row =
+        |row: i32| format!("{},{},{}\n", row % 20, row / 20, (row % 20 < 10) != (row / 20 < 10));
+    folder.write("xor.csv", &format!("a,b,y\n{}", String::from_iter((0..400).map(row))));
+    let mut followed = 0;
+    for options in [
+        "--model linear",
+        "--model linear --l2 0.1",
+        "--loss perceptron",
+        "--init 0,0,0",
+        "--validation 0",
+    ] {
+        let command = format!("train xor.csv {options} --json");
+        let summary = folder.run(&command).expect(0, &[]).json();
+        let advice = summary["advice"].as_str().unwrap();
+        let words = Vec::from_iter(advice.split([' ', '(', ')']));
+        let given = words
+            .array_windows()
+            .filter(|[flag, value]| flag.starts_with("--") && !value.is_empty());
+        let added = String::from_iter(given.map(|[flag, value]| format!(" {flag} {value}")));
+        followed += usize::from(!added.is_empty());
+        folder.run(&format!("{command}{added}")).expect(0, &[]);
+    }
+    assert!(followed >= 3);
+}

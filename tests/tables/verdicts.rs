@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use rosenblatt::{
-    ColumnOptions, Curve, Diagnosis, Init, Loss, Random, Schedule, Scores, Settings, Table,
-    Validation, Verdict, fit,
+    ColumnOptions, Curve, Diagnosis, Init, Loss, ModelChoice, Random, Schedule, Scores, Settings,
+    Table, Validation, Verdict, fit,
 };
 
 use crate::{
@@ -213,4 +213,88 @@ fn a_regressions_errors_are_in_the_targets_units() {
     let words = fit.diagnosis.explanation.split(' ');
     let figures: Vec<f64> = words.filter_map(|word| word.parse().ok()).collect();
     assert_near(figures[1], 1000.0, 100.0);
+}
+
+#[test]
+fn a_score_that_may_be_luck_is_inconclusive_and_so_is_none() {
+    let mut random = Random::new(3);
+    let table = numbers((0..60).map(|_| {
+        let x = normal(&mut random);
+        vec![x, 0.4 * x + normal(&mut random)]
+    }));
+    let few = fit(&table, &linear()).unwrap();
+    let Scores::Numbers(scores) = &few.scores else { panic!() };
+    assert!(scores.r2_interval.is_some_and(|[low, high]| low < 0.0 && high > 0.1), "{scores:?}");
+    assert_eq!(few.diagnosis.verdict, Verdict::Inconclusive);
+    assert_verdict(
+        Verdict::Inconclusive,
+        &Settings { validation: Validation::None, ..linear() },
+        line,
+    );
+}
+
+#[test]
+fn a_good_fit_has_no_advice() {
+    let fit = fit(&line(&mut Random::new(1)), &Settings::default()).unwrap();
+    assert!(fit.diagnosis.explanation.ends_with("Use it."));
+    assert!(serde_json::json!(fit)["advice"].is_null());
+}
+
+#[test]
+fn a_truth_table_is_a_good_fit_only_with_every_row_right() {
+    let mut outcomes = Vec::new();
+    for (hidden, seed) in (0..6).flat_map(|seed| [(2, seed), (16, seed)]) {
+        let fit = train(
+            "a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n",
+            &Settings { hidden: vec![hidden], seed, ..Settings::default() },
+        );
+        outcomes.push(fit.scores.headline() == 1.0);
+        assert_eq!(
+            fit.diagnosis.verdict == Verdict::GoodFit,
+            fit.scores.headline() == 1.0,
+            "{}",
+            fit.diagnosis
+        );
+    }
+    assert!(outcomes.contains(&true) && outcomes.contains(&false));
+}
+
+#[test]
+fn a_rare_class_that_is_ranked_well_is_not_underfitting() {
+    let mut random = Random::new(1);
+    let text = csv("x,kind", 3000, |_| {
+        let is_bad = random.below(40) == 0;
+        // The ROC AUC is then 0.78.
+        format!(
+            "{:.3},{}",
+            normal(&mut random) + 1.1 * f64::from(is_bad),
+            if is_bad { "bad" } else { "good" }
+        )
+    });
+    let diagnosis = train(&text, &linear()).diagnosis;
+    assert_eq!(diagnosis.verdict, Verdict::GoodFit, "{diagnosis}");
+    assert!(
+        diagnosis.advice.contains("probability of \"good\"")
+            && diagnosis.advice.contains("rows of \"bad\"")
+    );
+}
+
+#[test]
+fn a_heavy_tail_in_the_sampled_training_rows_is_no_stall() {
+    for seed in 0..4 {
+        let mut random = Random::new(seed);
+        let table = numbers((0..1500).map(|_| {
+            let x = normal(&mut random);
+            vec![x, x + if random.below(150) == 0 { 15.0 * normal(&mut random) } else { 0.0 }]
+        }));
+        let fit =
+            fit(&table, &Settings { model: ModelChoice::Network, seed, ..Settings::default() })
+                .unwrap();
+        assert!(
+            ![Verdict::Stalled, Verdict::Diverged, Verdict::Underfitting]
+                .contains(&fit.diagnosis.verdict),
+            "{}",
+            fit.diagnosis
+        );
+    }
 }

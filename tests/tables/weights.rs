@@ -1,5 +1,6 @@
 //! Rows that count more, or less.
 
+use rosenblatt::score::ClassScores;
 use rosenblatt::{ColumnOptions, ModelChoice, Random, Role, Scores, Settings, Validation, fit};
 
 use crate::{assert_names, assert_near, csv, normal, read, train};
@@ -42,6 +43,24 @@ fn a_weight_counts_as_that_many_copies() {
             if let (Scores::Classes(a), Scores::Classes(b)) = (scores, &copied.scores) {
                 assert_near(a.log_loss.unwrap(), b.log_loss.unwrap(), 1e-4);
                 assert_near(a.baseline, b.baseline, 1e-9);
+                let shares = |scores: &ClassScores| {
+                    let by_class =
+                        scores.per_class.iter().flat_map(|class| [class.precision, class.recall]);
+                    let by_cut = scores
+                        .thresholds
+                        .iter()
+                        .filter(|cut| [0.3, 0.5, 0.7].contains(&cut.threshold));
+                    let whole =
+                        [scores.roc_auc, scores.average_precision, Some(scores.balanced_accuracy)];
+                    Vec::from_iter(
+                        by_class.chain(whole).chain(by_cut.map(|cut| cut.precision)).flatten(),
+                    )
+                };
+                assert_eq!([shares(a).len(), shares(b).len()], [10; 2]);
+                shares(a).into_iter().zip(shares(b)).for_each(|(a, b)| assert_near(a, b, 0.003));
+                let missed =
+                    |scores: &ClassScores| scores.confusion[1][0] as f64 / scores.rows as f64;
+                assert_near(missed(a), missed(b), 0.003);
             }
         }
     }

@@ -28,6 +28,10 @@ impl Leak {
         listed(&self.0)
     }
 
+    pub(crate) fn argument(&self) -> String {
+        self.0.join(",")
+    }
+
     pub(crate) fn description(&self) -> String {
         match self.0.len() {
             1 => format!("{} alone gives the target away", self.names()),

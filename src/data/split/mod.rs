@@ -3,3 +3,4 @@ mod folds;
 mod repeats;
 
 pub(crate) use folds::{Folds, MOST_FOLDS, Share, Use};
+pub(crate) use repeats::is_truth_table;

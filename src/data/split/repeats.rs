@@ -75,6 +75,27 @@ pub(super) fn entries(table: &Table, schema: &Schema) -> Vec<RowHash> {
     rows
 }
 
+/// Whether the table has classes, and a row for every way to combine its features' few values, with one answer each.
+pub(crate) fn is_truth_table(table: &Table, schema: &Schema) -> bool {
+    let possible = possible_rows(schema);
+    let has_few_values = schema.features().all(|(_, _, facts)| facts.distinct <= 4);
+    if schema.target.classes.is_empty() || !has_few_values || possible > table.rows() {
+        return false;
+    }
+    let rows =
+        table.blocks.iter().flat_map(|block| hashes(block, schema)).zip(schema.answers.iter());
+    let mut answers = foldhash::HashMap::default();
+    let agree = rows
+        .filter(|(_, answer)| !answer.is_nan())
+        .all(|(row, answer)| *answers.entry(row).or_insert(answer) == answer);
+    agree && answers.len() == possible
+}
+
+/// How many distinct rows the features' values could make.
+fn possible_rows(schema: &Schema) -> usize {
+    schema.features().fold(1, |all, (_, _, facts)| all.saturating_mul(facts.distinct.max(1)))
+}
+
 /// A large table may hold one copy of a fraction in `f32` and another in `f64`. Numbers that `f32`
 /// cannot hold are never packed so.
 fn bits(value: f64) -> u64 {
@@ -124,11 +145,10 @@ fn hashes(block: &Block, schema: &Schema) -> Vec<u64> {
 pub(super) fn shuffle(rows: &mut [RowHash], schema: &Schema, folds: usize, seed: u64) -> usize {
     let total = rows.len();
     let distinct = rows.chunk_by(|a, b| a.hash == b.hash).count();
-    let values = || schema.features().map(|(_, _, facts)| facts.distinct);
-    let possible = values().fold(1usize, |all, values| all.saturating_mul(values.max(1)));
-    let has_few_values = values().all(|values| values <= 20);
-    let all_natural =
-        distinct < 2 * folds || possible <= total / 2 || has_few_values && total >= 10 * distinct;
+    let has_few_values = schema.features().all(|(_, _, facts)| facts.distinct <= 20);
+    let all_natural = distinct < 2 * folds
+        || possible_rows(schema) <= total / 2
+        || has_few_values && total >= 10 * distinct;
     let large = (total / 200).max(10 * total / distinct).min(total / 20).max(10);
     let salt = Random::stream(seed, 1).below(usize::MAX) as u64;
     let mut together = 0;

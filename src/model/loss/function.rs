@@ -69,7 +69,7 @@ pub(crate) enum CurveUnit {
 pub(crate) type WeightedTargets<'a> = &'a mut dyn Iterator<Item = (f64, f64)>;
 
 /// Each class's share of the `targets`.
-pub(super) fn class_shares(answer: Answer, targets: WeightedTargets<'_>) -> Vec<f64> {
+pub(crate) fn class_shares(answer: Answer, targets: WeightedTargets<'_>) -> Vec<f64> {
     let mut weights = vec![0.0; answer.outputs().max(2)];
     targets.for_each(|(class, weight)| weights[class as usize] += weight);
     let total: f64 = weights.iter().sum();

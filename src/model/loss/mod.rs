@@ -13,7 +13,7 @@ use strum::{IntoStaticStr, VariantArray};
 
 use function::LossFunction;
 
-pub(crate) use function::{CurveUnit, Link, Pooling};
+pub(crate) use function::{CurveUnit, Link, Pooling, class_shares};
 pub use scores::Answer;
 pub(crate) use scores::{first_largest, relative_odds};
 

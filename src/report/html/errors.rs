@@ -55,11 +55,9 @@ fn roc(scores: &ClassScores) -> Markup {
 }
 
 fn precision_recall(scores: &ClassScores) -> Markup {
-    let (Some(mean), rate) =
-        (scores.average_precision, scores.per_class[1].rows as f64 / scores.rows as f64)
-    else {
-        return html! {};
-    };
+    let Some(mean) = scores.average_precision else { return html! {} };
+    let [negatives, positives] = scores.class_totals();
+    let rate = positives / (negatives + positives);
     let mut plot = Plot::new(("recall", (0.0, 1.0)), ("precision", (0.0, 1.0)));
     plot.lines =
         vec![guide((0.0, rate), (1.0, rate)), (None, BLUE, scores.precision_recall.clone())];

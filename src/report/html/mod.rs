@@ -85,9 +85,11 @@ fn cards(fit: &Fit) -> Markup {
         .card.good[is_good].bad[!is_good] {
             strong { "Verdict: " (diagnosis.verdict) }
             p { (diagnosis.explanation) }
-            p { @for (text, setting) in diagnosis.advice.pieces() {
-                @if setting.is_some() { span.option { (text) } } @else { (text) }
-            } }
+            @if !diagnosis.advice.is_empty() {
+                    p { @for (text, setting) in diagnosis.advice.pieces() {
+                        @if setting.is_some() { span.option { (text) } } @else { (text) }
+                    } }
+                }
         }
         @if fit.model().is_ok() {
             .card {

@@ -3,8 +3,8 @@
 mod importance;
 mod intervals;
 mod periods;
-mod probe;
 mod review;
+mod rivals;
 mod verification;
 
 pub(crate) use intervals::spread;

@@ -1,12 +1,13 @@
 //! Gathers the grounds for the verdict, and what drives the model.
 
 use super::periods::Period;
-use super::{importance, periods, probe};
+use super::rivals::rivals;
+use super::{importance, periods};
 use crate::common::{Notice, Result, Topic};
 use crate::data;
-use crate::data::Leak;
+use crate::data::{Leak, is_truth_table};
 use crate::model::Decision;
-use crate::score::{Diagnosis, Findings, Importance, Unseen};
+use crate::score::{Checks, Diagnosis, Importance, Unseen};
 use crate::train::context::FitContext;
 use crate::train::select::Selection;
 use crate::train::settings::Settings;
@@ -30,34 +31,32 @@ impl Review {
         let config = &selection.search.config;
         let trial = selection.trial();
         let (rivals, leak) = rayon::join(
-            || probe::rivals(settings, context, trial),
+            || rivals(settings, context, trial),
             || plan.probes.then(|| data::find_leak(dataset.table(), schema)).flatten(),
         );
-        let findings = Findings {
-            circumstances: trial.circumstances,
-            scores: &trial.scores,
-            curve: trial.scored_curve(),
-            training: &trial.training,
-            is_validated: trial.validation.is_some(),
-            picks_the_likeliest: config.decision == Decision::Likeliest && !config.balances,
-            has_met_the_network: plan.trains_networks(),
-            rivals: &rivals?,
+        let checks = Checks {
             wild_target: schema.facts[schema.target.position]
                 .wild
                 .as_ref()
                 .map(|wild| wild.description()),
-            leak: leak.as_ref().map(Leak::names),
+            leak,
+            rivals: rivals?,
+            with_usual_penalty: selection.with_usual_penalty.clone(),
+            is_truth_table: trial.validation.is_none() && is_truth_table(dataset.table(), schema),
+            has_met_the_network: plan.trains_networks(),
+            has_lists: schema.has_lists(),
+            has_own_threshold: config.decision != Decision::Likeliest || config.balances,
         };
-        let notice = |leak: Leak| Topic::Columns.notice(leak.description());
+        let notice = |leak: &Leak| Topic::Columns.notice(leak.description());
         Ok(Self {
             periods: match plan.partition.unseen {
                 Unseen::Later => periods::of(dataset, &trial.tally, config.objective),
                 _ => Vec::new(),
             },
 
-            diagnosis: findings.review(trial.diagnosis.clone()),
+            diagnosis: trial.reviewed(&plan.open_options, &checks),
             importance: importance::of(context, config, trial)?,
-            notices: leak.map(notice).into_iter().collect(),
+            notices: checks.leak.as_ref().map(notice).into_iter().collect(),
         })
     }
 }

@@ -18,10 +18,6 @@ impl<T> Sides<T> {
         Sides { training: change(self.training), validation: change(self.validation) }
     }
 
-    pub(crate) fn as_ref(&self) -> Sides<&T> {
-        Sides { training: &self.training, validation: &self.validation }
-    }
-
     /// That of the training rows, unless the validation rows' is wanted.
     pub(crate) fn of(self, side: Use) -> T {
         if side == Use::Validation { self.validation } else { self.training }

@@ -7,7 +7,7 @@ use super::rows::Fold;
 use super::sample::Sample;
 use super::sides::Sides;
 use crate::common::{Notice, Result};
-use crate::data::{Basis, Feature, Units};
+use crate::data::{Basis, Feature, Units, Use};
 
 pub(crate) struct FoldSummary {
     pub(crate) features: Arc<[Feature]>,
@@ -21,13 +21,20 @@ pub(crate) struct FoldSummary {
 }
 
 impl FoldSummary {
-    pub(crate) fn of(fold: &Fold<'_>, feed: &Feed) -> Result<Arc<Self>> {
-        let rows = Sides::USES.map(|side| fold.rows(side));
+    /// Its learning curves are of the `evaluated` rows, or of all if those are none.
+    pub(crate) fn of(fold: &Fold<'_>, feed: &Feed, evaluated: &[usize]) -> Result<Arc<Self>> {
+        let Fold { dataset, targets, config, .. } = fold;
+        let guess = targets.guess(dataset, fold.rows(Use::Training), config.objective);
+        let baselines = Sides::USES.map(|side| {
+            let sample = evaluated.iter().copied().filter(|&row| fold.use_of(row) == side);
+            let rows = sample.chain(fold.rows(side).take_while(|_| evaluated.is_empty()));
+            targets.baseline(&guess, dataset, rows, config.objective)
+        });
         Ok(Arc::new(Self {
             features: fold.features.clone(),
             basis: feed.basis.clone(),
             units: fold.targets.units,
-            baselines: fold.targets.baselines(fold.dataset, rows, fold.config.objective),
+            baselines,
             notices: fold.notices(),
             sample: Sample::of(fold, (500_000 / fold.dataset.schema.row_size()).clamp(50, 1000))?,
         }))

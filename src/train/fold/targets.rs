@@ -1,7 +1,6 @@
 //! What a fold's answers alone say: how to scale or weigh them, and the loss of guessing.
 
-use super::sides::Sides;
-use crate::data::{Scaling, TINY, Units, Use};
+use crate::data::{Scaling, TINY, Units};
 use crate::model::{Answer, Objective};
 use crate::numeric::{Moments, Range};
 use crate::train::dataset::Dataset;
@@ -51,33 +50,44 @@ impl Targets {
         targets
     }
 
-    /// The learning curves' value for the constant answer that is best on the training `rows`.
-    pub(super) fn baselines(
+    /// The scores of the constant answer that is best on these `rows`.
+    pub(super) fn guess(
         &self,
         dataset: &Dataset<'_>,
-        rows: Sides<impl Iterator<Item = usize> + Clone>,
+        rows: impl Iterator<Item = usize>,
         objective: Objective,
-    ) -> Sides<f64> {
-        // The rows of a class all have the same loss, so they count as one.
-        let sides = rows.map(|rows| match objective.answer {
+    ) -> Vec<f64> {
+        objective.loss.function().best_constant(objective.answer, &mut self.weighted(dataset, rows))
+    }
+
+    /// The learning curves' value for that `guess`, on these `rows`.
+    pub(super) fn baseline(
+        &self,
+        guess: &[f64],
+        dataset: &Dataset<'_>,
+        rows: impl Iterator<Item = usize>,
+        objective: Objective,
+    ) -> f64 {
+        let mut losses = Moments::default();
+        self.weighted(dataset, rows)
+            .for_each(|(t, weight)| losses.add(objective.of_row(guess, t), weight));
+        objective.curve_value(losses.mean())
+    }
+
+    /// Each target and its weight. The rows of a class all have the same loss, so they count as one.
+    fn weighted(
+        &self,
+        dataset: &Dataset<'_>,
+        rows: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = (f64, f64)> {
+        let (rows, totals) = match dataset.answer() {
             Answer::Number => (Some(rows), Vec::new()),
             _ => (None, class_totals(dataset, rows)),
-        });
-        let weighted = |side: Use| {
-            let (rows, totals) = sides.as_ref().of(side).clone();
-            let number = |row| (self.scaled(dataset.answers.at(row)), dataset.weights.of(row));
-            let class = |(class, total): (usize, f64)| {
-                (class as f64, total * self.class_weight(class as f64))
-            };
-            rows.into_iter().flatten().map(number).chain(totals.into_iter().enumerate().map(class))
         };
-        let guess =
-            objective.loss.function().best_constant(objective.answer, &mut weighted(Use::Training));
-        Sides::USES.map(|side| {
-            let mut losses = Moments::default();
-            weighted(side).for_each(|(t, weight)| losses.add(objective.of_row(&guess, t), weight));
-            objective.curve_value(losses.mean())
-        })
+        let number = |row| (self.scaled(dataset.answers.at(row)), dataset.weights.of(row));
+        let class =
+            |(class, total): (usize, f64)| (class as f64, total * self.class_weight(class as f64));
+        rows.into_iter().flatten().map(number).chain(totals.into_iter().enumerate().map(class))
     }
 
     /// What a row with this `answer` is trained towards.

@@ -16,7 +16,7 @@ use super::settings::{ModelChoice, Settings};
 use crate::backend::Backend;
 use crate::common::{Error, Notice, Result, Setting, Topic, message};
 use crate::data::{Folds, Scaling, TINY};
-use crate::score::Unseen;
+use crate::score::{OpenOptions, Unseen};
 use style::Style;
 
 pub(crate) use candidate::{Candidate, Hyperparameters, Penalty};
@@ -43,6 +43,7 @@ pub(crate) struct Plan {
     pub(super) folds_take_turns: bool,
     /// Whether the verdict may try other settings, and look for leaks.
     pub(super) probes: bool,
+    pub(super) open_options: OpenOptions,
     pub(super) backend: Backend,
     pub(super) notices: Vec<Notice>,
 }
@@ -79,7 +80,7 @@ impl Plan {
     }
 
     /// A plan that only validates, on `folds` that are decided already.
-    pub(super) fn of_a_probe(
+    pub(super) fn of_a_quick_trial(
         settings: &Settings,
         dataset: &Dataset<'_>,
         folds: Folds,
@@ -124,6 +125,7 @@ impl Plan {
             folds_take_turns: dataset.table().rows() * dataset.schema.row_size()
                 > MOST_CELLS_IN_PARALLEL,
             probes: style.validates_unasked && dataset.labelled >= TINY,
+            open_options: settings.open_options(),
             backend: settings.backend.clone().with_precision(style.precision),
             notices: Vec::new(),
         })

@@ -17,7 +17,7 @@ pub(crate) struct EvalSet<'a> {
     /// Rows that are scored in one step.
     pub(super) batch: usize,
     /// The numbers of its rows, if their scores are kept with an epoch's weights.
-    pub(super) kept_rows: Vec<usize>,
+    pub(crate) kept_rows: Vec<usize>,
     /// A lower score counts as this one, as it will in a prediction.
     pub(super) floor: Option<f64>,
 }

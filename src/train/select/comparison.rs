@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::trial::Trial;
-use crate::numeric::Moments;
 
 /// The standard errors by which the network must lead. One fold's networks do a few percent worse
 /// than the mean of all that is kept, so this can be low.
@@ -30,13 +29,13 @@ pub struct Comparison {
 
 /// Their figures, and whether the network is measurably better.
 pub(super) fn compare(linear: &Trial, network: &Trial) -> (Comparison, bool) {
-    let actual = linear.tally.outcomes().map(|outcome| outcome.actual);
-    let variance = Moments::of_all(actual).variance().max(f64::MIN_POSITIVE);
+    let variance = linear.tally.actual().variance().max(f64::MIN_POSITIVE);
+    let sampling = linear.tally.sampling();
     let [losses, rivals] = [linear, network].map(|trial| trial.tally.losses(variance));
     let gains = losses.clone().zip(rivals).map(|(linear, network)| linear - network);
-    let own = linear.tally.moments(losses).mean();
-    let worth = linear.tally.worth(gains.clone());
-    let gains = linear.tally.moments(gains);
+    let own = sampling.moments(losses).mean();
+    let worth = sampling.effective_rows(gains.clone());
+    let gains = sampling.moments(gains);
     let gain = gains.mean() / own;
     let error = (gains.variance() / worth).sqrt() / own;
     let measure = linear.measure();

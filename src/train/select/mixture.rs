@@ -78,7 +78,7 @@ impl Mixture {
             layers: Network::without_gates(&lane.parameters),
         };
         Ok(Run {
-            fold: FoldSummary::of(set.fold, set.feed)?,
+            fold: FoldSummary::of(set.fold, set.feed, &set.kept_rows)?,
             hyperparameters,
             history,
             members: self.shared_out(members).map(member).collect(),

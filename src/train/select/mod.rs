@@ -5,11 +5,13 @@ mod comparison;
 mod ensembles;
 mod mixture;
 mod perceptrons;
+mod quick;
 mod selection;
 mod trainer;
 pub(crate) mod trial;
 
 pub use comparison::Comparison;
+pub(crate) use quick::{QUICK_ROWS, quick_trial};
 pub(crate) use selection::Selection;
 pub use trial::Trial;
 pub(crate) use trial::divergence;

@@ -51,7 +51,7 @@ impl<'a> PerceptronTrainer<'a> {
         let feed = Feed::default();
         let job = FoldJob {
             set: EvalSet::all_rows(&fold, &feed),
-            summary: FoldSummary::of(&fold, &feed)?,
+            summary: FoldSummary::of(&fold, &feed, &[])?,
             purpose,
         };
         let shows_graph = purpose == Purpose::Score && number.unwrap_or(0) == 0;

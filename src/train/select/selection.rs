@@ -7,9 +7,8 @@ use super::trainer::{Runs, Trainer};
 use super::trial::Trial;
 use crate::common::Result;
 use crate::graph::Graph;
-use crate::score::Verdict;
+use crate::score::Diagnosis;
 use crate::train::context::FitContext;
-use crate::train::dataset::Dataset;
 use crate::train::plan::{GridSearch, Refit};
 use crate::train::run::Run;
 use crate::train::seconds::Phase;
@@ -21,6 +20,8 @@ pub(crate) struct Selection<'a> {
     /// The place of the best among those, and among the search's candidates.
     pub(crate) chosen: usize,
     candidate: usize,
+    /// That of the single layer's default, where it picked its own penalty.
+    pub(crate) with_usual_penalty: Option<Diagnosis>,
     /// The training step, as it was compiled.
     pub(crate) graph: Option<Graph>,
     /// With the search that it beat, if there was one.
@@ -52,7 +53,7 @@ impl<'a> Selection<'a> {
         context: &'a FitContext<'a>,
         search: &'a GridSearch,
     ) -> Result<(Self, Box<dyn Trainer + 'a>)> {
-        let FitContext { dataset: Dataset { schema, .. }, plan, stopwatch, .. } = context;
+        let stopwatch = context.stopwatch;
         let mut trainer: Box<dyn Trainer> = match search.config.ensemble() {
             Some(ensemble) => {
                 Box::new(EnsembleTrainer { context, search, ensemble, mixtures: Vec::new() })
@@ -60,49 +61,27 @@ impl<'a> Selection<'a> {
             None => Box::new(PerceptronTrainer::new(context, search)?),
         };
         let Runs { by_candidate, graph } = stopwatch.stage(|| trainer.validate())?;
-        let trial =
-            |runs| Trial::new(runs, &search.config, &schema.target.classes, plan.partition.unseen);
-        let trials: Vec<Trial> =
+        let trial = |runs| Trial::new(runs, &search.config, context);
+        let mut trials: Vec<Trial> =
             stopwatch.stage_of(Phase::Evaluate, || by_candidate.into_iter().map(trial).collect());
-        let chosen = (0..trials.len()).min_by(|&a, &b| trials[a].rank(&trials[b])).unwrap_or(0);
-        let mut selection = Self {
+        let candidate = (0..trials.len()).min_by(|&a, &b| trials[a].rank(&trials[b])).unwrap_or(0);
+        // A search for the penalty starts with the default, and only its best is shown.
+        let with_usual_penalty = search.picks_its_penalty.then(|| trials[0].diagnosis.clone());
+        if search.picks_its_penalty {
+            trials = vec![trials.swap_remove(candidate)];
+        }
+        let chosen = if search.picks_its_penalty { 0 } else { candidate };
+        let selection = Self {
             search,
             trials,
             chosen,
-            candidate: chosen,
+            candidate,
+            with_usual_penalty,
             graph,
             comparison: None,
             refit: None,
         };
-        if search.picks_its_penalty {
-            selection.narrow(schema.has_lists());
-        }
         Ok((selection, trainer))
-    }
-
-    /// Drops all but the best of a search for the penalty, which started with the default.
-    fn narrow(&mut self, has_lists: bool) {
-        let usual = self.trials[0].diagnosis.clone();
-        let mut best = self.trials.swap_remove(self.chosen);
-        // Little is left to fit once a penalty has shut out what misled, and the cause is worth telling.
-        if best.diagnosis.verdict == Verdict::Underfitting
-            && matches!(usual.verdict, Verdict::Overfitting | Verdict::Drift)
-        {
-            best.diagnosis.verdict = usual.verdict;
-            best.diagnosis.explanation = format!(
-                "{} That is with the usual penalty, so a far larger one was kept, which leaves little but guessing.",
-                usual.explanation
-            );
-            best.diagnosis.advice = if usual.verdict == Verdict::Drift {
-                usual.advice
-            } else {
-                "Try more rows, or fewer and more telling columns.".into()
-            };
-        }
-        if has_lists && best.diagnosis.verdict == Verdict::Overfitting {
-            best.diagnosis.advice = "That is usual with so many inputs, and validation has picked the penalty. Trust its score: more rows would raise it.".into();
-        }
-        (self.trials, self.chosen) = (vec![best], 0);
     }
 
     pub(crate) fn trial(&self) -> &Trial {

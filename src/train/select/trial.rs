@@ -4,8 +4,10 @@ use crate::data::Use;
 use crate::model::Layer;
 use crate::numeric::Moments;
 use crate::score::{
-    Circumstances, Curve, Depth, Diagnosis, Measure, Scores, Tally, Unseen, Verdict,
+    Checks, Circumstances, Curve, Depth, Diagnosis, Estimate, Grounds, Measure, OpenOptions,
+    Scores, Tally, Unseen, Verdict,
 };
+use crate::train::context::FitContext;
 use crate::train::plan::{Hyperparameters, TrainConfig};
 use crate::train::run::{Run, median_epoch};
 use crate::trained::ModelKind;
@@ -25,11 +27,13 @@ pub struct Trial {
     pub validation: Option<Curve>,
     /// On all folds' validation rows or, without any, on the training rows.
     pub scores: Scores,
-    /// What the curves show.
+    /// What its curves and its score show.
     pub diagnosis: Diagnosis,
     /// The rows that its scores are from.
     pub(crate) tally: Tally,
     pub(crate) circumstances: Circumstances,
+    /// The share of guessing's loss that it saves, if it was validated.
+    pub(crate) skill: Option<Estimate>,
     pub(crate) runs: Vec<Run>,
 }
 
@@ -103,7 +107,15 @@ pub(crate) fn divergence(run: &Run, config: &TrainConfig) -> Option<Diagnosis> {
     {
         curve.losses.push(f64::NAN);
     }
-    let diagnosis = Diagnosis::given(&curve, None, circumstances(runs, config, Unseen::Alike));
+    let diagnosis = Diagnosis::from_grounds(&Grounds {
+        circumstances: circumstances(runs, config, Unseen::Alike),
+        training: &curve,
+        validation: None,
+        scores: None,
+        skill: None,
+        options: &OpenOptions { richer_model: None },
+        checks: &Checks::default(),
+    });
     (diagnosis.verdict == Verdict::Diverged).then_some(diagnosis)
 }
 
@@ -111,15 +123,27 @@ impl Trial {
     pub(super) fn new(
         mut runs: Vec<Run>,
         config: &TrainConfig,
-        classes: &[String],
-        unseen: Unseen,
+        FitContext { dataset, plan, .. }: &FitContext<'_>,
     ) -> Self {
         let training = mean_curve(&runs, config, Use::Training);
         let is_validated = runs[0].history.epochs[0].losses.validation.weight > 0.0;
         let validation = is_validated.then(|| mean_curve(&runs, config, Use::Validation));
         let mut tally = config.tally();
         runs.iter_mut().for_each(|run| tally.take(&mut run.tally));
-        let circumstances = circumstances(&runs, config, unseen);
+        let circumstances = circumstances(&runs, config, plan.partition.unseen);
+        let (scores, skill) = rayon::join(
+            || tally.scores(&dataset.schema.target.classes),
+            || is_validated.then(|| tally.skill()).flatten(),
+        );
+        let diagnosis = Diagnosis::from_grounds(&Grounds {
+            circumstances,
+            training: &training,
+            validation: validation.as_ref(),
+            scores: Some(&scores),
+            skill,
+            options: &plan.open_options,
+            checks: &Checks::default(),
+        });
         // Averaging equal numbers would round a rate that the user typed.
         let mean = |of: fn(Hyperparameters) -> f64| {
             let first = of(runs[0].hyperparameters);
@@ -131,14 +155,28 @@ impl Trial {
             rate: mean(|own| own.rate),
             l2: mean(|own| own.l2),
             l1: runs[0].hyperparameters.l1,
-            diagnosis: Diagnosis::given(&training, validation.as_ref(), circumstances),
+            diagnosis,
             circumstances,
-            scores: tally.scores(classes),
+            skill,
+            scores,
             tally,
             training,
             validation,
             runs,
         }
+    }
+
+    /// Its diagnosis, once the `checks` that only the chosen trial gets are known.
+    pub(crate) fn reviewed(&self, options: &OpenOptions, checks: &Checks) -> Diagnosis {
+        Diagnosis::from_grounds(&Grounds {
+            circumstances: self.circumstances,
+            training: &self.training,
+            validation: self.validation.as_ref(),
+            scores: Some(&self.scores),
+            skill: self.skill,
+            options,
+            checks,
+        })
     }
 
     /// What its curves measure.

@@ -10,7 +10,7 @@ use crate::common::Result;
 use crate::data::{Units, Use};
 use crate::model::Answer;
 use crate::numeric::{Matrix, Moments, Random, add_scaled, difference};
-use crate::score::{Importance, design_effect};
+use crate::score::{Importance, Sampling};
 use crate::train::context::FitContext;
 use crate::train::plan::TrainConfig;
 use crate::train::run::Run;
@@ -76,6 +76,7 @@ pub(super) fn of(
     let rows = || folds.iter().flat_map(|fold| &fold.draw.rows);
     let groups: Vec<u32> =
         dataset.groups().map_or_default(|groups| rows().map(|&row| groups.of_row[row]).collect());
+    let sampling = Sampling { rows: rows().count(), weights: &[], clusters: &groups };
     let usual = Moments::of_all(losses.iter().flat_map(|fold| fold.usual.iter().copied())).mean();
     let value = |mean: f64| match dataset.answer() {
         Answer::Number => mean.max(0.0).sqrt() * folds[0].scale,
@@ -83,9 +84,8 @@ pub(super) fn of(
     };
     let importance = |column: usize| {
         let increases = losses.iter().flat_map(|fold| fold.increases[column].iter().copied());
-        let moments = Moments::of_all(increases.clone());
-        let shuffled = usual + moments.mean();
-        let error = moments.standard_error() * design_effect(increases, &groups).sqrt();
+        let shuffled = usual + sampling.moments(increases.clone()).mean();
+        let error = sampling.standard_error(increases);
         Importance {
             column: dataset.schema.columns[first.features[column].position].name.clone(),
             loss_increase: value(shuffled) - value(usual),

@@ -1,0 +1,128 @@
+//! A finding in words, with the figures behind it.
+
+use super::finding::Finding;
+use super::grounds::{Grounds, Rival, RivalChange};
+use super::scores::Scores;
+use super::uncertainty::Estimate;
+use super::verdict::Unseen;
+use crate::common::{figure, percent};
+
+pub(super) fn explanation(finding: Finding<'_>, grounds: &Grounds<'_>) -> String {
+    let Grounds { training, circumstances, .. } = *grounds;
+    let measure = circumstances.measure.name();
+    let point = |point| circumstances.measure.figure(point);
+    let first = point(training.losses.first().copied().unwrap_or(f64::NAN));
+    let [half, last, guess] = [training.halfway(), training.last(), training.baseline].map(point);
+    let losses = losses(grounds);
+    match finding {
+        Finding::Diverged if !training.last().is_finite() => {
+            format!("The training {measure} went from {first} to no finite number.")
+        }
+        Finding::Diverged => {
+            format!("The training {measure} rose from {first} to {last}; guessing gives {guess}.")
+        }
+        Finding::WildTarget(cell) => {
+            format!("The target has a wild cell. {cell}. {}", capping(grounds))
+        }
+        Finding::Leak(leak) => format!(
+            "{}, and the other columns do not. That is how a leak looks.",
+            leak.description()
+        ),
+        Finding::StillLearning => format!(
+            "The training {measure} was still falling at the end: {first} at the start, {half} halfway and {last} last."
+        ),
+        Finding::Outdone(rival) => outdone(grounds, rival),
+        Finding::Stalled => format!(
+            "The training {measure} is stuck at {last}, worse than the {guess} of guessing."
+        ),
+        Finding::WrongOnATruthTable => {
+            format!("{losses} The table has every possible row, and not all of them are right.")
+        }
+        Finding::LittleSignal => {
+            format!("{losses} There is little signal, or this model cannot draw its shape.")
+        }
+        Finding::Penalised(usual) => format!(
+            "{} That is with the usual penalty, so a far larger one was kept, which leaves little but guessing.",
+            usual.explanation
+        ),
+        Finding::Drift => {
+            let rows = if circumstances.unseen == Unseen::Later {
+                "later rows"
+            } else {
+                "validation rows"
+            };
+            format!("{losses} What it learned does not hold on the {rows}: the data has drifted.")
+        }
+        Finding::Overfitting => losses,
+        Finding::Unproven(Estimate { low, high, .. }) => format!(
+            "{losses} It may be no better than guessing: the share of that loss that it saves lies anywhere from {} to {}.",
+            percent(low),
+            percent(high)
+        ),
+        Finding::Unvalidated => {
+            format!("{losses} With no validation rows, overfitting was not checked.")
+        }
+        Finding::Sound if grounds.validation.is_none() => {
+            format!("{losses} The table has every possible row, and all are right.")
+        }
+        Finding::Sound if let Some(rare) = grounds.rare_class() => {
+            format!("{losses} But {}.", rare.clause)
+        }
+        Finding::Sound => format!("{losses} Use it."),
+    }
+}
+
+/// Those at the end of training, beside guessing's.
+fn losses(&Grounds { training, validation, circumstances, .. }: &Grounds<'_>) -> String {
+    let measure = circumstances.measure;
+    let name = measure.name();
+    let last = measure.figure(training.last());
+    match validation {
+        Some(curve) => format!(
+            "The {name} is {last} on training rows and {} on rows that it has not seen, against {} for guessing.",
+            measure.with_error(curve.last(), curve.standard_error),
+            measure.figure(curve.baseline)
+        ),
+        None => format!(
+            "The training {name} is {last}, against {} for guessing.",
+            measure.figure(training.baseline)
+        ),
+    }
+}
+
+/// Curves have a target's wild cells capped, and scores do not.
+fn capping(grounds: &Grounds<'_>) -> String {
+    let capped = grounds.circumstances.measure.value(grounds.scored_curve().last());
+    match grounds.scores {
+        Some(Scores::Numbers(scores)) if scores.rmse > 1.1 * capped => format!(
+            "The RMSE is {} with it, and {} with it capped, as it was in training.",
+            figure(scores.rmse),
+            figure(capped)
+        ),
+        _ => format!("It was capped in training. {}", losses(grounds)),
+    }
+}
+
+fn outdone(grounds: &Grounds<'_>, rival: &Rival) -> String {
+    let measure = grounds.circumstances.measure;
+    let own = grounds.scored_curve();
+    let [ours, theirs, guess] = [own.last(), rival.curve.share() * own.baseline, own.baseline]
+        .map(|point| measure.figure(point));
+    let figures = format!(
+        "The {} is {ours}, against {guess} for guessing, but a quick trial",
+        measure.name()
+    );
+    match rival.change {
+        RivalChange::Rate { given, .. } => {
+            format!(
+                "The rate of {} is too high. {figures} at a lower rate reached {theirs}.",
+                figure(given)
+            )
+        }
+        RivalChange::HiddenLayer => {
+            format!(
+                "{figures} with a hidden layer reached {theirs}: a single layer cannot draw this shape."
+            )
+        }
+    }
+}
