@@ -17,5 +17,6 @@ pub(crate) use output::csv_cause;
 pub use setting::{Mention, Setting, Spelling};
 pub use shape::Shape;
 pub(crate) use text::{
-    counted, escaped, figure, is_active, listed, percent, quoted, rough_figure, shown,
+    column_argument, counted, escaped, figure, is_active, listed, percent, quoted, rough_figure,
+    shown,
 };

@@ -29,6 +29,15 @@ pub(crate) fn quoted(text: &str) -> String {
     format!("\"{}\"", shown(text, 60))
 }
 
+/// The column with this `name` and `position` from 0, as an option takes it in any shell: by its name if that is plain, and otherwise by number.
+pub(crate) fn column_argument(name: &str, position: usize) -> String {
+    let is_plain = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c))
+        && name != "none"
+        && name.len() <= 60;
+    if is_plain { name.to_owned() } else { (position + 1).to_string() }
+}
+
 /// The first few of `items`, quoted.
 pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 12;

@@ -8,6 +8,7 @@ use crate::data::{Binding, Bound, Encoder, Feature, Groups, Labels, Schema, Tabl
 use crate::model::Answer;
 use crate::numeric::{Matrix, Precision};
 
+#[derive(Clone)]
 pub(crate) struct Dataset<'a> {
     pub(super) training: BoundTable<'a>,
     /// Its rows are numbered after those of `training`.
@@ -21,6 +22,7 @@ pub(crate) struct Dataset<'a> {
     pub(super) notices: Vec<Notice>,
 }
 
+#[derive(Clone)]
 pub(super) struct BoundTable<'a> {
     pub(super) table: &'a Table,
     binding: Binding,
@@ -84,6 +86,11 @@ impl<'a> Dataset<'a> {
             labelled: tables[0].rows(),
             notices: Vec::new(),
         }
+    }
+
+    /// The same rows, with other uses of their columns.
+    pub(super) fn with_schema(&self, schema: Schema) -> Self {
+        Self { schema: Arc::new(schema), ..self.clone() }
     }
 
     /// The inputs that `features` make of `rows`, which are in order.

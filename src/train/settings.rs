@@ -261,6 +261,11 @@ impl Settings {
         })
     }
 
+    /// The single layer with its usual penalty, whatever these say of the model.
+    pub(super) fn for_a_quick_trial(&self) -> Self {
+        Self { seed: self.seed, cancel: self.cancel.clone(), ..Self::default() }
+    }
+
     /// What advice may suggest, since it would pass [`Settings::check`] beside these.
     pub(super) fn open_options(&self) -> OpenOptions {
         let hidden = Setting::Hidden.to(ADVISED_HIDDEN);

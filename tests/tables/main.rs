@@ -11,6 +11,7 @@ mod formats;
 mod honesty;
 mod intervals;
 mod lasso;
+mod leaks;
 mod model_file;
 mod networks;
 mod notation;

@@ -192,20 +192,6 @@ fn a_rare_class_that_is_seldom_caught_gets_advice_that_catches_it() {
 }
 
 #[test]
-fn columns_that_give_the_target_away_are_named() {
-    let notices = |y| fit(&table_of(&mut Random::new(1), y), &linear()).unwrap().notices;
-    assert_notice(
-        &notices(|[a, b, _]| a - 3.0 * b),
-        &["sum of \"x0\", \"x1\" gives the target away"],
-    );
-    assert_notice(&notices(|[_, b, _]| f64::from(b > 0.3)), &["\"x1\" alone"]);
-    assert_notice(&notices(|[a, _, _]| a.exp()), &["\"x0\" alone"]);
-    assert!(
-        !notices(|[a, b, noise]| a + b + 0.05 * noise).iter().any(|notice| notice.contains("away"))
-    );
-}
-
-#[test]
 fn a_regressions_errors_are_in_the_targets_units() {
     let fit =
         fit(&table_of(&mut Random::new(1), |[a, _, noise]| 1e3 * (3.0 * a + noise)), &linear())

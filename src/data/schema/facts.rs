@@ -15,6 +15,7 @@ use crate::data::{limits, text};
 use crate::numeric::Range;
 
 /// What encoding needs to know of a column, from the whole table.
+#[derive(Clone)]
 pub(crate) struct Facts {
     pub(crate) convention: Convention,
     /// About how many values it has.

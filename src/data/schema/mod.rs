@@ -29,6 +29,7 @@ mod wild;
 mod words;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -51,6 +52,7 @@ pub(crate) use structure::Structure;
 pub(crate) use target::Target;
 pub(crate) use weights::Weights;
 
+#[derive(Clone)]
 pub(crate) struct Schema {
     pub(crate) columns: Vec<Column>,
     /// For each of `columns`.
@@ -59,7 +61,7 @@ pub(crate) struct Schema {
     /// Each row's class number or value, or NaN where it has no label.
     pub(crate) answers: Matrix,
     pub(crate) weights: Weights,
-    pub(crate) structure: Structure,
+    pub(crate) structure: Arc<Structure>,
 }
 
 impl Schema {
@@ -68,6 +70,13 @@ impl Schema {
         let all = self.columns.iter().zip(&self.facts).enumerate();
         all.filter(|(_, (column, _))| column.is_feature())
             .map(|(index, (column, facts))| (index, column, facts))
+    }
+
+    /// The same, with the columns at these `positions` left out.
+    pub(crate) fn without(&self, positions: &[usize]) -> Self {
+        let mut schema = self.clone();
+        positions.iter().for_each(|&position| schema.columns[position].role = Role::Ignored);
+        schema
     }
 
     /// That of all its features.
@@ -182,7 +191,7 @@ impl Schema {
             options.keep.iter().map(|column| heading.find(column)).collect::<Result<_>>()?;
         let facts = facts::gather(table, &columns, surveys, &target, &overrides, &kept);
 
-        Ok(Self { columns, facts, target, answers, weights, structure })
+        Ok(Self { columns, facts, target, answers, weights, structure: Arc::new(structure) })
     }
 }
 

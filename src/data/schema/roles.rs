@@ -139,6 +139,7 @@ fn is_named_as_row_number(column: &Evidence<'_>) -> bool {
     let is_unnamed = name.is_blank() || column.name() == Heading::default_name(column.index);
     column.table.heading.has_header && is_unnamed
         || name.starts_with(words::UNNAMED)
+        || column.name().starts_with(words::STORED_INDEX)
         || name.ends_with(words::ROW_NUMBERS)
 }
 

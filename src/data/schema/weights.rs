@@ -3,10 +3,11 @@
 use crate::common::Result;
 use crate::data::table::{Convention, Table};
 use crate::numeric::Matrix;
+use std::sync::Arc;
 
 /// A weight for each row, with a mean of 1 over the rows that count. Empty if all count alike.
 #[derive(Clone, Default)]
-pub(crate) struct Weights(Vec<f64>);
+pub(crate) struct Weights(Arc<[f64]>);
 
 impl Weights {
     /// Those in `column` of `table`. A row that weighs 0 loses its place in `answers`.
@@ -34,7 +35,7 @@ impl Weights {
         let mean = weights.iter().sum::<f64>() / count as f64;
         weights.iter_mut().for_each(|weight| *weight /= mean);
         let are_alike = weights.iter().all(|&weight| weight == 0.0 || (weight - 1.0).abs() < 1e-9);
-        Ok(Self(if are_alike { Vec::new() } else { weights }))
+        Ok(if are_alike { Self::default() } else { Self(weights.into()) })
     }
 
     pub(crate) fn are_alike(&self) -> bool {

@@ -6,6 +6,7 @@ use crate::data::table::{Convention, Table};
 use crate::numeric::Range;
 
 /// A column's wild cells.
+#[derive(Clone)]
 pub(crate) struct Outliers {
     /// That of the wildest, and its value.
     place: Place,

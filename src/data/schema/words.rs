@@ -36,6 +36,8 @@ pub(super) const SHORT_IDS: WordList = WordList("pid, uid, sid");
 /// At the end of a name and, as pandas writes it, at the start.
 pub(super) const ROW_NUMBERS: WordList = WordList("index, idx, key, row, no, nr, num, number");
 pub(super) const UNNAMED: WordList = WordList("unnamed");
+/// How Arrow names the index of a pandas frame.
+pub(super) const STORED_INDEX: &str = "__index_level_";
 
 /// Of a target whose numbers are classes, and of one whose numbers are not.
 pub(super) const LABELS: WordList =

@@ -116,6 +116,19 @@ impl Block {
         values
     }
 
+    /// A number for each row's category, from 0, with NaN where the cell is missing.
+    pub(crate) fn categories(&self, column: usize, convention: &Convention) -> Vec<f64> {
+        let levels = self.levels(column);
+        let mut numbers = HashMap::default();
+        let number = |&(_, row): &(Cell<'_>, usize)| {
+            let next = numbers.len() as f64;
+            let key = convention.key(self.spelled(row, column));
+            if key.is_empty() { f64::NAN } else { *numbers.entry(key).or_insert(next) }
+        };
+        let numbers = Vec::from_iter(levels.cells.iter().map(number));
+        levels.codes.iter().map(|&code| numbers[code as usize]).collect()
+    }
+
     /// One cell, as it is written.
     pub(crate) fn cell(&self, row: usize, column: usize) -> Cell<'_> {
         let cells = &self.columns[column];

@@ -2,6 +2,7 @@
 
 mod importance;
 mod intervals;
+mod leaks;
 mod periods;
 mod review;
 mod rivals;

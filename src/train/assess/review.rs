@@ -1,11 +1,12 @@
 //! Gathers the grounds for the verdict, and what drives the model.
 
+use super::leaks::is_suspect;
 use super::periods::Period;
 use super::rivals::rivals;
 use super::{importance, periods};
 use crate::common::{Notice, Result, Topic};
 use crate::data;
-use crate::data::{Leak, is_truth_table};
+use crate::data::is_truth_table;
 use crate::model::Decision;
 use crate::score::{Checks, Diagnosis, Importance, Unseen};
 use crate::train::context::FitContext;
@@ -34,12 +35,21 @@ impl Review {
             || rivals(settings, context, trial),
             || plan.probes.then(|| data::find_leak(dataset.table(), schema)).flatten(),
         );
+        let suspected = match &leak {
+            Some(leak) => is_suspect(leak, settings, context)?,
+            None => false,
+        };
+        // A formula that may be a law is still worth a word.
+        let notice = leak
+            .as_ref()
+            .filter(|leak| suspected || leak.could_be_a_law())
+            .map(|leak| Topic::Columns.notice(leak.description()));
         let checks = Checks {
             wild_target: schema.facts[schema.target.position]
                 .wild
                 .as_ref()
                 .map(|wild| wild.description()),
-            leak,
+            leak: leak.filter(|_| suspected),
             rivals: rivals?,
             with_usual_penalty: selection.with_usual_penalty.clone(),
             is_truth_table: trial.validation.is_none() && is_truth_table(dataset.table(), schema),
@@ -47,7 +57,6 @@ impl Review {
             has_lists: schema.has_lists(),
             has_own_threshold: config.decision != Decision::Likeliest || config.balances,
         };
-        let notice = |leak: &Leak| Topic::Columns.notice(leak.description());
         Ok(Self {
             periods: match plan.partition.unseen {
                 Unseen::Later => periods::of(dataset, &trial.tally, config.objective),
@@ -56,7 +65,7 @@ impl Review {
 
             diagnosis: trial.reviewed(&plan.open_options, &checks),
             importance: importance::of(context, config, trial)?,
-            notices: checks.leak.as_ref().map(notice).into_iter().collect(),
+            notices: notice.into_iter().collect(),
         })
     }
 }

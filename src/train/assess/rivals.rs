@@ -57,8 +57,7 @@ pub(super) fn rivals(
             patience: Some(epochs),
             loss: settings.loss,
             balance: settings.balance,
-            seed: settings.seed,
-            ..Settings::default()
+            ..settings.for_a_quick_trial()
         };
         rivals.push((RivalChange::HiddenLayer, flexible));
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::common::{Notice, Setting, Topic, counted, message, overruled_by, quoted, shown};
+use crate::common::{Notice, Setting, Topic, counted, message, overruled_by, quoted};
 use crate::data::{Groups, Pick, Structure};
 use crate::train::dataset::Dataset;
 use crate::train::settings::{Settings, Split};
@@ -65,24 +65,16 @@ impl<'a> SplitMethod<'a> {
                 kept,
                 overrule,
                 ". For the future of these same groups, use ",
-                Setting::Time.to(as_argument(time))
+                Setting::Time.to(time)
             ],
             Some(time) => message![
                 kept,
                 ". For the future of these same groups, use only ",
-                Setting::Time.to(as_argument(time))
+                Setting::Time.to(time)
             ],
             None if is_guessed => message![kept, overrule],
             None => return None,
         }))
-    }
-}
-
-fn as_argument(name: &str) -> String {
-    if name.chars().all(|c| c.is_alphanumeric() || c == '_') {
-        shown(name, 60)
-    } else {
-        quoted(name)
     }
 }
 
