@@ -29,7 +29,7 @@ pub(super) fn importance(model: &Model, most: usize) -> Option<Grid> {
     let all = model.importance();
     let measure = measure(model);
     // All that a sparse model's only column says is in its weights.
-    if all.len() == 1 && model.parts.is_sparse() {
+    if all.len() == 1 && model.parts.main().is_sparse() {
         return None;
     }
     let largest = all.first()?.loss_increase.max(f64::MIN_POSITIVE);

@@ -12,7 +12,7 @@ use crate::common::{Notice, Result, Setting, Topic, message};
 use crate::data::{Metadata, Use};
 use crate::model::Answer;
 use crate::score::{Diagnosis, Unseen};
-use crate::trained::{Member, Model, Parts, Provenance};
+use crate::trained::{Expert, Member, Model, Parts, Provenance};
 
 /// The model that a `fit` gives, and the fold that it was trained on.
 pub(super) struct Finished {
@@ -104,6 +104,13 @@ fn model(
     let terms = ensemble.terms(fold.sample.x.clone());
     let typical =
         terms.column_sums().into_iter().map(|sum| sum / terms.shape().rows as f64).collect();
+    let expert = Expert {
+        scope: Vec::new(),
+        features: fold.features.to_vec(),
+        ensemble,
+        typical,
+        spread: spread.transpose()?.flatten(),
+    };
     let mut settings = config.record();
     settings.extend((*l1 > 0.0).then(|| ("l1".into(), (*l1).into())));
     let parts = Parts {
@@ -111,14 +118,13 @@ fn model(
         had_header: heading.has_header,
         decimal: Some(heading.decimal),
         metadata: Metadata::All,
-        features: fold.features.to_vec(),
+
         target: schema.target.clone(),
         units: fold.units,
         objective: config.objective,
         decision: config.decision.clone(),
-        ensemble,
-        typical,
-        spread: spread.transpose()?.flatten(),
+        experts: vec![expert],
+        main: 0,
         importance: review.importance.clone(),
         provenance: Provenance { rows: dataset.labelled, rate: *rate, l2: *l2, settings },
     };

@@ -26,6 +26,7 @@ impl Model {
     /// Each input's name and scaling.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = Input> {
         self.parts
+            .main()
             .features
             .iter()
             .flat_map(|feature| feature.inputs(&self.columns()[feature.position].name))
@@ -46,7 +47,7 @@ impl Model {
             };
             return self
                 .inputs()
-                .zip(strengths(&self.parts.ensemble, self.parts.width()))
+                .zip(strengths(&self.parts.main().ensemble, self.parts.main().width()))
                 .map(effect)
                 .collect();
         };

@@ -31,12 +31,12 @@ impl Model {
         let spread = self.spread(table);
         let table = spread.as_ref().unwrap_or(table);
         let binding = self.bind(&table.heading)?;
-        let encoder = self.encoder();
+        let encoders = self.encoders();
         let Labels { answers, weights, notice: skipped } =
             Labels::of(table, &binding, self.columns(), &self.parts.target)?;
         let mut blocks = Self::each_block(table, &binding, |first, bound| {
             let mut tally = empty();
-            self.each_row(&self.encode(&encoder, bound)?, bound, |row, z| {
+            self.each_row(&self.encode(&encoders, bound)?, bound, |row, z| {
                 let answer = answers.at(first + row);
                 if !answer.is_nan() {
                     tally.add(z, self.parts.units, answer, weights.get(first + row));
@@ -50,7 +50,7 @@ impl Model {
             table.notices().to_vec(),
             binding.notices,
             Vec::from_iter(skipped),
-            encoder.notices(self.columns()),
+            encoders.notices(self.columns()),
         ];
         Ok((tally, notices.concat()))
     }

@@ -5,7 +5,9 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::branch::Branch;
+use super::expert::Expert;
 use super::model::Model;
+use super::scorer::Scorers;
 use crate::common::Result;
 use crate::model::Answer;
 use crate::numeric::{Matrix, Precision, add_scaled, difference, dot};
@@ -36,7 +38,10 @@ impl Explanation {
 
 pub(super) struct Explainer<'a> {
     model: &'a Model,
-    /// The feature of each term.
+    expert: &'a Expert,
+    scorers: &'a Scorers,
+    /// How many features the model has, and for each term the place of its own among them.
+    features: usize,
     owners: Vec<usize>,
     /// The typical row's terms, and its scores.
     typical: Matrix,
@@ -62,29 +67,43 @@ struct AnswerChange {
 }
 
 impl<'a> Explainer<'a> {
-    pub(super) fn new(model: &'a Model) -> Result<Self> {
-        let parts = &model.parts;
-        let typical = Matrix::new(1, parts.typical.len(), &parts.typical)?;
-        Ok(Self {
-            model,
-            owners: parts.ensemble.owners(&parts.features),
-            start: model.scorers.scorer().call([&typical])?.to_vec(),
-            typical,
-            idle: Mutex::default(),
-        })
+    /// One for each expert.
+    pub(super) fn all(model: &'a Model) -> Result<Vec<Self>> {
+        let positions = model.parts.feature_positions();
+        let of_expert = |(expert, scorers): (&'a Expert, &'a Scorers)| {
+            let typical = Matrix::new(1, expert.typical.len(), &expert.typical)?;
+            let place = |own: usize| {
+                positions.partition_point(|&position| position < expert.features[own].position)
+            };
+            Ok(Self {
+                model,
+                expert,
+                scorers,
+                features: positions.len(),
+                owners: expert.ensemble.owners(&expert.features).into_iter().map(place).collect(),
+                start: scorers.scorer().call([&typical])?.to_vec(),
+                typical,
+                idle: Mutex::default(),
+            })
+        };
+        model.parts.experts.iter().zip(&*model.scorers).map(of_expert).collect()
     }
 
     fn paths(&self) -> Vec<BranchBaseline> {
-        let parts = &self.model.parts;
         let path = |branch: Branch| {
-            let mut own = vec![vec![0.0; branch.units()]; parts.features.len()];
+            let mut own = vec![vec![0.0; branch.units()]; self.features];
             for (term, mean) in self.typical.entries(0) {
                 add_scaled(&mut own[self.owners[term]], mean, branch.weights_of(term));
             }
             BranchBaseline { start: branch.sums(&self.typical), parts: own, branch }
         };
-        let backend = self.model.scorers.backend.clone().with_precision(Precision::F32);
-        parts.ensemble.members.iter().map(|member| path(Branch::new(member, &backend))).collect()
+        let backend = self.scorers.backend.clone().with_precision(Precision::F32);
+        self.expert
+            .ensemble
+            .members
+            .iter()
+            .map(|member| path(Branch::new(member, &backend)))
+            .collect()
     }
 
     /// The typical row's own answer, unless that depends on which class a row is given.
@@ -97,9 +116,9 @@ impl<'a> Explainer<'a> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
         let mut paths = reused.unwrap_or_else(|| self.paths());
-        let terms = self.model.parts.ensemble.terms(inputs.clone());
+        let terms = self.expert.ensemble.terms(inputs.clone());
         let mut changes = Vec::new();
-        self.model.scorers.each_row_of_terms(&terms, rows, |_, z| {
+        self.scorers.each_row_of_terms(&terms, rows, |_, z| {
             changes.push(self.change(z));
             Ok(())
         })?;
@@ -120,7 +139,7 @@ impl<'a> Explainer<'a> {
     ) -> Result<Vec<Explanation>> {
         let worths: Vec<f64> =
             changes.iter().flat_map(|change| change.worths.iter().copied()).collect();
-        let mut effects = vec![vec![0.0; self.model.parts.features.len()]; changes.len()];
+        let mut effects = vec![vec![0.0; self.features]; changes.len()];
         for BranchBaseline { branch, start, parts } in paths {
             let slopes = branch.mean_slopes(start, &branch.sums(terms), &worths)?;
             for (row, (effects, slopes)) in

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::common::{Error, Result, Setting, counted, message};
 use crate::data::Units;
+use crate::numeric::Matrix;
 
 /// Where a number is likely to lie.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -118,14 +119,19 @@ impl ConformalIntervals {
 }
 
 impl Band<'_> {
-    pub(super) fn around(&self, prediction: f64, inputs: impl Fn(usize) -> f64) -> Interval {
-        let hardness: f64 = self
-            .factors
-            .iter()
-            .map(|factor| factor.at(factor.of.value(prediction, &inputs)))
-            .product();
-        let [lower, upper] =
-            self.ends.map(|error| self.units.floored(prediction + error * hardness));
-        Interval { lower, upper }
+    /// Those of rows with these `predictions` and `inputs`.
+    pub(super) fn around(&self, predictions: &[f64], inputs: &Matrix) -> Vec<Interval> {
+        let interval = |(row, &prediction): (usize, &f64)| {
+            let input = |input| inputs.at(row * inputs.shape().columns + input);
+            let hardness: f64 = self
+                .factors
+                .iter()
+                .map(|factor| factor.at(factor.of.value(prediction, input)))
+                .product();
+            let [lower, upper] =
+                self.ends.map(|error| self.units.floored(prediction + error * hardness));
+            Interval { lower, upper }
+        };
+        predictions.iter().enumerate().map(interval).collect()
     }
 }

@@ -17,6 +17,9 @@ use crate::score::Importance;
 
 /// A trained model, with its columns, scaling and labels. Cloning is cheap.
 ///
+/// With groups or time it has an expert for each question, such as known and new groups, and gives each row to the right one.
+/// Its kind, members and weights are then those of the expert that the main score is of.
+///
 /// It predicts in `f64` on the default backend, whichever trained it.
 ///
 /// ```
@@ -34,7 +37,8 @@ use crate::score::Importance;
 pub struct Model {
     pub(crate) parts: Arc<Parts>,
 
-    pub(super) scorers: Scorers,
+    /// For each expert.
+    pub(super) scorers: Arc<[Scorers]>,
 }
 
 impl Model {
@@ -43,7 +47,7 @@ impl Model {
     }
 
     fn of_checked(parts: Arc<Parts>, backend: &Backend) -> Self {
-        Self { scorers: Scorers::new(parts.clone(), backend), parts }
+        Self { scorers: Scorers::all(&parts, backend), parts }
     }
 
     /// Opens a model file.
@@ -86,7 +90,7 @@ impl Model {
     #[must_use]
     pub fn with_date_order(&self, order: DateOrder) -> Self {
         let mut parts = Parts::clone(&self.parts);
-        for feature in &mut parts.features {
+        for feature in parts.experts.iter_mut().flat_map(|expert| &mut expert.features) {
             if let Kind::Date(date) = &mut feature.kind
                 && date.format.is_text()
             {
@@ -103,7 +107,7 @@ impl Model {
 
     /// A single layer, the default networks, or hidden layers that were set by hand.
     pub fn kind(&self) -> ModelKind {
-        self.parts.ensemble.kind()
+        self.parts.main().ensemble.kind()
     }
 
     /// Classification or regression.
@@ -142,15 +146,18 @@ impl Model {
         &self.parts.columns
     }
 
-    /// The names of the columns that it reads, in the order that a [`Predictor`](crate::Predictor) takes them.
+    /// The names of the columns that it reads, in the order that a [`Predictor`](crate::Predictor) takes them. The id of its groups
+    /// is among them, if it answers known groups in their own way.
     pub fn features(&self) -> impl Iterator<Item = &str> {
-        let used = self.columns().iter().filter(|column| column.is_feature());
-        used.map(|column| column.name.as_str())
+        self.parts
+            .feature_positions()
+            .into_iter()
+            .map(|position| self.columns()[position].name.as_str())
     }
 
     /// The LIBSVM indices that it learned from, in order, if it takes sparse rows as one column.
     pub fn indices(&self) -> &[u32] {
-        match self.parts.features.first().map(|feature| &feature.kind) {
+        match self.parts.main().features.first().map(|feature| &feature.kind) {
             Some(Kind::Sparse(indexed)) => &indexed.indices,
             _ => &[],
         }
@@ -164,7 +171,7 @@ impl Model {
     /// The perceptrons that it adds up. Only a [`ModelKind::Network`] has several, and they act on
     /// terms that it makes from the inputs, as `docs/model-file.md` describes.
     pub fn members(&self) -> &[Member] {
-        &self.parts.ensemble.members
+        &self.parts.main().ensemble.members
     }
 
     /// Its weights, on the scaled and encoded inputs. For a network, those of the first of its

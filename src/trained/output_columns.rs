@@ -6,9 +6,9 @@ use super::cells;
 use super::explain::{Explainer, Explanation};
 use super::intervals::{Band, Interval};
 use super::model::Model;
+use super::routing::RoutedRows;
 use crate::common::{Error, Notice, Result, Setting, Topic, figure, message, quoted};
 use crate::data::{Bound, ReadOptions};
-use crate::numeric::Matrix;
 
 /// Options for [`Model::predict_csv`].
 #[derive(Clone, Debug, Default)]
@@ -40,8 +40,9 @@ pub(super) struct OutputColumns<'a> {
     /// The classes' and the features' names, as cells.
     labels: Vec<Cow<'a, str>>,
     features: Vec<Cow<'a, str>>,
-    band: Option<Band<'a>>,
-    explainer: Option<Explainer<'a>>,
+    /// For each expert, if they are asked for.
+    bands: Option<Vec<Band<'a>>>,
+    explainers: Option<Vec<Explainer<'a>>>,
 }
 
 impl<'a> OutputColumns<'a> {
@@ -55,8 +56,8 @@ impl<'a> OutputColumns<'a> {
             options,
             labels: model.classes().iter().map(String::as_str).map(cell).collect(),
             features: model.features().map(cell).collect(),
-            band: options.interval.map(|level| model.band(level)).transpose()?,
-            explainer: options.explain.map(|_| Explainer::new(model)).transpose()?,
+            bands: options.interval.map(|level| model.bands(level)).transpose()?,
+            explainers: options.explain.map(|_| Explainer::all(model)).transpose()?,
         })
     }
 
@@ -75,7 +76,7 @@ impl<'a> OutputColumns<'a> {
         if self.has_probabilities() {
             names.extend(self.model.classes().iter().map(|label| format!("p_{label}")));
         }
-        names.extend(self.band.iter().flat_map(|_| ["lower".into(), "upper".into()]));
+        names.extend(self.bands.iter().flat_map(|_| ["lower".into(), "upper".into()]));
         names.extend(
             (1..=self.reasons())
                 .flat_map(|rank| [format!("reason_{rank}"), format!("effect_{rank}")]),
@@ -84,17 +85,21 @@ impl<'a> OutputColumns<'a> {
         cells.collect::<Vec<_>>().join(",") + "\n"
     }
 
-    /// Those of a block, given its `inputs`.
-    pub(super) fn lines(&self, inputs: &Matrix, bound: Bound<'_>) -> Result<String> {
+    /// Those of a block.
+    pub(super) fn lines(&self, routed: &RoutedRows, bound: Bound<'_>) -> Result<String> {
         let model = self.model;
         let mut text = String::new();
         let mut probabilities = Vec::new();
-        let explanations = self
-            .explainer
+        let explain = |all: &Vec<Explainer<'_>>| {
+            routed.gathered(|place, inputs| all[place].explain(inputs, bound.block.rows))
+        };
+        let explanations = self.explainers.as_ref().map(explain).transpose()?;
+        let intervals = self
+            .bands
             .as_ref()
-            .map(|explainer| explainer.explain(inputs, bound.block.rows))
+            .map(|bands| model.intervals_of(bands, routed, bound))
             .transpose()?;
-        model.each_row(inputs, bound, |row, z| {
+        model.each_row(routed, bound, |row, z| {
             for column in &bound.block.copied {
                 text += &cells::text(&column[row], self.options.escape_controls);
                 text.push(',');
@@ -108,9 +113,8 @@ impl<'a> OutputColumns<'a> {
                 model.parts.objective.probabilities(z, &mut probabilities);
                 cells::push_probabilities(&mut text, &probabilities);
             }
-            if let Some(band) = &self.band {
-                let Interval { lower, upper } =
-                    band.around(answer, |input| inputs.at(row * inputs.shape().columns + input));
+            if let Some(intervals) = &intervals {
+                let Interval { lower, upper } = intervals[row];
                 for bound in [lower, upper] {
                     text.push(',');
                     cells::push_number(&mut text, bound);
@@ -133,8 +137,10 @@ impl<'a> OutputColumns<'a> {
 
     /// Says what the effects are of, if there are any.
     pub(super) fn notice(&self) -> Option<Notice> {
-        let typical =
-            self.explainer.as_ref()?.typical().map(|typical| format!(" {}", figure(typical)));
+        let typical = match &self.explainers.as_ref()?[..] {
+            [only] => only.typical().map(|typical| format!(" {}", figure(typical))),
+            _ => None,
+        };
         let figure =
             if self.model.parts.objective.has_probabilities() { "probability" } else { "score" };
         let what = match self.model.classes() {

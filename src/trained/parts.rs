@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::ensemble::Ensemble;
-use super::intervals::ConformalIntervals;
+use super::expert::Expert;
 use crate::data::{
     Categorical, Column, Date, Decimal, Feature, Indexed, Kind, Metadata, Numeric, Role, Target,
     Text, Units, limits,
@@ -20,16 +19,15 @@ pub(crate) struct Parts {
     /// The training file's mark, where that is known.
     pub(crate) decimal: Option<Decimal>,
     pub(crate) metadata: Metadata,
-    pub(crate) features: Vec<Feature>,
+
     pub(crate) target: Target,
     pub(crate) units: Units,
     pub(crate) objective: Objective,
     pub(crate) decision: Decision,
-    pub(crate) ensemble: Ensemble,
-    /// The mean of each term over some training rows.
-    pub(crate) typical: Vec<f64>,
-    /// Only of a number that was validated.
-    pub(crate) spread: Option<ConformalIntervals>,
+    /// The last answers every row that the others leave.
+    pub(crate) experts: Vec<Expert>,
+    /// The place of the one that the main score is of, and whose weights are shown.
+    pub(crate) main: usize,
     pub(crate) importance: Vec<Importance>,
     pub(crate) provenance: Provenance,
 }
@@ -61,36 +59,50 @@ fn are_distinct<'a>(mut texts: impl Iterator<Item = &'a String>) -> bool {
 }
 
 impl Parts {
-    /// How many inputs its features make.
-    pub(super) fn width(&self) -> usize {
-        self.features.iter().map(Feature::width).sum()
+    pub(crate) fn main(&self) -> &Expert {
+        &self.experts[self.main]
     }
 
-    /// Whether its encoded rows are.
-    pub(crate) fn is_sparse(&self) -> bool {
-        Feature::are_sparse(&self.features)
+    /// In the training table, of every column that any expert reads, in order.
+    pub(super) fn feature_positions(&self) -> Vec<usize> {
+        let all =
+            self.experts.iter().flat_map(|expert| &expert.features).map(|feature| feature.position);
+        Vec::from_iter(std::collections::BTreeSet::from_iter(all))
     }
 
     pub(super) fn check(&self) -> Result<(), Flaw> {
         self.check_target()?;
         self.check_columns()?;
-        self.features.iter().try_for_each(check_feature)?;
         require(
             self.decision.suits(self.objective),
             "its way to pick a class does not suit its classes",
         )?;
+        let answers_all = self.experts.last().is_some_and(|last| last.scope.is_empty());
         require(
-            self.typical.len() == self.ensemble.term_count(self.width())
-                && self.typical.iter().all(|mean| mean.is_finite()),
+            answers_all
+                && self.main < self.experts.len()
+                && self.experts.len() <= usize::from(u8::MAX),
+            "its experts do not answer every row",
+        )?;
+        self.experts.iter().try_for_each(|expert| self.check_expert(expert))
+    }
+
+    fn check_expert(&self, expert: &Expert) -> Result<(), Flaw> {
+        let Expert { features, ensemble, typical, spread, .. } = expert;
+        let width = expert.width();
+        features.iter().try_for_each(check_feature)?;
+        require(expert.tests().is_some(), "an expert's scope does not fit its columns")?;
+        require(
+            typical.len() == ensemble.term_count(width)
+                && typical.iter().all(|mean| mean.is_finite()),
             "its typical row does not fit its columns",
         )?;
         require(
-            self.spread.iter().all(|spread| spread.fits(self.width())),
+            spread.iter().all(|spread| spread.fits(width)),
             "its intervals do not fit its columns",
         )?;
-        let outputs = self.objective.answer.outputs();
         require(
-            self.ensemble.fits(self.width(), outputs),
+            ensemble.fits(width, self.objective.answer.outputs()),
             "its weights do not fit its columns, layers and classes",
         )
     }
@@ -114,24 +126,29 @@ impl Parts {
     }
 
     fn check_columns(&self) -> Result<(), Flaw> {
+        const MISMATCH: Flaw = "its features do not match its columns' roles";
         require(
             are_distinct(self.columns.iter().map(|column| &column.name)),
             "two columns have one name",
         )?;
-        let mut features = self.features.iter().peekable();
-        for (index, column) in self.columns.iter().enumerate() {
-            let feature = features.next_if(|feature| feature.position == index);
-            let fits = match feature {
-                Some(feature) => column.role == feature.role(),
-                None => !column.is_feature(),
-            };
-            let is_target = index == self.target.position;
+        for Expert { features, .. } in &self.experts {
+            let is_in_order = features.is_sorted_by(|a, b| a.position < b.position);
             require(
-                fits && (column.role == Role::Target) == is_target,
-                "its features do not match its columns' roles",
+                is_in_order && features.iter().all(|feature| feature.position < self.columns.len()),
+                "a feature is not among its columns",
             )?;
+            let has_its_role = |feature: &Feature| {
+                let role = self.columns[feature.position].role;
+                role == feature.role() || role == Role::Group && feature.role() == Role::Categorical
+            };
+            require(features.iter().all(has_its_role), MISMATCH)?;
         }
-        require(features.next().is_none(), "a feature is not among its columns")
+        let read = self.feature_positions();
+        let fits = |(position, column): (usize, &Column)| {
+            (!column.is_feature() || read.binary_search(&position).is_ok())
+                && (column.role == Role::Target) == (position == self.target.position)
+        };
+        require(self.columns.iter().enumerate().all(fits), MISMATCH)
     }
 }
 

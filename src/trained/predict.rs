@@ -9,11 +9,10 @@ use super::explain::{Explainer, Explanation};
 use super::intervals::{Band, Interval};
 use super::model::Model;
 use super::parts::Parts;
-use super::scorer::BATCH;
-use crate::common::{Error, Notice, Result, Setting, message};
-use crate::data::{
-    Binding, Bound, Encoder, Expected, Heading, ReadOptions, Reader, Spreading, Table,
-};
+use super::routing::RoutedRows;
+use super::scorer::Scorers;
+use crate::common::{Error, Notice, Result, Setting, Topic, message, quoted};
+use crate::data::{Binding, Bound, Expected, Heading, ReadOptions, Reader, Spreading, Table};
 use crate::model::Answer;
 use crate::numeric::Matrix;
 
@@ -52,15 +51,14 @@ pub struct Predictions {
     pub notices: Vec<Notice>,
 }
 
-pub(super) const OVERFLOW: &str = "its values are too large for this model to give a finite answer";
-
 impl Model {
-    /// The scores of rows of encoded `inputs`.
+    /// The main expert's scores of rows of encoded `inputs`.
     #[cfg(feature = "report")]
     pub(crate) fn scores(&self, inputs: &[f64]) -> Result<Vec<f64>> {
-        let width = self.parts.width();
-        let terms = self.parts.ensemble.terms(Matrix::new(inputs.len() / width, width, inputs)?);
-        self.scorers.of_terms(&terms.to_vec())
+        let expert = self.parts.main();
+        let width = expert.width();
+        let terms = expert.ensemble.terms(Matrix::new(inputs.len() / width, width, inputs)?);
+        self.scorers[self.parts.main].of_terms(&terms.to_vec())
     }
 
     /// What one row's scores answer: the number of a class, or a number in the target's units.
@@ -73,43 +71,23 @@ impl Model {
         }
     }
 
-    pub(super) fn is_finite(&self, z: &[f64]) -> bool {
-        z.iter().all(|&z| self.parts.units.affine.undo(z).is_finite())
-    }
-
-    pub(super) fn encode(&self, encoder: &Encoder, bound: Bound<'_>) -> Result<Matrix> {
-        encoder.padded(bound, BATCH)
-    }
-
-    /// Calls `visit` with the place and the scores of each row of a block, given its `inputs`.
-    pub(super) fn each_row(
-        &self,
-        inputs: &Matrix,
-        bound: Bound<'_>,
-        mut visit: impl FnMut(usize, &[f64]),
-    ) -> Result<()> {
-        let Bound { heading, block, .. } = bound;
-        let checked = |row, z: &[f64]| {
-            if !self.is_finite(z) {
-                return Err(heading.place().line(block.line(row)).error(OVERFLOW));
-            }
-            visit(row, z);
-            Ok(())
-        };
-        self.scorers.each_row(inputs, block.rows, checked)
-    }
-
-    pub(super) fn encoder(&self) -> Encoder {
-        Encoder::new(&self.parts.features)
-    }
-
     /// `table` with a column for each index, if it is LIBSVM's and the training table had those.
     pub(super) fn spread(&self, table: &Table) -> Option<Table> {
         Spreading::like(self.columns(), &table.heading).map(|spreading| spreading.table(table))
     }
 
     pub(super) fn bind(&self, heading: &Heading) -> Result<Binding> {
-        Binding::new(self.columns(), self.parts.had_header, heading)
+        let mut binding = Binding::new(self.columns(), self.parts.had_header, heading)?;
+        for position in self.parts.feature_positions() {
+            if binding.find(position).is_none() {
+                let id = quoted(&self.columns()[position].name);
+                binding.notices.push(
+                    Topic::Columns
+                        .notice(format!("Without {id}, took each row for one of a new group")),
+                );
+            }
+        }
+        Ok(binding)
     }
 
     /// What it knows of its files. Its names, for one, help to tell a header from a row of text.
@@ -119,7 +97,8 @@ impl Model {
             Expected::new(named.map(|column| column.name.as_str()), self.columns().len());
         expected.decimal = self.parts.decimal;
         expected.metadata = self.parts.metadata;
-        expected.most_block_rows = self.scorers.most_block_rows();
+        expected.most_block_rows =
+            self.scorers.iter().map(Scorers::most_block_rows).fold(usize::MAX, usize::min);
         expected
     }
 
@@ -157,44 +136,44 @@ impl Model {
     fn for_each_block<T: Send>(
         &self,
         table: &Table,
-        work: impl Fn(&Matrix, Bound<'_>) -> Result<T> + Sync,
+        work: impl Fn(&RoutedRows, Bound<'_>) -> Result<T> + Sync,
     ) -> Result<(Vec<T>, Vec<Notice>)> {
         let spread = self.spread(table);
         let table = spread.as_ref().unwrap_or(table);
         let binding = self.bind(&table.heading)?;
-        let encoder = self.encoder();
+        let encoders = self.encoders();
         let blocks = Self::each_block(table, &binding, |_, bound| {
-            work(&self.encode(&encoder, bound)?, bound)
+            work(&self.encode(&encoders, bound)?, bound)
         })?;
-        Ok((blocks, encoder.notices(self.columns())))
+        Ok((blocks, encoders.notices(self.columns())))
     }
 
     /// Joins the lists that `work` makes of each block of `table` and its inputs.
     fn for_each_row<T: Send>(
         &self,
         table: &Table,
-        work: impl Fn(&Matrix, Bound<'_>) -> Result<Vec<T>> + Sync,
+        work: impl Fn(&RoutedRows, Bound<'_>) -> Result<Vec<T>> + Sync,
     ) -> Result<Vec<T>> {
         Ok(self.for_each_block(table, work)?.0.into_iter().flatten().collect())
     }
 
-    /// For each of [`Model::features`], the place of its column among `names`.
+    /// For each of [`Model::features`], the place of its column among `names`. An id that they lack is left out.
     pub fn find_features(&self, names: &[String]) -> Result<Vec<usize>> {
         let binding = self.bind(&Heading::in_memory(names))?;
         Ok(self
             .parts
-            .features
-            .iter()
-            .filter_map(|feature| binding.find(feature.position))
+            .feature_positions()
+            .into_iter()
+            .filter_map(|position| binding.find(position))
             .collect())
     }
 
     /// [`Model::predict`], in the form that suits large tables.
     pub fn predict_all(&self, table: &Table) -> Result<Predictions> {
-        let (blocks, notices) = self.for_each_block(table, |inputs, bound| {
+        let (blocks, notices) = self.for_each_block(table, |routed, bound| {
             let mut block = Predictions::default();
             let mut probabilities = Vec::new();
-            self.each_row(inputs, bound, |_, z| {
+            self.each_row(routed, bound, |_, z| {
                 self.parts.objective.probabilities(z, &mut probabilities);
                 block.probabilities.extend(&probabilities);
                 block.answers.push(self.answer(z));
@@ -211,9 +190,9 @@ impl Model {
 
     /// A prediction for each row. Columns are matched by name, or by position without a header.
     pub fn predict(&self, table: &Table) -> Result<Vec<Prediction<'_>>> {
-        self.for_each_row(table, |inputs, bound| {
+        self.for_each_row(table, |routed, bound| {
             let mut predictions = Vec::with_capacity(bound.block.rows);
-            self.each_row(inputs, bound, |_, z| predictions.push(self.prediction(z)))?;
+            self.each_row(routed, bound, |_, z| predictions.push(self.prediction(z)))?;
             Ok(predictions)
         })
     }
@@ -221,36 +200,43 @@ impl Model {
     /// Each row's scores, before any sigmoid or softmax: one for a number or for two classes, where
     /// it speaks for the second, and otherwise one for each class. A number's is standardised.
     pub fn raw_scores(&self, table: &Table) -> Result<Vec<f64>> {
-        self.for_each_row(table, |inputs, bound| {
+        self.for_each_row(table, |routed, bound| {
             let mut scores = Vec::new();
-            self.each_row(inputs, bound, |_, z| scores.extend(z))?;
+            self.each_row(routed, bound, |_, z| scores.extend(z))?;
             Ok(scores)
         })
     }
 
     /// For each row, where its number lies with the probability `level`, such as 0.9.
     pub fn intervals(&self, table: &Table, level: f64) -> Result<Vec<Interval>> {
-        let band = self.band(level)?;
-        self.for_each_row(table, |inputs, bound| {
-            let mut intervals = Vec::with_capacity(bound.block.rows);
-            self.each_row(inputs, bound, |row, z| {
-                intervals.push(band.around(self.answer(z), |input| {
-                    inputs.at(row * inputs.shape().columns + input)
-                }))
-            })?;
-            Ok(intervals)
-        })
+        let bands = self.bands(level)?;
+        self.for_each_row(table, |routed, bound| self.intervals_of(&bands, routed, bound))
     }
 
-    pub(super) fn band(&self, level: f64) -> Result<Band<'_>> {
-        let problem = match (&self.parts.spread, self.parts.objective.answer) {
-            (Some(spread), Answer::Number) => return spread.band(level, self.parts.units),
-            (None, Answer::Number) => {
-                " needs the errors of validated rows, which this model does not hold. Train it again, with validation"
-            }
-            _ => " is for a number, and this model predicts classes",
+    pub(super) fn intervals_of(
+        &self,
+        bands: &[Band<'_>],
+        routed: &RoutedRows,
+        bound: Bound<'_>,
+    ) -> Result<Vec<Interval>> {
+        let mut answers = Vec::with_capacity(bound.block.rows);
+        self.each_row(routed, bound, |_, z| answers.push(self.answer(z)))?;
+        routed.gathered(|place, inputs| Ok(bands[place].around(&answers, inputs)))
+    }
+
+    /// For each expert.
+    pub(super) fn bands(&self, level: f64) -> Result<Vec<Band<'_>>> {
+        let band = |place: usize| {
+            let problem = match (&self.parts.experts[place].spread, self.parts.objective.answer) {
+                (Some(spread), Answer::Number) => return spread.band(level, self.parts.units),
+                (None, Answer::Number) => {
+                    " needs the errors of validated rows, which this model does not hold. Train it again, with validation"
+                }
+                _ => " is for a number, and this model predicts classes",
+            };
+            Err(Error::Settings(message![Setting::Interval, problem]))
         };
-        Err(Error::Settings(message![Setting::Interval, problem]))
+        (0..self.parts.experts.len()).map(band).collect()
     }
 
     /// For each row, how far each column moved its answer from a typical row's.
@@ -265,11 +251,11 @@ impl Model {
     /// # Ok::<(), rosenblatt::Error>(())
     /// ```
     pub fn explain(&self, table: &Table) -> Result<Vec<Explanation>> {
-        let explainer = Explainer::new(self)?;
-        self.for_each_row(table, |inputs, bound| {
+        let explainers = Explainer::all(self)?;
+        self.for_each_row(table, |routed, bound| {
             // A row that has no finite answer is refused by its line.
-            self.each_row(inputs, bound, |_, _| {})?;
-            explainer.explain(inputs, bound.block.rows)
+            self.each_row(routed, bound, |_, _| {})?;
+            routed.gathered(|place, inputs| explainers[place].explain(inputs, bound.block.rows))
         })
     }
 }

@@ -1,10 +1,11 @@
 //! Predicting one row at a time, quickly.
 
 use super::model::Model;
-use super::predict::{OVERFLOW, Prediction};
-use super::scorer::Scorer;
+use super::predict::Prediction;
+use super::routing::{Encoders, OVERFLOW};
+use super::scorer::{Scorer, Scorers};
 use crate::common::{Error, Notice, Place, Result, listed};
-use crate::data::{Encoder, Spelled};
+use crate::data::{Cell, Encoder, Feature, Role, Spelled};
 
 /// Predicts one row at a time, with a model that it borrows. [`Model`] has an example.
 pub struct Predictor<'a> {
@@ -43,6 +44,7 @@ impl Model {
 
 impl<'a> Predictor<'a> {
     /// The prediction for a value of each of [`Model::features`]: numbers, text or [`Cell`](crate::Cell)s.
+    /// The id of its groups may be left out, for a row of a new group.
     pub fn predict<'c>(&mut self, row: &[impl Into<Spelled<'c>> + Copy]) -> Result<Prediction<'a>> {
         self.workspace.predict(self.model, row)
     }
@@ -56,8 +58,8 @@ impl OwnedPredictor {
 
     /// What was odd in the rows since this was last asked, such as a category that training never saw.
     pub fn take_notices(&mut self) -> Vec<Notice> {
-        let notices = self.workspace.encoder.notices(self.model.columns());
-        self.workspace.encoder.forget();
+        let notices = self.workspace.encoders.notices(self.model.columns());
+        self.workspace.encoders.0.iter_mut().for_each(Encoder::forget);
         notices
     }
 
@@ -69,14 +71,36 @@ impl OwnedPredictor {
 
 /// What is kept from one row to the next.
 struct Workspace {
-    encoder: Encoder,
-    scorer: Scorer,
+    encoders: Encoders,
+    scorers: Vec<Scorer>,
+    /// For each expert, the places of its features among the model's.
+    places: Vec<Vec<usize>>,
+    /// How many features the model has, and the place of any that is an id.
+    count: usize,
+    id: Option<usize>,
     z: Vec<f64>,
 }
 
 impl Workspace {
     fn new(model: &Model) -> Self {
-        Self { encoder: model.encoder(), scorer: model.scorers.scorer(), z: Vec::new() }
+        let positions = model.parts.feature_positions();
+        let place =
+            |feature: &Feature| positions.partition_point(|&position| position < feature.position);
+        Self {
+            encoders: model.encoders(),
+            scorers: model.scorers.iter().map(Scorers::scorer).collect(),
+            places: model
+                .parts
+                .experts
+                .iter()
+                .map(|expert| expert.features.iter().map(place).collect())
+                .collect(),
+            count: positions.len(),
+            id: positions
+                .iter()
+                .position(|&position| model.columns()[position].role == Role::Group),
+            z: Vec::new(),
+        }
     }
 
     fn predict<'m, 'c>(
@@ -84,15 +108,30 @@ impl Workspace {
         model: &'m Model,
         row: &[impl Into<Spelled<'c>> + Copy],
     ) -> Result<Prediction<'m>> {
-        let count = model.parts.features.len();
-        if row.len() != count {
-            let names = listed(model.features());
-            let given = row.len();
-            let problem = format!("the model needs {count} values ({names}), not {given}");
+        let absent = self.id.filter(|_| row.len() + 1 == self.count);
+        if row.len() != self.count && absent.is_none() {
+            let problem = format!(
+                "the model needs {} values ({}), not {}",
+                self.count,
+                listed(model.features()),
+                row.len()
+            );
             return Err(Error::Settings(problem.into()));
         }
-        let x = self.encoder.row(row.iter().map(|&cell| cell.into()), model.columns())?;
-        self.scorer.call([&model.parts.ensemble.terms(x)])?.copy_into(&mut self.z);
+        let cell = |&place: &usize| match absent {
+            Some(id) if place == id => Cell::Missing.into(),
+            Some(id) if place > id => row[place - 1].into(),
+            _ => row[place].into(),
+        };
+        for (place, encoder) in self.encoders.0.iter().enumerate() {
+            let x = encoder.row(self.places[place].iter().map(cell), model.columns())?;
+            if model.scorers[place].covers(&x, 0) {
+                self.scorers[place]
+                    .call([&model.parts.experts[place].ensemble.terms(x)])?
+                    .copy_into(&mut self.z);
+                break;
+            }
+        }
         if !model.is_finite(&self.z) {
             return Err(Place::file("the row").error(OVERFLOW));
         }

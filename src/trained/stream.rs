@@ -37,7 +37,7 @@ impl Model {
             .as_ref()
             .map_or_else(|| written.clone(), |spreading| spreading.heading(&written));
         let binding = self.bind(&heading)?;
-        let encoder = self.encoder();
+        let encoders = self.encoders();
         let copied: Vec<usize> =
             options.with.iter().map(|column| written.find(column)).collect::<Result<_>>()?;
         // Nothing is written until the first rows have proved readable.
@@ -48,7 +48,7 @@ impl Model {
             let block =
                 spreading.as_ref().map(|spreading| spreading.block(&block)).unwrap_or(block);
             let bound = Bound { heading: &heading, binding: &binding, block: &block };
-            layout.lines(&self.encode(&encoder, bound)?, bound)
+            layout.lines(&self.encode(&encoders, bound)?, bound)
         };
         let notices = reader.each_block(&copied, format, |text| {
             output
@@ -60,7 +60,7 @@ impl Model {
         Ok([
             notices,
             binding.notices,
-            encoder.notices(self.columns()),
+            encoders.notices(self.columns()),
             Vec::from_iter(layout.notice()),
         ]
         .concat())

@@ -36,7 +36,7 @@ impl Model {
         let outputs = layer.bias.shape().columns;
         let mut first = 0;
         let mut all = Vec::new();
-        for feature in &self.parts.features {
+        for feature in &self.parts.main().features {
             if let Kind::Text(text) = &feature.kind {
                 let coder = TextCoder::new(text);
                 let weights = layer.weights.to_vec();

@@ -175,6 +175,12 @@ impl Feature {
         }
     }
 
+    /// The one of `features` at this `position` in the table, and the place of its first input.
+    pub(crate) fn find(features: &[Self], position: usize) -> Option<(usize, &Self)> {
+        let place = features.iter().position(|feature| feature.position == position)?;
+        Some((features[..place].iter().map(Self::width).sum(), &features[place]))
+    }
+
     /// Whether the rows that `features` make are kept sparse.
     pub(crate) fn are_sparse(features: &[Self]) -> bool {
         let extent = |feature: &Self| Extent {

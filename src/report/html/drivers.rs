@@ -41,9 +41,15 @@ pub(super) fn section(fit: &Fit, model: &Model) -> Result<Markup> {
         .importance
         .iter()
         .filter(|column| columns::is_clear(column))
-        .take(if model.parts.is_sparse() { 0 } else { MOST_PICTURES });
-    let features =
-        clear.filter_map(|column| model.features().position(|name| name == column.column));
+        .take(if model.parts.main().is_sparse() { 0 } else { MOST_PICTURES });
+    let features = clear.filter_map(|column| {
+        model
+            .parts
+            .main()
+            .features
+            .iter()
+            .position(|feature| model.columns()[feature.position].name == column.column)
+    });
     let responses: Vec<PartialDependence<'_>> = features
         .map(|feature| PartialDependence::new(fit, model, feature))
         .collect::<Result<_>>()?;
@@ -61,7 +67,8 @@ pub(super) fn section(fit: &Fit, model: &Model) -> Result<Markup> {
 
 /// The target against the only column, with the fit, unless there are others or it holds categories.
 pub(super) fn only_column(fit: &Fit, model: &Model) -> Result<Option<Markup>> {
-    let [Feature { kind: Kind::Numeric(_) | Kind::Date(_), .. }] = model.parts.features[..] else {
+    let [Feature { kind: Kind::Numeric(_) | Kind::Date(_), .. }] = model.parts.main().features[..]
+    else {
         return Ok(None);
     };
     if fit.classes.len() > 2 {
@@ -94,7 +101,7 @@ struct FeatureInputs<'a> {
 
 impl<'a> FeatureInputs<'a> {
     fn new(model: &'a Model, index: usize) -> Self {
-        let features = &model.parts.features;
+        let features = &model.parts.main().features;
         let feature = &features[index];
         let start = features[..index].iter().map(Feature::width).sum();
         let name = &model.columns()[feature.position].name;
@@ -153,7 +160,7 @@ impl<'a> PartialDependence<'a> {
         let column = FeatureInputs::new(model, feature);
         let rows = sample_rows(fit);
         let (numbers, count) = match column.kind {
-            _ if model.features().count() == 1 => (rows.len(), 1),
+            _ if model.parts.main().features.len() == 1 => (rows.len(), 1),
             // Few dates would make a false pattern of the weekdays.
             Kind::Date(_) => (rows.len(), ROWS / 10),
             _ => (NUMBERS, ROWS),

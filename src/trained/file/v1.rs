@@ -9,6 +9,7 @@ use crate::data::{
 };
 use crate::model::{Activation, Decision, Layer, Loss};
 use crate::numeric::Matrix;
+use crate::trained::expert::Expert;
 use crate::trained::parts::{Flaw, Parts, Provenance, stored_objective};
 
 #[derive(Deserialize)]
@@ -99,23 +100,19 @@ impl TryFrom<FileV1> for Parts {
             _ => vec![0.0; feature.width()],
         });
         let typical = typical.collect();
+        let ensemble =
+            perceptron(&hidden, activation, layers.ok_or("its weights do not fit its layers")?)?;
         Ok(Self {
             columns: file.columns.into_iter().map(ColumnV2::column).collect(),
             had_header: file.had_header,
             decimal: None,
             metadata: Metadata::None,
-            features,
             objective: stored_objective(loss, &classes)?,
             target: Target { name, position, cells, classes, keys },
             units: Units { affine: Affine { center, scale }, is_never_negative: false },
             decision: Decision::Likeliest,
-            ensemble: perceptron(
-                &hidden,
-                activation,
-                layers.ok_or("its weights do not fit its layers")?,
-            )?,
-            typical,
-            spread: None,
+            experts: vec![Expert::plain(features, ensemble, typical)],
+            main: 0,
             importance: Vec::new(),
             provenance: Provenance { rows: file.rows, rate: file.rate, l2: file.l2, settings },
         })

@@ -15,6 +15,7 @@ use crate::model::{Activation, Decision, Layer, Loss};
 use crate::numeric::{Matrix, Range};
 use crate::score::Importance;
 use crate::trained::ensemble::{Ensemble, Member};
+use crate::trained::expert::Expert;
 use crate::trained::intervals::{ConformalIntervals, Covariate, ErrorFactor};
 use crate::trained::parts::{Flaw, Parts, Provenance, stored_objective};
 
@@ -382,6 +383,12 @@ impl TryFrom<FileV2> for Parts {
             loss_increase,
             standard_error,
         };
+        let features = file.features.into_iter().map(FeatureV2::feature).collect();
+        let spread = file.spread.map(|SpreadV2 { factors, errors, rows }| ConformalIntervals {
+            factors: factors.into_iter().map(factor).collect(),
+            errors,
+            rows,
+        });
         Ok(Self {
             columns: file.columns.into_iter().map(ColumnV2::column).collect(),
             had_header: file.reading.had_header,
@@ -394,18 +401,16 @@ impl TryFrom<FileV2> for Parts {
             } else {
                 Metadata::CellFormats
             },
-            features: file.features.into_iter().map(FeatureV2::feature).collect(),
+
             objective: stored_objective(file.loss, &file.target.classes)?,
             target: file.target,
             units: Units { affine: Affine { center, scale }, is_never_negative },
             decision: file.decision,
-            ensemble: file.body.ensemble()?,
-            typical: file.typical,
-            spread: file.spread.map(|SpreadV2 { factors, errors, rows }| ConformalIntervals {
-                factors: factors.into_iter().map(factor).collect(),
-                errors,
-                rows,
-            }),
+            experts: vec![Expert {
+                spread,
+                ..Expert::plain(features, file.body.ensemble()?, file.typical)
+            }],
+            main: 0,
             importance: file.importance.into_iter().map(importance).collect(),
             provenance: file.training,
         })

@@ -10,6 +10,7 @@ use crate::model::{Activation, Decision, Layer, Loss};
 use crate::numeric::Matrix;
 use crate::score::Importance;
 use crate::trained::ensemble::{Ensemble, Member};
+use crate::trained::expert::{Condition, Expert};
 use crate::trained::intervals::ConformalIntervals;
 use crate::trained::parts::{Flaw, Parts, Provenance, stored_objective};
 
@@ -19,15 +20,23 @@ pub(super) struct FileV3 {
     columns: Vec<Column>,
     target: Target,
     target_scaling: Units,
-    features: Vec<Feature>,
     loss: Loss,
     decision: Decision,
     training: Provenance,
+    importance: Vec<Importance>,
+    main_expert: usize,
+    experts: Vec<ExpertV3>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ExpertV3 {
+    #[serde(serialize_with = "on_one_line")]
+    scope: Vec<Condition>,
+    features: Vec<Feature>,
     #[serde(serialize_with = "on_one_line")]
     typical: Vec<f64>,
     #[serde(serialize_with = "on_one_line")]
     spread: Option<ConformalIntervals>,
-    importance: Vec<Importance>,
     #[serde(serialize_with = "on_one_line")]
     basis: Option<Basis>,
     members: Vec<MemberV3>,
@@ -65,6 +74,33 @@ fn stored(Member { share, activation, layers }: &Member) -> MemberV3 {
     MemberV3 { share: *share, activation: *activation, tensors: tensors.collect() }
 }
 
+impl From<&Expert> for ExpertV3 {
+    fn from(expert: &Expert) -> Self {
+        Self {
+            scope: expert.scope.clone(),
+            features: expert.features.clone(),
+            typical: expert.typical.clone(),
+            spread: expert.spread.clone(),
+            basis: expert.ensemble.basis.clone(),
+            members: expert.ensemble.members.iter().map(stored).collect(),
+        }
+    }
+}
+
+impl TryFrom<ExpertV3> for Expert {
+    type Error = Flaw;
+
+    fn try_from(
+        ExpertV3 { scope, features, typical, spread, basis, members }: ExpertV3,
+    ) -> Result<Self, Flaw> {
+        let member = |MemberV3 { share, activation, tensors }| {
+            Ok(Member { share, activation, layers: restored(&tensors)? })
+        };
+        let members = members.into_iter().map(member).collect::<Result<_, Flaw>>()?;
+        Ok(Self { scope, features, ensemble: Ensemble { basis, members }, typical, spread })
+    }
+}
+
 impl From<&Parts> for FileV3 {
     fn from(parts: &Parts) -> Self {
         Self {
@@ -76,15 +112,14 @@ impl From<&Parts> for FileV3 {
             columns: parts.columns.clone(),
             target: parts.target.clone(),
             target_scaling: parts.units,
-            features: parts.features.clone(),
+
             loss: parts.objective.loss,
             decision: parts.decision.clone(),
             training: parts.provenance.clone(),
-            typical: parts.typical.clone(),
-            spread: parts.spread.clone(),
+
             importance: parts.importance.clone(),
-            basis: parts.ensemble.basis.clone(),
-            members: parts.ensemble.members.iter().map(stored).collect(),
+            main_expert: parts.main,
+            experts: parts.experts.iter().map(ExpertV3::from).collect(),
         }
     }
 }
@@ -94,23 +129,18 @@ impl TryFrom<FileV3> for Parts {
 
     fn try_from(file: FileV3) -> Result<Self, Flaw> {
         let ReadingV3 { had_header, decimal, metadata } = file.reading;
-        let member = |MemberV3 { share, activation, tensors }| {
-            Ok(Member { share, activation, layers: restored(&tensors)? })
-        };
-        let members = file.members.into_iter().map(member).collect::<Result<_, Flaw>>()?;
         Ok(Self {
             columns: file.columns,
             had_header,
             decimal,
             metadata,
-            features: file.features,
+
             objective: stored_objective(file.loss, &file.target.classes)?,
             target: file.target,
             units: file.target_scaling,
             decision: file.decision,
-            ensemble: Ensemble { basis: file.basis, members },
-            typical: file.typical,
-            spread: file.spread,
+            experts: file.experts.into_iter().map(Expert::try_from).collect::<Result<_, _>>()?,
+            main: file.main_expert,
             importance: file.importance,
             provenance: file.training,
         })

@@ -31,36 +31,59 @@ struct CategoryInput<'a> {
 /// As an index, it counts from the end.
 const NO_INPUT: i64 = -1;
 
+/// The graph's inputs. Each is declared and read once, however many experts use it.
+pub(super) struct RawColumns<'a> {
+    builder: &'a GraphBuilder,
+    columns: &'a [Column],
+    /// By position in the table.
+    read: HashMap<usize, OnnxValue<'a>>,
+}
+
+impl<'a> RawColumns<'a> {
+    pub(super) fn new(builder: &'a GraphBuilder, columns: &'a [Column]) -> Self {
+        Self { builder, columns, read: HashMap::default() }
+    }
+
+    /// The numbers, days or strings of a `feature`.
+    fn of(&mut self, Feature { position, cells, kind }: &Feature) -> OnnxValue<'a> {
+        let builder = self.builder;
+        let name = &self.columns[*position].name;
+        *self.read.entry(*position).or_insert_with(|| match kind {
+            Kind::Numeric(numeric) => number_input(builder, name, numeric, cells),
+            Kind::Date(date) => {
+                dates::days(builder.input(name, DataType::String), name, date, cells)
+            }
+            _ => builder.input(name, DataType::String),
+        })
+    }
+}
+
 impl<'a> Inputs<'a> {
     /// Those that `features` make, of which none is text or sparse.
-    pub(super) fn new(builder: &'a GraphBuilder, features: &[Feature], columns: &[Column]) -> Self {
+    pub(super) fn new(columns: &mut RawColumns<'a>, features: &[Feature]) -> Self {
+        let builder = columns.builder;
         let mut parts = Vec::new();
         let mut choices = Vec::new();
         let mut numbers = Vec::new();
         let mut first = 0;
         for feature in features {
-            let name = &columns[feature.position].name;
-            let cells = &feature.cells;
+            let value = columns.of(feature);
             match &feature.kind {
                 Kind::Numeric(numeric) => {
-                    let value = number_input(builder, name, numeric, cells);
                     numbers.push(NumberInput { value, numeric, input: first });
                 }
                 Kind::Categorical(categorical) => {
-                    let spellings = categorical.spellings(cells);
+                    let spellings = categorical.spellings(&feature.cells);
                     let place = |input: Option<usize>| {
                         input.map_or(NO_INPUT, |input| (first + input) as i64)
                     };
                     let known =
                         spellings.known.into_iter().map(|(text, input)| (text, place(input)));
-                    let place = builder
-                        .input(name, DataType::String)
-                        .looked_up(known, place(spellings.other));
+                    let place = value.looked_up(known, place(spellings.other));
                     choices.push(CategoryInput { place, inputs: first..first + feature.width() });
                 }
                 Kind::Date(date) => {
-                    let days =
-                        dates::days(builder.input(name, DataType::String), name, date, cells);
+                    let days = value;
                     numbers.push(NumberInput { value: days, numeric: &date.trend, input: first });
                     for ((cycle, place), input) in date.waves().zip(first + date.trend.width()..) {
                         parts.push(InputGroup {

@@ -9,6 +9,7 @@ mod traced;
 
 use prost::Message;
 
+use super::expert::{Expert, LinearTest};
 use super::model::Model;
 use super::parts::Parts;
 use crate::backend::Backend;
@@ -17,7 +18,7 @@ use crate::data::{Feature, Kind, Role};
 use crate::model::{Answer, Decision};
 use crate::numeric::Matrix;
 use builder::{GraphBuilder, ML_DOMAIN, OnnxValue};
-use inputs::Inputs;
+use inputs::{Inputs, RawColumns};
 use proto::{Attribute, DataType, OperatorSet, Property};
 
 const PREDICTION: &str = "prediction";
@@ -45,24 +46,24 @@ impl Model {
     /// such as text, is refused by name.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         let parts = &*self.parts;
-        parts
-            .features
-            .iter()
-            .zip(self.features())
-            .try_for_each(|(feature, name)| check(feature, name))?;
+        let mut features = parts.experts.iter().flat_map(|expert| &expert.features);
+        features.try_for_each(|feature| check(feature, &parts.columns[feature.position].name))?;
         let builder = GraphBuilder::new(self.features());
-        let inputs = Inputs::new(&builder, &parts.features, &parts.columns);
-        let terms = parts.ensemble.basis.as_ref().map(|basis| inputs.terms(basis));
-        let first_layer = |weights: &Matrix| match (terms, weights.shape()) {
-            (Some(terms), Shape { rows, columns }) => {
-                terms.binary("MatMul", builder.doubles(&[rows, columns], weights.to_vec()))
-            }
-            (None, _) => inputs.times(weights),
-        };
-        let shape = Shape::new(TRACED_ROWS, parts.ensemble.term_count(parts.width()));
-        let (graph, states) =
-            parts.ensemble.forward(&Backend::default().most_precise()).frozen([shape])?;
-        answer(parts, traced::output(&builder, &graph, &states, first_layer)?);
+        let mut columns = RawColumns::new(&builder, &parts.columns);
+        let inputs = Vec::from_iter(
+            parts.experts.iter().map(|expert| Inputs::new(&mut columns, &expert.features)),
+        );
+        // From the last expert, which answers all rows, back to the first.
+        let mut scores = None;
+        for (expert, inputs) in parts.experts.iter().zip(&inputs).rev() {
+            let own = scores_of(&builder, expert, inputs)?;
+            scores = Some(
+                scope_of(expert, inputs)
+                    .zip(scores)
+                    .map_or(own, |(covers, others)| covers.choose(own, others)),
+            );
+        }
+        answer(parts, scores.expect("a model has experts"));
         let file = self.file(builder.finish());
         if file.encoded_len() > MOST_BYTES {
             return Err(Error::Settings(
@@ -95,6 +96,33 @@ impl Model {
             ],
         }
     }
+}
+
+fn scores_of<'a>(
+    builder: &'a GraphBuilder,
+    expert: &Expert,
+    inputs: &Inputs<'a>,
+) -> Result<OnnxValue<'a>> {
+    let ensemble = &expert.ensemble;
+    let terms = ensemble.basis.as_ref().map(|basis| inputs.terms(basis));
+    let first_layer = |weights: &Matrix| match (terms, weights.shape()) {
+        (Some(terms), Shape { rows, columns }) => {
+            terms.binary("MatMul", builder.doubles(&[rows, columns], weights.to_vec()))
+        }
+        (None, _) => inputs.times(weights),
+    };
+    let shape = Shape::new(TRACED_ROWS, ensemble.term_count(expert.width()));
+    let (graph, states) = ensemble.forward(&Backend::default().most_precise()).frozen([shape])?;
+    traced::output(builder, &graph, &states, first_layer)
+}
+
+/// Whether each row meets the `expert`'s conditions, if it has any.
+fn scope_of<'a>(expert: &Expert, inputs: &Inputs<'a>) -> Option<OnnxValue<'a>> {
+    let passes = |LinearTest { weights, range }| {
+        let sum = inputs.times(&Matrix::from_fn(weights.len(), 1, |input, _| weights[input]));
+        sum.binary("GreaterOrEqual", range.low).binary("And", sum.binary("LessOrEqual", range.high))
+    };
+    expert.tests()?.into_iter().map(passes).reduce(|all, next| all.binary("And", next))
 }
 
 /// Refuses a `feature` that cannot be exported.
