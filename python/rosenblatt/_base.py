@@ -81,6 +81,8 @@ class Estimator(Options):
             keywords["keep"].append(keywords["target"])
         if groups is not None:
             keywords["group"] = add("groups", _numbered(groups))
+            # `predict` is given no groups, so the model cannot learn from them.
+            keywords["ignore"] = [*keywords.get("ignore", []), keywords["group"]]
         if sample_weight is not None:
             keywords["weight"] = add("sample_weight", np.asarray(sample_weight, np.float64))
 

@@ -40,7 +40,7 @@ class Predictor:
         self.inputs = [
             name
             for place, (name, role) in enumerate(roles.items())
-            if place < target or role not in ("target", "group", "weight")
+            if place < target or name in self.features or role not in ("target", "group", "weight")
         ]
         self.width: int | None = len(self.inputs)
         self.names: list[str] | None = self.inputs
@@ -51,6 +51,7 @@ class Predictor:
         if "sparse" in roles.values():
             self.expect_sparse(None)
         places = {name: place for place, name in enumerate(self.inputs)}
+        self._without_id = [name for name in self.features if roles[name] != "group"]
         self._places = [places[name] for name in self.features]
 
     def expect_sparse(self, width: int | None) -> None:
@@ -113,8 +114,10 @@ class Predictor:
             matrix = sparse.csr_array(x.data)
             self._check_first_column(matrix)
             return [(SPARSE_COLUMN, of_sparse(matrix, self._first_index))]
-        places = zip(self.features, self._places_in(x), strict=True)
-        return [(name, x.column(place)) for name, place in places]
+        places = self._places_in(x)
+        # A table of new groups needs no id.
+        names = self.features if len(places) == len(self.features) else self._without_id
+        return [(name, x.column(place)) for name, place in zip(names, places, strict=True)]
 
     def answers(self, data: Any, n_jobs: int | None, threshold: float | None) -> "_core._Answers":
         x, model = table(data), self.cutting_at(threshold)

@@ -10,12 +10,16 @@ mod text;
 
 pub(crate) use encode::{
     Affine, Basis, Categorical, Cycle, DAYS_PER_YEAR, Date, Encoder, Feature, GatedBasis, Indexed,
-    Input, Kind, Numeric, Scaling, Units, learn_features, pooling_notices,
+    Input, Kind, Numeric, Scaling, Units, clock, learn_features, pooling_notices,
 };
 pub(crate) use limits::TINY;
 pub use read::{Arriving, ReadOptions, Separator};
 pub(crate) use read::{Expected, Metadata, Reader};
-pub(crate) use schema::{Groups, Labels, Leak, Schema, Structure, Target, Weights, find_leak};
+pub(crate) use schema::ranks_by_value;
+pub(crate) use schema::{
+    GroupSums, Groups, Labels, Leak, MOST_INDICATORS, Nominee, Schema, Structure, Target, Timeline,
+    Treatment, Weights, find_leak, indicate, nominees, period_edges,
+};
 pub(crate) use split::{Folds, MOST_FOLDS, Share, Use, is_truth_table};
 pub(crate) use table::{
     Binding, Block, Bound, CJK_MARKS, Calendar, Convention, DateFormat, Digits, Heading, MONTHS,

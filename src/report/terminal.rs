@@ -97,6 +97,8 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
             drivers.join("\n")
         });
         parts.extend(scores(&fit.scores, &words::source(fit), 6, colour));
+        let by_question = Vec::from_iter(words::by_question(fit).iter().map(|line| wrapped(line)));
+        parts.extend((!by_question.is_empty()).then(|| by_question.join("\n")));
     }
     // A solver that needed one step has no curve to speak of.
     if fit.config.descent().is_some() || trial.training.losses.len() > 2 {

@@ -207,6 +207,23 @@ pub(super) fn source(fit: &Fit) -> String {
     }
 }
 
+/// With groups or time, the score for each kind of row, in a sentence.
+pub(super) fn by_question(fit: &Fit) -> Vec<String> {
+    let id = fit.group.as_deref().map(quoted);
+    let known = id.as_ref().map_or_default(|id| format!(" of known values of {id}"));
+    let is_on_known_later = fit.same_period.is_some();
+    let later = fit.known_groups.as_ref().or(is_on_known_later.then_some(&fit.scores));
+    let kinds = [
+        (fit.same_period.as_ref(), format!("For other rows{known} in the same period")),
+        (later, format!("For {} rows{known}", if is_on_known_later { "later" } else { "more" })),
+        (fit.new_groups.as_ref(), format!("For new values of {}", id.unwrap_or_default())),
+    ];
+    let sentence = |(scores, rows): (Option<&Scores>, String)| {
+        Some(format!("{rows}: {} ({})", headline(scores?), context(scores?)))
+    };
+    kinds.into_iter().filter_map(sentence).collect()
+}
+
 pub(super) fn other_scores(scores: &Scores) -> String {
     match scores {
         Scores::Classes(scores) => {

@@ -1,13 +1,30 @@
 //! A finding in words, with the figures behind it.
 
 use super::finding::Finding;
-use super::grounds::{Grounds, Rival, RivalChange};
+use super::grounds::{Grounds, OnlyKnownGroups, Rival, RivalChange};
 use super::scores::Scores;
 use super::uncertainty::Estimate;
 use super::verdict::Unseen;
 use crate::common::{figure, percent};
 
 pub(super) fn explanation(finding: Finding<'_>, grounds: &Grounds<'_>) -> String {
+    let own = of_finding(finding, grounds);
+    match (&grounds.checks.only_known, finding) {
+        (None, _) | (_, Finding::Diverged | Finding::Leak(_) | Finding::WildTarget(_)) => own,
+        (Some(OnlyKnownGroups { id, are_scored: true }), _) => {
+            format!(
+                "{own} That is for known values of {id}: for a new one, it is not clearly better than guessing."
+            )
+        }
+        (Some(OnlyKnownGroups { id, are_scored: false }), _) => {
+            format!(
+                "{own} That is for new values of {id}: for more rows of a known one, it is clearly better than guessing."
+            )
+        }
+    }
+}
+
+fn of_finding(finding: Finding<'_>, grounds: &Grounds<'_>) -> String {
     let Grounds { training, circumstances, .. } = *grounds;
     let measure = circumstances.measure.name();
     let point = |point| circumstances.measure.figure(point);

@@ -45,6 +45,15 @@ pub(crate) struct Checks {
     pub(crate) has_lists: bool,
     /// Whether the user has traded some accuracy for catching more of a class.
     pub(crate) has_own_threshold: bool,
+    pub(crate) only_known: Option<OnlyKnownGroups>,
+}
+
+/// A model clearly beats guessing for the groups that it knows, and not for new ones.
+pub(crate) struct OnlyKnownGroups {
+    /// The name of their column, quoted.
+    pub(crate) id: String,
+    /// Whether the verdict is on the known ones.
+    pub(crate) are_scored: bool,
 }
 
 /// Another way to train, as a quick trial found it.

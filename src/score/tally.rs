@@ -112,6 +112,14 @@ impl Tally {
         })
     }
 
+    /// Replaces `probabilities` with those of one of its outcomes, if it has any.
+    pub(crate) fn probabilities(&self, outcome: Outcome<'_>, probabilities: &mut Vec<f64>) {
+        self.objective.probabilities(
+            &Vec::from_iter(outcome.scores.iter().map(|&z| f64::from(z))),
+            probabilities,
+        );
+    }
+
     /// Each row's log loss or mistake, or its squared error as a share of `variance`.
     pub(crate) fn losses(&self, variance: f64) -> impl Iterator<Item = f64> + Clone {
         let errors = self

@@ -1,4 +1,4 @@
-//! What every part of one `fit` shares.
+//! What every part of training one expert shares.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -12,7 +12,7 @@ pub(crate) struct FitContext<'a> {
     pub(crate) dataset: &'a Dataset<'a>,
     pub(crate) plan: &'a Plan,
     pub(crate) stopwatch: &'a Stopwatch,
-    pub(crate) progress: Progress<'a>,
+    pub(crate) progress: &'a Progress<'a>,
 }
 
 /// Tells the caller how far training is, and stops it if the caller asks.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::settings::{Settings, Validation};
 use crate::common::{Notice, Result, message};
-use crate::data::{Binding, Bound, Encoder, Feature, Groups, Labels, Schema, Table, Weights};
+use crate::data::{Binding, Bound, Encoder, Feature, Labels, Schema, Table, Weights};
 use crate::model::Answer;
 use crate::numeric::{Matrix, Precision};
 
@@ -93,17 +93,22 @@ impl<'a> Dataset<'a> {
         Self { schema: Arc::new(schema), ..self.clone() }
     }
 
+    /// Only the training table.
+    pub(super) fn without_validation(&self) -> Self {
+        Self {
+            validation: None,
+            answers: self.schema.answers.clone(),
+            weights: self.schema.weights.clone(),
+            ..self.clone()
+        }
+    }
+
     /// The inputs that `features` make of `rows`, which are in order.
     pub(super) fn encode(&self, rows: &[usize], features: &[Feature]) -> Result<Matrix> {
         let tables = self.select(rows);
         let part = self.part(rows, &tables);
         let blocks: Vec<Bound<'_>> = part.blocks().map(|(_, bound)| bound).collect();
         Encoder::new(features).blocks(&blocks, Precision::F64)
-    }
-
-    /// Those of its rows, if all are in the one table that the groups were found in.
-    pub(super) fn groups(&self) -> Option<&Groups> {
-        self.schema.structure.groups.as_ref().filter(|groups| groups.of_row.len() == self.rows())
     }
 
     /// The training table.

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::assess::{Review, lives_up_to, spread};
+use super::assess::{lives_up_to, spread};
 use super::context::FitContext;
+use super::dataset::Dataset;
 use super::fold::FoldSummary;
 use super::plan::{Hyperparameters, Partition, Procedure, TrainConfig};
 use super::run::Run;
 use super::select::{Selection, divergence};
-use crate::common::{Notice, Result, Setting, Topic, message};
+use crate::common::{Error, Notice, Result, Setting, Topic, message};
 use crate::data::{Metadata, Use};
 use crate::model::Answer;
 use crate::score::{Diagnosis, Unseen};
@@ -26,11 +27,7 @@ pub(super) struct Finished {
 
 impl Finished {
     /// The refit or, if that is worse than the score says, a fold's model.
-    pub(super) fn new(
-        context: &FitContext<'_>,
-        selection: &Selection<'_>,
-        review: &Review,
-    ) -> Result<Self> {
+    pub(super) fn new(context: &FitContext<'_>, selection: &Selection<'_>) -> Result<Self> {
         let config = &selection.search.config;
         let trial = selection.trial();
         let intended = selection.refit.as_ref().unwrap_or(&trial.runs[0]);
@@ -45,12 +42,12 @@ impl Finished {
         let is_ordered = *unseen == Unseen::Later;
         let spare = if is_ordered { trial.runs.len() - 1 } else { trial.best_fold() };
         let is_spares = |row| folds.use_of(row, Some(spare)) == Use::Validation;
-        let first = model(context, selection, intended, review)?;
+        let first = model(context, selection, intended)?;
         if lives_up_to(&first, &trial.tally, context.dataset, |row| !is_ordered || is_spares(row))?
         {
             return Ok(Self::of(intended, config, Ok(first)));
         }
-        let validated = model(context, selection, &trial.runs[spare], review)?;
+        let validated = model(context, selection, &trial.runs[spare])?;
         if selection.refit.is_none()
             || !lives_up_to(&validated, &trial.tally, context.dataset, is_spares)?
         {
@@ -78,12 +75,7 @@ impl Finished {
     }
 }
 
-fn model(
-    context: &FitContext<'_>,
-    selection: &Selection<'_>,
-    run: &Run,
-    review: &Review,
-) -> Result<Model> {
+fn model(context: &FitContext<'_>, selection: &Selection<'_>, run: &Run) -> Result<Model> {
     let FitContext { dataset, plan, .. } = *context;
     let Run { fold, hyperparameters: Hyperparameters { rate, l2, l1, .. }, .. } = run;
     let config = &selection.search.config;
@@ -125,9 +117,12 @@ fn model(
         decision: config.decision.clone(),
         experts: vec![expert],
         main: 0,
-        importance: review.importance.clone(),
+        importance: Vec::new(),
         provenance: Provenance { rows: dataset.labelled, rate: *rate, l2: *l2, settings },
     };
-    Model::new(parts)
-        .map_err(|flaw| heading.place().error(format!("training gave an unusable model: {flaw}")))
+    Model::new(parts).map_err(|flaw| unusable(dataset, flaw))
+}
+
+pub(super) fn unusable(dataset: &Dataset<'_>, flaw: &str) -> Error {
+    dataset.table().heading.place().error(format!("training gave an unusable model: {flaw}"))
 }

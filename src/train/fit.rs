@@ -1,11 +1,12 @@
-//! `fit`, in five steps: the dataset, the plan, the selection, the review and the model.
+//! `fit`, in five steps: the dataset, the plans, the selections, the review and the model.
 
+use super::answers::{Answered, Answers};
 use super::assess::Review;
 use super::context::{FitContext, Progress};
 use super::dataset::Dataset;
 use super::finish::Finished;
 use super::outcome::Fit;
-use super::plan::Plan;
+use super::questions::{ExpertPlan, expert_plans, proven_groups};
 use super::seconds::{Phase, Stopwatch};
 use super::select::Selection;
 use super::settings::{Settings, Validation};
@@ -40,24 +41,63 @@ pub fn fit_with_progress(
         let (table, settings) =
             spread.as_ref().map_or((table, settings), |own| (&own.table, &own.settings));
         let stopwatch = &Stopwatch::default();
-        let dataset = &stopwatch.stage_of(Phase::Prepare, || Dataset::new(table, settings))?;
-        let plan = &stopwatch.stage_of(Phase::Prepare, || Plan::new(settings, dataset))?;
-        let tracked = Progress::new(plan.rows_in_all(), &progress, &settings.cancel);
-        let fit = carry_out(settings, &FitContext { dataset, plan, stopwatch, progress: tracked })?;
+        let dataset = &stopwatch.stage_of(Phase::Prepare, || {
+            with_any_groups(Dataset::new(table, settings)?, settings)
+        })?;
+        let plans = stopwatch.stage_of(Phase::Prepare, || expert_plans(settings, dataset))?;
+        let rows = plans.iter().map(|expert| expert.plan.rows_in_all()).sum();
+        let fit = carry_out(
+            settings,
+            dataset,
+            &plans,
+            stopwatch,
+            &Progress::new(rows, &progress, &settings.cancel),
+        )?;
         // Runs that proved needless were never counted.
         progress(1.0);
         Ok(fit)
     })
 }
 
-fn carry_out(settings: &Settings, context: &FitContext<'_>) -> Result<Fit> {
-    let stopwatch = context.stopwatch;
-    let selection = Selection::new(context)?;
-    let review =
-        stopwatch.stage_of(Phase::Evaluate, || Review::new(settings, context, &selection))?;
-    let finished =
-        stopwatch.stage_of(Phase::Evaluate, || Finished::new(context, &selection, &review))?;
-    Ok(Fit::new(context, selection, review, finished))
+/// `dataset`, with the groups of any column whose rows prove it to be an id.
+fn with_any_groups<'a>(dataset: Dataset<'a>, settings: &Settings) -> Result<Dataset<'a>> {
+    let groups = if settings.textbook { None } else { proven_groups(settings, &dataset)? };
+    Ok(groups
+        .map(|groups| dataset.with_schema(dataset.schema.grouped_by(groups)))
+        .unwrap_or(dataset))
+}
+
+fn carry_out(
+    settings: &Settings,
+    dataset: &Dataset<'_>,
+    plans: &[ExpertPlan<'_>],
+    stopwatch: &Stopwatch,
+    progress: &Progress<'_>,
+) -> Result<Fit> {
+    let contexts =
+        Vec::from_iter(plans.iter().map(|ExpertPlan { dataset, plan, .. }| FitContext {
+            dataset,
+            plan,
+            stopwatch,
+            progress,
+        }));
+    let answered = plans.iter().zip(&contexts).map(|(expert, context)| {
+        Ok(Answered { question: expert.question, context, selection: Selection::new(context)? })
+    });
+    let answers = Answers::new(answered.collect::<Result<_>>()?);
+    let (review, finished) = stopwatch.stage_of(Phase::Evaluate, || {
+        let review = Review::new(settings, &answers)?;
+        let finish = |answered: &Answered<'_>| Finished::new(answered.context, &answered.selection);
+        let mut all: Vec<Finished> = answers.all.iter().map(finish).collect::<Result<_>>()?;
+        let model = match all.iter().map(|finished| finished.model.clone()).collect() {
+            Ok(models) => {
+                Ok(answers.joined(models, &dataset.schema.columns, review.importance.clone())?)
+            }
+            Err(diagnosis) => Err(diagnosis),
+        };
+        Result::Ok((review, Finished { model, ..all.swap_remove(answers.main) }))
+    })?;
+    Ok(Fit::new(dataset, answers, review, finished))
 }
 
 /// A narrow LIBSVM table, and any table to validate on, with a column for each index.
@@ -112,16 +152,10 @@ mod tests {
                 Settings { balance, epochs: Some(4), batch: Some(4), ..Settings::default() };
             let [whole, parts] = [1, WINDOWS].map(|windows| {
                 let dataset = Dataset::new(&table, &settings).unwrap();
-                let mut plan = Plan::new(&settings, &dataset).unwrap();
-                plan.searches[0].windows = windows;
+                let mut plans = expert_plans(&settings, &dataset).unwrap();
+                plans[0].plan.searches[0].windows = windows;
                 let progress = Progress::new(1, &|_| {}, &settings.cancel);
-                let context = FitContext {
-                    dataset: &dataset,
-                    plan: &plan,
-                    stopwatch: &Stopwatch::default(),
-                    progress,
-                };
-                carry_out(&settings, &context).unwrap()
+                carry_out(&settings, &dataset, &plans, &Stopwatch::default(), &progress).unwrap()
             });
 
             let [(a, a_weights), (b, b_weights)] = [&whole, &parts].map(|fit| {

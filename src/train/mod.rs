@@ -1,5 +1,6 @@
 //! Settings become a plan, the plan becomes runs, and the best of those becomes a model.
 
+mod answers;
 mod assess;
 mod cancel;
 mod context;
@@ -11,6 +12,7 @@ mod history;
 mod outcome;
 mod plan;
 mod predictions;
+mod questions;
 mod run;
 mod seconds;
 mod select;

@@ -5,8 +5,10 @@ use std::io::Write;
 use serde::Serialize;
 use serde_json::json;
 
+use super::answers::{Answered, Answers};
 use super::assess::{Period, Review};
 use super::context::FitContext;
+use super::dataset::Dataset;
 use super::finish::Finished;
 use super::fold::Sample;
 use super::history;
@@ -20,7 +22,7 @@ use crate::common::{
 };
 use crate::data::{Column, Task, pooling_notices};
 use crate::graph::Graph;
-use crate::score::{Curve, Diagnosis, Importance, Scores};
+use crate::score::{Curve, Diagnosis, Importance, Scores, Unseen};
 use crate::trained::{Model, ModelKind};
 
 /// A finished run: the model, its scores and its verdict. [`fit`](crate::fit) has an example.
@@ -51,12 +53,18 @@ pub struct Fit {
     pub backend: Backend,
     /// Which rows gave the scores, in words. `None` if they are the training rows.
     pub validation: Option<String>,
-    /// The column whose rows were kept together in a fold.
+    /// The id of the groups of rows that were validated on.
     pub group: Option<String>,
     /// The column whose latest rows were validated on.
     pub time: Option<String>,
     /// Those of the chosen setting. If there were several, they are a little optimistic.
     pub scores: Scores,
+    /// With groups, those for more rows of the groups that it knows. They are later rows if there is a time too, and then also `scores`.
+    pub known_groups: Option<Scores>,
+    /// With groups, those for new ones. Without a time, they are also `scores`.
+    pub new_groups: Option<Scores>,
+    /// Where `scores` are of later rows, those for other rows of the period that it was trained on.
+    pub same_period: Option<Scores>,
     /// That of the chosen setting.
     pub diagnosis: Diagnosis,
     /// How much it relies on each column, the most first. Empty without validation.
@@ -82,24 +90,34 @@ pub struct Fit {
 
 impl Fit {
     pub(super) fn new(
-        context: &FitContext<'_>,
-        selection: Selection<'_>,
+        whole: &Dataset<'_>,
+        mut answers: Answers<'_>,
         review: Review,
         finished: Finished,
     ) -> Self {
+        let [known_groups, new_groups, same_period] =
+            [answers.known_groups(), answers.new_groups(), answers.same_period()]
+                .map(|trial| Some(trial?.scores.clone()));
+        let Answered { context, selection, .. } = answers.all.swap_remove(answers.main);
         let FitContext { dataset, plan, stopwatch, .. } = *context;
         let Selection { search, mut trials, chosen, comparison, graph, .. } = selection;
         let Finished { fold, model, has_converged, notices } = finished;
-        let schema = &dataset.schema;
+        let schema = &whole.schema;
+        let name = |column: usize| schema.columns[column].name.clone();
+        let columns = model.as_ref().map_or_else(
+            |_| search.config.columns(&schema.columns),
+            |model| model.columns().to_vec(),
+        );
         let config = &search.config;
         trials[chosen].diagnosis = review.diagnosis.clone();
-        let pooled = pooling_notices(&fold.features, dataset.table().columns());
+        let pooled = pooling_notices(&fold.features, &schema.columns);
         let unread = listed(
             schema
                 .columns
                 .iter()
-                .filter(|column| !config.reads(column.role))
-                .map(|column| &column.name),
+                .zip(&columns)
+                .filter(|(before, after)| before.role != after.role)
+                .map(|(column, _)| &column.name),
         );
         let unread = Vec::from_iter((!unread.is_empty()).then(|| {
             Topic::Columns.guess(
@@ -112,7 +130,7 @@ impl Fit {
             task: schema.target.task(),
             target: schema.target.name.clone(),
             classes: schema.target.classes.clone(),
-            columns: config.columns(&schema.columns),
+            columns,
             rows: dataset.labelled,
             kind: config.kind(),
             comparison,
@@ -122,8 +140,21 @@ impl Fit {
             has_converged,
             backend: plan.backend.clone(),
             validation: plan.partition.description.clone(),
-            group: plan.partition.group.clone(),
-            time: plan.partition.time.clone(),
+            group: schema
+                .structure
+                .groups
+                .as_ref()
+                .filter(|_| new_groups.is_some())
+                .map(|groups| name(groups.column)),
+            time: schema
+                .structure
+                .timeline
+                .as_ref()
+                .filter(|_| plan.partition.unseen == Unseen::Later)
+                .map(|timeline| name(timeline.parts[0])),
+            known_groups,
+            new_groups,
+            same_period,
             scores: trials[chosen].scores.clone(),
             diagnosis: model.as_ref().err().cloned().unwrap_or(review.diagnosis),
             importance: review.importance,
@@ -176,7 +207,7 @@ impl Fit {
     pub fn held_out(&self) -> Option<HeldOut> {
         let tally = &self.trials[self.chosen].tally;
         let has_any = self.validation.is_some() && self.model.is_some();
-        has_any.then(|| HeldOut::new(tally, self.first_scored_row, self.config.objective))
+        has_any.then(|| HeldOut::new(tally, self.first_scored_row))
     }
 
     /// Writes [`Fit::held_out`] as CSV, with each row's number from 1. It fails if there is none.
@@ -229,6 +260,9 @@ impl Serialize for Fit {
             "group": self.group,
             "time": self.time,
             "validation": scores(true),
+            "validation_known_groups": self.known_groups.as_ref().filter(|_| has_model),
+            "validation_new_groups": self.new_groups.as_ref().filter(|_| has_model),
+            "validation_same_period": self.same_period.as_ref().filter(|_| has_model),
             "training": scores(false),
             "importance": self.importance,
             "telling_words": self.model.as_ref().map_or_default(|model| model.telling_words(10)),

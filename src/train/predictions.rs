@@ -2,7 +2,6 @@
 
 use std::io::{BufWriter, Result, Write};
 
-use crate::model::Objective;
 use crate::score::{Outcome, Tally};
 use crate::trained::{Predictions, cells};
 
@@ -20,18 +19,17 @@ pub struct HeldOut {
 
 impl HeldOut {
     /// The rows of `tally`. The dataset's row `first` is the first of their table.
-    pub(super) fn new(tally: &Tally, first: usize, objective: Objective) -> Self {
+    pub(super) fn new(tally: &Tally, first: usize) -> Self {
         let mut outcomes: Vec<Outcome<'_>> = tally.outcomes().collect();
         outcomes.sort_by_key(|outcome| outcome.row);
         let mut all = Self::default();
-        let mut z = Vec::new();
+
         let mut probabilities = Vec::new();
-        for Outcome { row, actual, predicted, scores } in outcomes {
+        for outcome @ Outcome { row, actual, predicted, .. } in outcomes {
             all.rows.push(row - first);
             all.targets.push(actual);
             all.predictions.answers.push(predicted);
-            z.splice(.., scores.iter().map(|&score| f64::from(score)));
-            objective.probabilities(&z, &mut probabilities);
+            tally.probabilities(outcome, &mut probabilities);
             all.predictions.probabilities.extend(&probabilities);
         }
         all

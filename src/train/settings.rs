@@ -261,6 +261,15 @@ impl Settings {
         })
     }
 
+    /// Whether they allow rows to be validated on in order of time.
+    pub(super) fn may_split_by_time(&self) -> bool {
+        self.split != Some(Split::Random) && self.splits_own_rows()
+    }
+
+    fn splits_own_rows(&self) -> bool {
+        !matches!(self.validation, Validation::None | Validation::Table(_))
+    }
+
     /// The single layer with its usual penalty, whatever these say of the model.
     pub(super) fn for_a_quick_trial(&self) -> Self {
         Self { seed: self.seed, cancel: self.cancel.clone(), ..Self::default() }
@@ -335,7 +344,7 @@ impl Settings {
         use Setting::{Hidden, L1, L2, Rates};
         let has_hidden = !self.hidden.is_empty();
         let candidates = self.rates.len().max(1) * self.l2.len().max(1) * self.l1.len().max(1);
-        let splits_own_rows = !matches!(self.validation, Validation::None | Validation::Table(_));
+
         let problem = if candidates > MOST_CANDIDATES {
             message![Rates, ", ", L1, " and ", L2, " may make at most 1000 settings"]
         } else if self.model == ModelChoice::Network
@@ -354,7 +363,7 @@ impl Settings {
         {
             let does = " validates on the latest rows, which ";
             message![Setting::Time, does, Setting::Split.to("random"), " does not"]
-        } else if self.split.is_some() && !splits_own_rows {
+        } else if self.split.is_some() && !self.splits_own_rows() {
             let does = " chooses validation rows from the training file, which this ";
             message![Setting::Split, does, Setting::Validation, " does not do"]
         } else {

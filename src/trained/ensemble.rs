@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::backend::Backend;
 use crate::common::Shape;
-use crate::data::{Basis, Feature};
+use crate::data::{Affine, Basis, Feature};
 use crate::function::{Function, function};
 use crate::model::{Activation, Layer, Perceptron};
 use crate::numeric::Matrix;
@@ -104,6 +104,26 @@ impl Ensemble {
         match &self.basis {
             Some(basis) => basis.expand(&x, &Vec::from_iter(0..x.shape().rows as u32)),
             None => x,
+        }
+    }
+
+    /// Changes its scores from a number that was scaled by `own` to the same number scaled by `other`.
+    pub(crate) fn rescale(&mut self, own: Affine, other: Affine) {
+        // The members' shares add up to 1, so each can be moved on its own.
+        for last in self
+            .members
+            .iter_mut()
+            .filter(|_| own != other)
+            .filter_map(|member| member.layers.last_mut())
+        {
+            let changed = |matrix: &Matrix, change: &dyn Fn(f64) -> f64| {
+                let Shape { rows, columns } = matrix.shape();
+                Matrix::from_fn(rows, columns, |row, column| {
+                    change(matrix.at(row * columns + column))
+                })
+            };
+            last.weights = changed(&last.weights, &|weight| weight * own.scale / other.scale);
+            last.bias = changed(&last.bias, &|bias| other.apply(own.undo(bias)));
         }
     }
 

@@ -25,7 +25,7 @@ pub use effects::Effect;
 pub(crate) use ensemble::Ensemble;
 pub use ensemble::{Member, ModelKind};
 pub use evaluate::Evaluation;
-pub(crate) use expert::Expert;
+pub(crate) use expert::{Condition, Expert};
 pub use explain::Explanation;
 pub use intervals::Interval;
 pub(crate) use intervals::{ConformalIntervals, Covariate, ErrorFactor};

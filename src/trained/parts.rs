@@ -154,6 +154,9 @@ impl Parts {
 
 fn check_feature(feature: &Feature) -> Result<(), Flaw> {
     require(feature.cells.apart.is_sorted(), "a column's spellings are out of order")?;
+    if let Kind::Date(Date { periods, .. }) = &feature.kind {
+        require(periods.len() != 1 && periods.is_sorted(), "a column's periods are out of order")?;
+    }
     match &feature.kind {
         Kind::Numeric(Numeric { fill, affine, bounds, .. })
         | Kind::Date(Date { trend: Numeric { fill, affine, bounds, .. }, .. }) => {

@@ -8,7 +8,7 @@ use rosenblatt::{
 };
 
 use crate::{
-    IRIS, assert_names, assert_near, assert_notice, csv, linear, normal, numbers, read, train,
+    IRIS, assert_names, assert_near, csv, linear, normal, numbers, read, train,
 };
 
 /// Checks `verdict` on a table for each of a few seeds, and returns the lowest score.

@@ -138,9 +138,14 @@ impl DateCoder {
     /// Encodes `days` into as many `rows`, each `width` long.
     pub(super) fn write<T: Real>(&self, days: &mut [f64], rows: &mut [T], width: usize) {
         let first = self.trend.input + self.date.trend.width();
+        let first_period = first + self.date.waves().count();
         for (row, &days) in rows.chunks_exact_mut(width).zip(&*days) {
             for (value, (cycle, input)) in row[first..].iter_mut().zip(self.date.waves()) {
                 *value = T::nearest(cycle.value(input, days));
+            }
+            let passed = self.date.periods.partition_point(|&edge| edge <= days);
+            if (1..self.date.periods.len()).contains(&passed) {
+                row[first_period + passed - 1] = T::nearest(1.0);
             }
         }
         self.trend.write(days, rows, width);

@@ -12,7 +12,9 @@ use crate::common::{
     Notice, Place, Result, Setting, Shape, Topic, counted, merged, message, quoted,
 };
 use crate::data::limits;
-use crate::data::table::{Bound, Cell, Column, Convention, Heading, Spelled, unsettled_order};
+use crate::data::table::{
+    Bound, Cell, Column, Convention, Heading, Role, Spelled, unsettled_order,
+};
 use crate::data::text::TextCoder;
 use crate::numeric::{Matrix, Precision, Real, vectorised};
 
@@ -271,6 +273,9 @@ impl Encoder {
             }
             if let (Coder::Categories(coder), 1..) = (coder, unseen) {
                 let after = match coder.other {
+                    _ if columns[*position].role == Role::Group => {
+                        " unseen in training, or seen once, taken as a new group"
+                    }
                     Some(_) => " unseen in training, or seen once, taken as a rare value",
                     None => " unseen in training, taken as an average one",
                 };

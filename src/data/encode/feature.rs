@@ -75,7 +75,7 @@ pub(crate) enum Kind {
     Sparse(Indexed),
 }
 
-/// The inputs of its trend, then those of each cycle.
+/// The inputs of its trend, then those of each cycle, and then a flag for each period.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Date {
     pub(crate) format: DateFormat,
@@ -85,6 +85,9 @@ pub(crate) struct Date {
     /// Of the days since 1970.
     pub(crate) trend: Numeric,
     pub(crate) cycles: Vec<Cycle>,
+    /// The edges of the periods, in days since 1970 and in order. Each period holds its start.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) periods: Vec<f64>,
 }
 
 impl Date {
@@ -201,7 +204,9 @@ impl Feature {
         match &self.kind {
             Kind::Numeric(numeric) => numeric.width(),
             Kind::Categorical(categorical) => categorical.width(),
-            Kind::Date(date) => date.trend.width() + date.waves().count(),
+            Kind::Date(date) => {
+                date.trend.width() + date.waves().count() + date.periods.len().saturating_sub(1)
+            }
             Kind::Text(text) => text.width(),
             Kind::Sparse(indexed) => indexed.indices.len(),
         }

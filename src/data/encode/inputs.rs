@@ -4,6 +4,7 @@ use super::cycles::Cycle;
 use super::feature::{Affine, Categorical, Feature, Kind, Numeric};
 use super::indexed::Indexed;
 use crate::data::limits;
+use crate::data::table::date_text;
 
 /// One of a model's inputs.
 pub(crate) struct Input {
@@ -101,7 +102,17 @@ impl Feature {
                 indices.iter().zip(scales).zip(squares).map(input).collect()
             }
             Kind::Date(date) => {
-                date.trend.inputs(name).into_iter().chain(date.waves().map(wave)).collect()
+                let share = (date.periods.len() as f64).recip();
+                let period = |&[start, _]: &[f64; 2]| {
+                    flag(name, &format!("from {}", date_text(start)), share, InputKind::Flag)
+                };
+                let periods = date.periods.array_windows().map(period);
+                date.trend
+                    .inputs(name)
+                    .into_iter()
+                    .chain(date.waves().map(wave))
+                    .chain(periods)
+                    .collect()
             }
         }
     }

@@ -11,7 +11,7 @@ use super::feature::{Categorical, Date, Feature, Kind, Numeric, Scaling};
 use super::indexed::Indexed;
 use crate::common::{Notice, Setting, Topic, counted, overruled_by, quoted};
 use crate::data::limits::TINY;
-use crate::data::schema::{Facts, Schema};
+use crate::data::schema::{Facts, Schema, Treatment};
 use crate::data::table::{Block, Calendar, Column, Role, Table};
 use crate::data::text::Text;
 use crate::numeric::{Moments, Range, vectorised};
@@ -82,7 +82,17 @@ fn numeric(
         );
         (moments, rows) = (moments.merge(Moments::of(&numbers)), rows + block.rows - held.len());
     }
-    numeric_of(moments, seen, rows, ordinary, scaling)
+    treated(numeric_of(moments, seen, rows, ordinary, scaling), facts)
+}
+
+/// `numeric`, held at its mean if it is to give no trend.
+fn treated(numeric: Numeric, facts: &Facts) -> Numeric {
+    match facts.treatment {
+        Treatment::WithoutTrend => {
+            Numeric { bounds: Some(Range { low: numeric.fill, high: numeric.fill }), ..numeric }
+        }
+        _ => numeric,
+    }
 }
 
 fn date(&TrainingColumn { table, position, held, facts }: &TrainingColumn<'_>) -> Option<Date> {
@@ -109,7 +119,16 @@ fn date(&TrainingColumn { table, position, held, facts }: &TrainingColumn<'_>) -
         Range::ALL,
         Scaling::Standard,
     );
-    Some(Date { format, calendar: Calendar::Iso, offsets, trend, cycles: Cycle::found_in(&days) })
+    let periods =
+        if let Treatment::Periods(edges) = &facts.treatment { edges.clone() } else { Vec::new() };
+    Some(Date {
+        format,
+        calendar: Calendar::Iso,
+        offsets,
+        trend: treated(trend, facts),
+        cycles: Cycle::found_in(&days),
+        periods,
+    })
 }
 
 /// For `rows` rows, whose values have these `moments` and lie in `seen`.
@@ -158,22 +177,32 @@ fn indexed(
 fn categorical(
     &TrainingColumn { table, position: column, held, facts }: &TrainingColumn<'_>,
 ) -> Categorical {
+    let are_ids = facts.treatment == Treatment::Ids;
     let mut found: HashMap<String, (usize, String)> = HashMap::default();
     for (block, held) in table.blocks.iter().zip(held) {
         let levels = block.levels(column);
         let mut counts = levels.counts();
-        held.iter().for_each(|&row| counts[levels.codes[row as usize] as usize] -= 1);
+        // An id with two rows needs its input in the fold that holds one of them out.
+        held.iter()
+            .filter(|_| !are_ids)
+            .for_each(|&row| counts[levels.codes[row as usize] as usize] -= 1);
         for (&(_, row), count) in levels.cells.iter().zip(counts).filter(|&(_, count)| count > 0) {
             let written = block.spelled(row, column);
             let key = facts.convention.key(written).into_owned();
-            let spelling = if key.is_empty() { "".into() } else { written.text() };
-            found.entry(key).or_insert_with(|| (0, spelling.into_owned())).0 += count;
+            let spelling = if key.is_empty() || facts.convention.is_prefix {
+                key.as_str().into()
+            } else {
+                written.text()
+            };
+            let spelling = spelling.into_owned();
+            found.entry(key).or_insert_with(|| (0, spelling)).0 += count;
         }
     }
     // A value needs a few rows for its weight to mean anything, but a small table has no more.
     let rows: usize = found.values().map(|(count, _)| count).sum();
     let keeps_all = facts.is_kept || table.rows() < TINY;
-    let enough = if keeps_all { 1 } else { rows.div_ceil(200).clamp(2, 5) };
+    let enough =
+        if keeps_all { 1 } else { rows.div_ceil(200).clamp(2, if are_ids { 2 } else { 5 }) };
     let mut found: Vec<_> = found.into_iter().collect();
     found.sort_by(|(a, (a_count, _)), (b, (b_count, _))| b_count.cmp(a_count).then(a.cmp(b)));
     let common = found.partition_point(|(_, (count, _))| *count >= enough);
@@ -190,11 +219,11 @@ fn categorical(
 }
 
 /// Says which columns had values pooled.
-pub(crate) fn pooling_notices(features: &[Feature], names: &[String]) -> Vec<Notice> {
+pub(crate) fn pooling_notices(features: &[Feature], columns: &[Column]) -> Vec<Notice> {
     let notice = |feature: &Feature| match &feature.kind {
         &Kind::Categorical(Categorical { pooled: pooled @ 1.., .. }) => {
             let values = counted(pooled, "rare value");
-            let name = &names[feature.position];
+            let name = &columns[feature.position].name;
             Some(
                 Topic::Values
                     .guess(format!("Pooled {values} of {}", quoted(name)), Setting::Keep)
@@ -203,5 +232,9 @@ pub(crate) fn pooling_notices(features: &[Feature], names: &[String]) -> Vec<Not
         }
         _ => None,
     };
-    features.iter().filter_map(notice).collect()
+    features
+        .iter()
+        .filter(|feature| columns[feature.position].role != Role::Group)
+        .filter_map(notice)
+        .collect()
 }

@@ -1,5 +1,6 @@
 //! Learns how each column becomes a model's inputs, and encodes rows.
 mod basis;
+mod clock;
 mod coders;
 mod cycles;
 mod encoder;
@@ -12,6 +13,7 @@ mod spellings;
 mod units;
 
 pub(crate) use basis::{Basis, GatedBasis};
+pub(crate) use clock::clock;
 pub(crate) use cycles::{Cycle, DAYS_PER_YEAR};
 pub(crate) use encoder::Encoder;
 pub(crate) use feature::{Affine, Categorical, Date, Feature, Kind, Numeric, Scaling};

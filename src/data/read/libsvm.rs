@@ -4,8 +4,8 @@ use crate::common::quoted;
 use crate::data::limits;
 use crate::data::table::{POWERS_OF_TEN, PairList, column_of, indexed};
 
-/// Those of its two columns.
-pub(super) const NAMES: [&str; 2] = ["features", "label"];
+/// Those of its columns. Only a file for ranking has the last.
+const NAMES: [&str; 3] = ["features", "label", "qid"];
 
 /// Lines that tell whether a file is one.
 const SAMPLE: usize = 20;
@@ -19,6 +19,22 @@ pub(super) fn statement(line: &str) -> &str {
 pub(super) fn split(statement: &str) -> (&str, &str) {
     let (label, pairs) = statement.split_at(statement.find([' ', '\t']).unwrap_or(statement.len()));
     if label.contains(':') { ("", statement) } else { (label, pairs) }
+}
+
+/// The query that a row's `pairs` lead with, or else nothing.
+pub(super) fn query(pairs: &str) -> &str {
+    pairs
+        .trim_ascii_start()
+        .strip_prefix("qid:")
+        .and_then(|rest| rest.split([' ', '\t']).next())
+        .unwrap_or_default()
+}
+
+/// Those of the columns of a file with this `start`.
+pub(super) fn names(start: &str) -> Vec<String> {
+    let first = start.split(['\n', '\r']).map(statement).find(|line| !line.is_empty());
+    let has_queries = first.is_some_and(|line| !query(split(line).1).is_empty());
+    NAMES[..2 + usize::from(has_queries)].iter().map(|&name| name.into()).collect()
 }
 
 /// Whether most rows at the `start` of a file are pairs, or lead with two. The rest are then its faults.

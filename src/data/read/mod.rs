@@ -112,6 +112,7 @@ impl<'a> Reader<'a> {
             *declared = attribute.declared();
         }
         heading.has_pairs = dialect.format == Format::Libsvm;
+        heading.has_queries = heading.has_pairs && dialect.width > 2;
         Ok(Self {
             heading,
             notices,
@@ -245,7 +246,7 @@ fn dialect(
                     && options.header != Some(true)
                     && libsvm::is_libsvm(start) =>
             {
-                Ok(Dialect::known(Format::Libsvm, libsvm::NAMES.map(String::from).into()))
+                Ok(Dialect::known(Format::Libsvm, libsvm::names(start)))
             }
             false => Dialect::sniff(file, &sample, options, expected),
         };

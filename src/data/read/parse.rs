@@ -204,7 +204,8 @@ impl BlockBuilder<'_> {
                 )));
             }
             libsvm::read(pairs, &mut list).map_err(|problem| place().error(problem))?;
-            self.add(line, &[if copied.contains(&0) { pairs } else { "" }, label]);
+            let cells = [if copied.contains(&0) { pairs } else { "" }, label, libsvm::query(pairs)];
+            self.add(line, &cells);
         }
         let mut block = self.finish();
         let keep = keeping(first_line * list.entry_count() / block.rows.max(1), *precision);

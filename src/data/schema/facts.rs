@@ -27,6 +27,20 @@ pub(crate) struct Facts {
     pub(crate) is_kept: bool,
     pub(crate) wild: Option<Outliers>,
     pub(crate) date_format: Option<DateFormat>,
+    pub(crate) treatment: Treatment,
+}
+
+/// How a column that gives the rows their groups or their time is used, for one question.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) enum Treatment {
+    #[default]
+    Plain,
+    /// Each value that two rows have gets an input of its own.
+    Ids,
+    /// A date gives only its cycles, and a number nothing.
+    WithoutTrend,
+    /// A date also gives a flag for each period between these edges, in days since 1970.
+    Periods(Vec<f64>),
 }
 
 impl Facts {
@@ -67,12 +81,21 @@ pub(super) fn gather(
         if overrides[index] == Some(ColumnOverride::Use(Role::Numeric)) {
             convention.strays = Strays::Missing;
         }
-        if role != Role::Categorical {
+        if !matches!(role, Role::Categorical | Role::Group) {
             convention.apart.clear();
         }
         let extent = Extent::of(table, index, role, profile.distinct(), most_terms);
         let distinct = if role == Role::Sparse { usize::MAX } else { profile.distinct() };
-        Facts { convention, distinct, extent, most_terms, is_kept, wild, date_format }
+        Facts {
+            convention,
+            distinct,
+            extent,
+            most_terms,
+            is_kept,
+            wild,
+            date_format,
+            treatment: Treatment::Plain,
+        }
     };
     surveys.into_par_iter().enumerate().map(facts).collect()
 }

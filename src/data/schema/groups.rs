@@ -2,13 +2,13 @@
 //! would know the others, and its score would say nothing of a new patient.
 
 use foldhash::HashMap;
+use std::borrow::Cow;
 
 use super::evidence::Evidence;
 use super::name::Name;
 use super::words;
 use super::words::WordList;
-use crate::data::table::{Cell, has_digit};
-use crate::numeric::Moments;
+use crate::data::table::{Cell, Convention, Table, id_prefix};
 
 pub(crate) struct Groups {
     pub(crate) column: usize,
@@ -17,6 +17,8 @@ pub(crate) struct Groups {
     pub(crate) count: usize,
     /// Whether rows share the start of an id, as `309_1` and `309_2` do, rather than all of it.
     pub(crate) by_prefix: bool,
+    /// Whether a model may learn from the id too.
+    pub(crate) is_a_feature: bool,
 }
 
 /// What a column's name says of it. The surest come first.
@@ -59,11 +61,6 @@ impl NameHint {
             Self::Bodies | Self::Kind => 30,
         }
     }
-
-    /// A named id needs only some rows that repeat another's. A nameless one needs many.
-    fn least_repeated_share(self) -> f64 {
-        if self == Self::Nothing { 0.25 } else { 0.02 }
-    }
 }
 
 /// Whether a column's name says that its values only tell things apart, and measure nothing.
@@ -71,24 +68,23 @@ pub(super) fn is_named_as_id(column: &Evidence<'_>) -> bool {
     Name::new(column.name()).says_id() || NameHint::of(column.name()) == NameHint::Individuals
 }
 
-/// The groups of the column that is likeliest to have any.
-pub(super) fn infer<'a>(columns: impl Iterator<Item = &'a Evidence<'a>>) -> Option<Groups> {
+/// The groups of the column whose name, or whose shared starts, say most surely that it has some.
+pub(super) fn by_name<'a>(columns: impl Iterator<Item = &'a Evidence<'a>>) -> Option<Groups> {
     let mut candidates: Vec<(NameHint, &Evidence<'_>)> =
         columns.map(|column| (NameHint::of(column.name()), column)).collect();
     candidates.sort_by_key(|&(hint, _)| hint);
     candidates.into_iter().find_map(|(hint, column)| {
-        let profile = column.profile;
+        let fewest = if column.table.heading.has_queries { 2 } else { hint.fewest_groups() };
         let is_eligible = hint != NameHint::Kind
-            && profile.is_whole
-            && column.date_format.is_none()
-            && 10 * profile.filled() >= 9 * profile.rows;
-        let whole = || {
-            (hint != NameHint::Nothing || has_the_shape_of_ids(column)).then(|| Groups::of(column))
-        };
-        let by_prefix = || has_prefixes(column).then(|| Groups::of_prefixes(column));
-        let fits = |groups: &Groups| groups.are_plausible(hint);
-        is_eligible.then(|| whole().filter(fits).or_else(|| by_prefix().filter(fits))).flatten()
+            && may_be_an_id(column)
+            && (hint != NameHint::Nothing || has_prefixes(column));
+        is_eligible.then(|| Groups::of(column)).filter(|groups| groups.are_plausible(fewest))
     })
+}
+
+pub(super) fn may_be_an_id(column: &Evidence<'_>) -> bool {
+    let profile = column.profile;
+    profile.is_whole && column.date_format.is_none() && 10 * profile.filled() >= 9 * profile.rows
 }
 
 fn first_words<'a>(column: &Evidence<'a>) -> impl Iterator<Item = &'a str> {
@@ -99,90 +95,30 @@ fn first_words<'a>(column: &Evidence<'a>) -> impl Iterator<Item = &'a str> {
         .take(200)
 }
 
-fn has_the_shape_of_ids(column: &Evidence<'_>) -> bool {
-    let profile = column.profile;
-    if profile.numbers == 0 {
-        // As `P001` and `P002` have.
-        fn stem(word: &str) -> Option<&str> {
-            Some(word.trim_end_matches(|c: char| c.is_ascii_digit()))
-                .filter(|stem| !stem.is_empty() && stem.len() < word.len())
-        }
-        let is_hash = |word: &str| {
-            word.len() >= 16
-                && has_digit(word)
-                && word.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
-        };
-        let first = first_words(column).next().and_then(stem);
-        return first.is_some() && first_words(column).all(|word| stem(word) == first)
-            || first_words(column).all(is_hash);
-    }
-    profile.words == 0 && (column.leads_with_long_numbers() || numbers_its_runs(column))
-}
-
-/// Whether it goes 1, 1, 1, 2, 2, 2, … and the target does not follow, as it would a dose or a week.
-fn numbers_its_runs(column: &Evidence<'_>) -> bool {
-    let values = column.table.blocks.iter().flat_map(|block| block.numbers(column.index));
-    let mut runs: Vec<Moments> = Vec::new();
-    for (value, answer) in values.zip(column.answers.iter()) {
-        match value - column.profile.low - runs.len() as f64 {
-            0.0 => runs.push(Moments::default()),
-            -1.0 => {}
-            _ => return false,
-        }
-        if let Some(run) = runs.last_mut().filter(|_| !answer.is_nan()) {
-            run.add(answer, 1.0);
-        }
-    }
-    let means: Vec<f64> = runs.iter().map(|run| run.mean()).collect();
-    let steps = Moments::of_all(means.array_windows().map(|[mean, next]| (next - mean).powi(2)));
-    // Between unrelated means, a squared step is twice their variance on average.
-    let is_erratic = steps.mean() > 1.2 * Moments::of(&means).variance();
-    let is_time = Name::new(column.name()).has(words::PERIODS);
-    (0.0..=1.0).contains(&column.profile.low) && is_erratic && !is_time
-}
-
-/// `309` of `309_1`.
-fn prefix(word: &str) -> Option<&str> {
-    let (prefix, count) = word.rsplit_once(['_', '-', '/', '#'])?;
-    let is_count =
-        (1..=3).contains(&count.len()) && count.bytes().all(|byte| byte.is_ascii_digit());
-    (is_count && has_digit(prefix)).then_some(prefix)
-}
-
 fn has_prefixes(column: &Evidence<'_>) -> bool {
     let profile = column.profile;
     profile.numbers == 0
         && profile.distinct_share() > 0.9
-        && first_words(column).all(|word| prefix(word).is_some())
+        && first_words(column).all(|word| id_prefix(word).is_some())
 }
 
 impl Groups {
-    pub(super) fn of(column: &Evidence<'_>) -> Self {
-        Self::by(column, false)
-    }
-
     /// By whole values or, where those hardly repeat but their starts do, by those.
-    pub(super) fn as_asked(column: &Evidence<'_>) -> Self {
-        Self::by(column, has_prefixes(column))
+    pub(super) fn of(column: &Evidence<'_>) -> Self {
+        let convention =
+            Convention { is_prefix: has_prefixes(column), ..column.convention.clone() };
+        Self::in_table(column.table, column.index, &convention)
     }
 
-    fn of_prefixes(column: &Evidence<'_>) -> Self {
-        Self::by(column, true)
-    }
-
-    fn by(column: &Evidence<'_>, by_prefix: bool) -> Self {
-        let mut numbers = HashMap::<String, u32>::default();
+    pub(crate) fn in_table(table: &Table, column: usize, convention: &Convention) -> Self {
+        let mut numbers = HashMap::<Cow<'_, str>, u32>::default();
         let mut of_row = Vec::new();
         let mut count = 0;
-        for block in &column.table.blocks {
-            let levels = block.levels(column.index);
-            let key = |&(cell, row): &(Cell<'_>, usize)| match cell {
-                Cell::Word(word) if by_prefix => {
-                    column.convention.key(Cell::Word(prefix(word).unwrap_or(word))).into_owned()
-                }
-                _ => column.convention.key(block.spelled(row, column.index)).into_owned(),
-            };
-            let keys: Vec<String> = levels.cells.iter().map(key).collect();
+        for block in &table.blocks {
+            let levels = block.levels(column);
+            let keys = Vec::from_iter(
+                levels.cells.iter().map(|&(_, row)| convention.key(block.spelled(row, column))),
+            );
             let mut known = vec![None; keys.len()];
             for code in levels.codes.into_iter().map(|code| code as usize) {
                 let group = match &keys[code] {
@@ -194,16 +130,27 @@ impl Groups {
                 of_row.push(group);
             }
         }
-        Self { column: column.index, of_row, count: count as usize, by_prefix }
+        Self {
+            column,
+            of_row,
+            count: count as usize,
+            by_prefix: convention.is_prefix,
+            is_a_feature: true,
+        }
     }
 
-    fn are_plausible(&self, hint: NameHint) -> bool {
-        let rows = self.of_row.len();
+    /// How many rows each has.
+    pub(crate) fn sizes(&self) -> Vec<usize> {
         let mut sizes = vec![0; self.count];
         self.of_row.iter().for_each(|&group| sizes[group as usize] += 1);
-        let repeated_share = (rows - self.count) as f64 / rows as f64;
-        self.count >= hint.fewest_groups()
-            && repeated_share >= hint.least_repeated_share()
-            && sizes.into_iter().all(|size: usize| 10 * size <= 3 * rows)
+        sizes
+    }
+
+    /// Whether there are the `fewest` that are needed, some rows repeat another's, and no group has nearly all.
+    pub(super) fn are_plausible(&self, fewest: usize) -> bool {
+        let rows = self.of_row.len();
+        self.count >= fewest
+            && 50 * (rows - self.count) >= rows
+            && self.sizes().into_iter().all(|size| 3 * size <= 2 * rows)
     }
 }

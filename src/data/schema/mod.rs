@@ -7,13 +7,16 @@ mod evidence;
 mod extent;
 mod facts;
 mod flow;
+mod group_effect;
 mod groups;
 mod kind;
 mod labels;
 mod leak;
 mod missing;
 mod name;
+mod nominees;
 mod overrides;
+mod periods;
 mod profile;
 mod prose;
 mod quantities;
@@ -29,7 +32,6 @@ mod wild;
 mod words;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -45,11 +47,17 @@ use survey::Survey;
 
 pub(crate) use answers::Labels;
 pub(crate) use extent::Extent;
-pub(crate) use facts::Facts;
+pub(crate) use facts::{Facts, Treatment};
+pub(crate) use group_effect::{GroupSums, MOST_INDICATORS, indicate};
 pub(crate) use groups::Groups;
 pub(crate) use leak::{Leak, find_leak};
+pub(crate) use nominees::ranks_by_value;
+pub(crate) use nominees::{Nominee, nominees};
+pub(crate) use periods::period_edges;
 pub(crate) use structure::Structure;
 pub(crate) use target::Target;
+pub(crate) use time::part_value;
+pub(crate) use time::{PART_RADIX, Timeline};
 pub(crate) use weights::Weights;
 
 #[derive(Clone)]
@@ -61,7 +69,7 @@ pub(crate) struct Schema {
     /// Each row's class number or value, or NaN where it has no label.
     pub(crate) answers: Matrix,
     pub(crate) weights: Weights,
-    pub(crate) structure: Arc<Structure>,
+    pub(crate) structure: Structure,
 }
 
 impl Schema {
@@ -76,6 +84,35 @@ impl Schema {
     pub(crate) fn without(&self, positions: &[usize]) -> Self {
         let mut schema = self.clone();
         positions.iter().for_each(|&position| schema.columns[position].role = Role::Ignored);
+        schema
+    }
+
+    /// The same, with this `treatment` of the column at `position`.
+    pub(crate) fn treating(&self, position: usize, treatment: Treatment) -> Self {
+        let mut schema = self.clone();
+        let facts = &mut schema.facts[position];
+        match (&treatment, &self.structure.groups) {
+            (Treatment::Ids, Some(groups)) => {
+                schema.columns[position].role = Role::Categorical;
+                facts.distinct = groups.count;
+                facts.extent = Extent { width: groups.count, entries: 1 };
+                facts.convention.is_prefix = groups.by_prefix;
+            }
+            (Treatment::Periods(edges), _) => {
+                facts.extent.width += edges.len();
+                facts.extent.entries += edges.len();
+            }
+            _ => {}
+        }
+        facts.treatment = treatment;
+        schema
+    }
+
+    /// The same, with its rows in these `groups`.
+    pub(crate) fn grouped_by(&self, groups: Groups) -> Self {
+        let mut schema = self.clone();
+        schema.columns[groups.column] = Column::new(&self.columns[groups.column].name, Role::Group);
+        schema.structure.groups = Some(groups.into());
         schema
     }
 
@@ -126,7 +163,11 @@ impl Schema {
     ) -> Result<Self> {
         let heading = &table.heading;
         let position = target_position(table, options, notices)?;
-        let overrides = overrides::overrides(heading, options, position)?;
+        let mut overrides = overrides::overrides(heading, options, position)?;
+        if let Some(query) = overrides.last_mut().filter(|_| heading.has_queries) {
+            // Each file numbers its queries afresh, so they can only make groups.
+            query.get_or_insert(ColumnOverride::Ignore);
+        }
         let subject = Subject { table, index: position, answers: None };
         let mut own_survey = match overrides[position] {
             Some(ColumnOverride::Keep) => Survey::as_written(subject, options),
@@ -191,7 +232,7 @@ impl Schema {
             options.keep.iter().map(|column| heading.find(column)).collect::<Result<_>>()?;
         let facts = facts::gather(table, &columns, surveys, &target, &overrides, &kept);
 
-        Ok(Self { columns, facts, target, answers, weights, structure: Arc::new(structure) })
+        Ok(Self { columns, facts, target, answers, weights, structure })
     }
 }
 
@@ -230,6 +271,9 @@ fn target_position(
     };
     if let Some(target) = &options.target {
         return heading.find(target);
+    }
+    if heading.has_queries {
+        return Ok(heading.names.len() - 2);
     }
     // Texts often stand after their labels.
     let is_a_text = |index: usize| {

@@ -9,12 +9,14 @@ use super::{groups, time};
 use crate::common::{Error, Result, Setting, message, quoted};
 use crate::data::limits::TINY;
 use crate::data::table::{ColumnOptions, Pick, Role};
+use std::sync::Arc;
 
-/// Where both groups and a timeline are found, the groups decide the folds.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Structure {
-    pub(crate) groups: Option<Groups>,
-    pub(crate) timeline: Option<Timeline>,
+    pub(crate) groups: Option<Arc<Groups>>,
+    pub(crate) timeline: Option<Arc<Timeline>>,
+    /// Without groups, the columns that may yet prove to be ids, if their rows say so.
+    pub(crate) may_be_ids: Vec<usize>,
 }
 
 impl Structure {
@@ -33,32 +35,43 @@ impl Structure {
         };
         // One that is used as the user asks, or is all there is to learn from, stays a feature.
         let features = decisions.iter().filter(|decision| decision.left_out.is_none()).count();
+        let is_needed = |decision: &RoleDecision| decision.left_out.is_none() && features == 1;
         let may_group = |(column, decision): &(&Evidence<'_>, &RoleDecision)| {
-            let is_needed = decision.left_out.is_none() && features == 1;
             !is_tiny
-                && !is_needed
+                && !is_needed(decision)
                 && matches!(overrides[column.index], None | Some(ColumnOverride::Ignore))
         };
-        let (found, is_wanted) = match &options.group {
-            Pick::Column(name) => {
-                (Some(Groups::as_asked(picked(columns, name, Setting::Group)?)), true)
-            }
-            pick => {
-                let candidates = columns.iter().zip(&*decisions).filter(may_group);
-                // To name a time is to ask about the future of these same groups.
-                let is_wanted = *pick == Pick::Infer && !matches!(options.time, Pick::Column(_));
-                (groups::infer(candidates.map(|(column, _)| column)), is_wanted)
-            }
+        let candidates = || columns.iter().zip(&*decisions).filter(may_group);
+        let found = match &options.group {
+            Pick::Column(name) => Some(Groups::of(picked(columns, name, Setting::Group)?)),
+            _ => groups::by_name(candidates().map(|(column, _)| column)),
         };
-        if let Some(groups) = &found {
+        let is_open = |(column, decision): &(&Evidence<'_>, &RoleDecision)| {
+            let is_time =
+                timeline.as_ref().is_some_and(|timeline| timeline.parts.contains(&column.index));
+            let is_used = decision.left_out.is_none()
+                && matches!(decision.kind, Role::Numeric | Role::Categorical);
+            found.is_none()
+                && options.group == Pick::Infer
+                && is_used
+                && !is_time
+                && groups::may_be_an_id(column)
+        };
+        let may_be_ids = candidates().filter(is_open).map(|(column, _)| column.index).collect();
+
+        let mut structure = Self { groups: None, timeline: timeline.map(Arc::new), may_be_ids };
+        if let Some(groups) = found {
             let place = columns.partition_point(|column| column.index < groups.column);
-            if is_wanted {
+            if options.group != Pick::None {
                 decisions[place] = RoleDecision::to_use_as(Role::Group);
+
+                let is_a_feature = overrides[groups.column] != Some(ColumnOverride::Ignore);
+                structure.groups = Some(Arc::new(Groups { is_a_feature, ..groups }));
             } else if !groups.by_prefix && overrides[groups.column].is_none() {
                 decisions[place] = RoleDecision::to_use_as(Role::Categorical);
             }
         }
-        Ok(Self { groups: found.filter(|_| is_wanted), timeline })
+        Ok(structure)
     }
 }
 

@@ -5,12 +5,15 @@ use super::flow::{FEWEST_MOMENTS, Flow};
 use super::name::Name;
 use super::words;
 use super::words::WordList;
-use crate::data::table::{Calendar, Cell, is_time_of_day, month_number};
+use crate::data::table::{Calendar, Cell, Convention, is_time_of_day, month_number};
+
+/// Each part of a date counts this many times as much as the next, which is more than that one ever is.
+pub(crate) const PART_RADIX: f64 = 100.0;
 
 /// When each row happened.
 pub(crate) struct Timeline {
-    /// Of several that make up a date, the year.
-    pub(crate) column: usize,
+    /// Its column or, from the year down, the columns that make up a date.
+    pub(crate) parts: Vec<usize>,
     /// In any unit that keeps their order, with NaN where it is not known.
     pub(crate) moments: Vec<f64>,
     /// Whether that unit is days since 1970.
@@ -113,26 +116,34 @@ pub(super) fn of(column: &Evidence<'_>, all: &[Evidence<'_>]) -> Timeline {
             match (column.convention.cell(cell), column.date_format) {
                 (cell, Some(_)) => moment(cell).map_or(f64::NAN, |moment| moment.days_at(offset)),
                 (Cell::Number(value), None) => value,
-                (Cell::Word(word), None) => month_number(word)
-                    .map(f64::from)
-                    .or(column.convention.known_number(word))
-                    .unwrap_or(f64::NAN),
+                (Cell::Word(word), None) => part_value(word, column.convention).unwrap_or(f64::NAN),
                 (Cell::Missing, None) => f64::NAN,
             }
         })
     };
     let mut moments = read(column);
-    let parts = [words::MONTH, words::DAY, words::HOUR]
+    let mut parts = vec![column.index];
+    let finer = [words::MONTH, words::DAY, words::HOUR]
         .into_iter()
         .map_while(|unit| part(column, all, unit));
-    for part in parts.filter(|_| column.date_format.is_none()).map(read) {
+    for part in finer.filter(|_| column.date_format.is_none()) {
+        let values = read(part);
         // A day of the week, say, is no part of a date.
-        if !is_mostly_known(&part) {
+        if !is_mostly_known(&values) {
             break;
         }
-        moments.iter_mut().zip(part).for_each(|(moment, part)| *moment = *moment * 100.0 + part);
+        moments
+            .iter_mut()
+            .zip(values)
+            .for_each(|(moment, value)| *moment = *moment * PART_RADIX + value);
+        parts.push(part.index);
     }
-    Timeline { column: column.index, moments, is_in_days: column.date_format.is_some() }
+    Timeline { parts, moments, is_in_days: column.date_format.is_some() }
+}
+
+/// The number that a `word` stands for, as a part of a date.
+pub(crate) fn part_value(word: &str, convention: &Convention) -> Option<f64> {
+    month_number(word).map(f64::from).or(convention.known_number(word))
 }
 
 fn is_mostly_known(values: &[f64]) -> bool {

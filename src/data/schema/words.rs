@@ -32,7 +32,7 @@ pub(super) const KINDS: WordList = WordList(
 );
 /// At either end of a name.
 pub(super) const IDS: WordList = WordList("id, uuid, guid");
-pub(super) const SHORT_IDS: WordList = WordList("pid, uid, sid");
+pub(super) const SHORT_IDS: WordList = WordList("pid, uid, sid, qid");
 /// At the end of a name and, as pandas writes it, at the start.
 pub(super) const ROW_NUMBERS: WordList = WordList("index, idx, key, row, no, nr, num, number");
 pub(super) const UNNAMED: WordList = WordList("unnamed");

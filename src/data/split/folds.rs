@@ -36,6 +36,8 @@ pub(crate) enum Share {
 pub(crate) const MOST_FOLDS: usize = 250;
 /// The share of the rows that may go unscored for having a rare class. Past it, the score would not be the table's.
 const MOST_UNSCORED: f64 = 0.05;
+/// In time order, a row that comes after every fold, so that only a refit trains on it.
+const ONLY_REFIT: u8 = 253;
 const ALWAYS_TRAINING: u8 = 254;
 const UNLABELLED: u8 = 255;
 
@@ -60,6 +62,52 @@ impl Folds {
             count,
             ordered: self.ordered,
         }
+    }
+
+    /// The same, but validating only on rows whose group the fold also trains on.
+    pub(crate) fn of_known_groups(mut self, groups: &Groups) -> Self {
+        for fold in 0..self.count {
+            let mut is_known = vec![false; groups.count];
+            self.rows(Some(fold), Use::Training)
+                .for_each(|row| is_known[groups.of_row[row] as usize] = true);
+            let unscored = if self.ordered { ONLY_REFIT } else { ALWAYS_TRAINING };
+            let rows = self.parts.iter_mut().zip(&groups.of_row);
+            rows.filter(|(part, group)| usize::from(**part) == fold && !is_known[**group as usize])
+                .for_each(|(part, _)| *part = unscored);
+        }
+        self
+    }
+
+    /// The same, with all rows of a group in the earliest fold that has any.
+    pub(crate) fn of_new_groups(mut self, groups: &Groups) -> Self {
+        let mut firsts = vec![u8::MAX; groups.count];
+        // Adding 2 puts the rows that are always trained on first.
+        for (part, &group) in
+            self.parts.iter().zip(&groups.of_row).filter(|&(&part, _)| part != UNLABELLED)
+        {
+            firsts[group as usize] = firsts[group as usize].min(part.wrapping_add(2));
+        }
+        for (part, &group) in
+            self.parts.iter_mut().zip(&groups.of_row).filter(|(part, _)| **part != UNLABELLED)
+        {
+            *part = firsts[group as usize].wrapping_sub(2);
+        }
+        self
+    }
+
+    /// The same, with no use for the rows that are not wanted.
+    pub(crate) fn only(mut self, is_wanted: impl Fn(usize) -> bool) -> Self {
+        self.parts
+            .iter_mut()
+            .enumerate()
+            .filter(|&(row, _)| !is_wanted(row))
+            .for_each(|(_, part)| *part = UNLABELLED);
+        self
+    }
+
+    /// The rows that any fold validates on, in order.
+    pub(crate) fn validated(&self) -> impl Iterator<Item = usize> {
+        (0..self.parts.len()).filter(|&row| usize::from(self.parts[row]) < self.count)
     }
 
     /// The folds whose scores are reported. Without validation there is one, `None`, of all rows.

@@ -43,10 +43,13 @@ impl Binding {
         }
 
         type IsPresent = fn(&Column) -> bool;
-        let layouts: [(&str, IsPresent); 3] = [
+        let layouts: [(&str, IsPresent); 4] = [
             ("as in training", |_| true),
             ("as in training, without the target", |column| column.role != Role::Target),
             ("only the features", Column::is_feature),
+            ("only the id and the features", |column| {
+                column.is_feature() || column.role == Role::Group
+            }),
         ];
         let count = |is_present: &IsPresent| columns.iter().filter(|c| is_present(c)).count();
         let Some((description, is_present)) =

@@ -51,7 +51,7 @@ pub struct ColumnOptions {
     /// Whether labels and categories are told apart by letter case, spacing or a final full stop
     #[cfg_attr(feature = "cli", arg(long = "exact-text", action = clap::ArgAction::SetTrue, value_parser = exact_if_set()))]
     pub matching: Matching,
-    /// Rows that share a value share a fold, and the column is not a feature [default: a repeating id]
+    /// The id of groups of rows. Both known and new groups are then served and scored [default: a repeating id]
     #[cfg_attr(
         feature = "cli",
         arg(
@@ -124,7 +124,7 @@ pub enum Role {
     Sparse,
     /// What is predicted.
     Target,
-    /// It keeps rows together in a fold, and is not a feature.
+    /// It is the id of groups of rows. A model may use it for the groups that it knows, and needs it for none.
     Group,
     /// It says how much each row counts, and is not a feature.
     Weight,

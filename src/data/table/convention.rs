@@ -28,6 +28,9 @@ pub(crate) struct Convention {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) apart: Vec<String>,
     pub(crate) digits: Digits,
+    /// Whether only the start of an id such as `309_1` counts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_prefix: bool,
     /// How its numbers are written, if with more than digits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) notation: Option<Notation>,
@@ -71,6 +74,14 @@ pub(crate) enum Strays {
 
 pub(crate) fn has_digit(word: &str) -> bool {
     word.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+/// `309` of `309_1`.
+pub(crate) fn id_prefix(word: &str) -> Option<&str> {
+    let (prefix, count) = word.rsplit_once(['_', '-', '/', '#'])?;
+    let is_count =
+        (1..=3).contains(&count.len()) && count.bytes().all(|byte| byte.is_ascii_digit());
+    (is_count && has_digit(prefix)).then_some(prefix)
 }
 
 pub(crate) const TRUE: [&str; 4] = ["true", "t", "yes", "y"];
@@ -125,6 +136,11 @@ impl Convention {
     pub(crate) fn key<'a>(&self, written: impl Into<Spelled<'a>>) -> Cow<'a, str> {
         let written = written.into();
         let cell = self.cell(written.cell);
+        if let (true, Cell::Word(word)) = (self.is_prefix, cell)
+            && let Some(prefix) = id_prefix(word)
+        {
+            return self.matching.key(Cell::Word(prefix));
+        }
         if let Some(truth) = truth(cell).filter(|_| self.is_truth) {
             return if truth { "true" } else { "false" }.into();
         }

@@ -15,6 +15,8 @@ pub(crate) struct Heading {
     pub(crate) has_header: bool,
     /// Whether its first column holds lists of pairs.
     pub(crate) has_pairs: bool,
+    /// Whether it is LIBSVM's for ranking, so that its last column is each row's `qid`.
+    pub(crate) has_queries: bool,
     pub(crate) decimal: Decimal,
     /// For each column, what its source says that it holds.
     pub(crate) declared: Vec<Option<Declared>>,
@@ -58,6 +60,7 @@ impl Heading {
             names,
             has_header: header.is_some(),
             has_pairs: false,
+            has_queries: false,
             declared: vec![None; width],
             decimal,
             by_key,

@@ -33,7 +33,9 @@ pub(crate) use cell::{
     number, trimmed,
 };
 pub use column::{Column, ColumnOptions, Pick, Role, Task};
-pub(crate) use convention::{Convention, Digits, FALSE, Marks, Strays, TRUE, has_digit, truth};
+pub(crate) use convention::{
+    Convention, Digits, FALSE, Marks, Strays, TRUE, has_digit, id_prefix, truth,
+};
 pub(crate) use date_words::{CJK_MARKS, MONTHS, WEEKDAYS, is_time_of_day, month_number};
 pub use dates::DateOrder;
 pub(crate) use dates::{DateFormat, unsettled_order};

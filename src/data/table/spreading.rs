@@ -43,9 +43,10 @@ impl Spreading {
 
     /// What a file with this `heading` needs, to have the `columns` that training had.
     pub(crate) fn like(columns: &[Column], heading: &Heading) -> Option<Self> {
-        let others = columns
-            .iter()
-            .filter(|column| ![Role::Target, Role::Group, Role::Weight].contains(&column.role));
+        let others = columns.iter().filter(|column| {
+            ![Role::Target, Role::Group, Role::Weight].contains(&column.role)
+                && column.name != "qid"
+        });
         let mut indices: Vec<u32> = others
             .map(|column| column.name.strip_prefix(PREFIX)?.parse().ok())
             .collect::<Option<_>>()?;
@@ -60,7 +61,9 @@ impl Spreading {
             .map(|index| format!("{PREFIX}{index}"))
             .chain(own.names[1..].iter().cloned())
             .collect();
-        Heading::new(&own.file, Some(&names), names.len(), own.decimal)
+        let mut heading = Heading::new(&own.file, Some(&names), names.len(), own.decimal);
+        heading.has_queries = own.has_queries;
+        heading
     }
 
     pub(crate) fn block(&self, block: &Block) -> Block {

@@ -50,9 +50,11 @@ pub(super) fn section(fit: &Fit, model: &Model) -> Result<Markup> {
             .iter()
             .position(|feature| model.columns()[feature.position].name == column.column)
     });
-    let responses: Vec<PartialDependence<'_>> = features
+    let mut responses: Vec<PartialDependence<'_>> = features
         .map(|feature| PartialDependence::new(fit, model, feature))
         .collect::<Result<_>>()?;
+    // A date without its trend has only one value to show.
+    responses.retain(|response| response.means.len() > 1);
     let range = svg::padded_range(responses.iter().flat_map(PartialDependence::figures));
     Ok(html! {
         h2 { "What drives it" }

@@ -97,6 +97,7 @@ fn cards(fit: &Fit) -> Markup {
                 p { (words::context(&fit.scores)) "." }
                 p { (words::other_scores(&fit.scores)) "." }
                 p { (words::source(fit)) "." }
+                    @for sentence in words::by_question(fit) { p { (sentence) "." } }
             }
         }
     } }

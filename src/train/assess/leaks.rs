@@ -5,7 +5,7 @@ use crate::data::{Leak, is_truth_table};
 use crate::model::Answer;
 use crate::score::Scores;
 use crate::train::context::FitContext;
-use crate::train::select::quick_trial;
+use crate::train::select::{ScoredRows, quick_trial};
 use crate::train::settings::Settings;
 
 /// The other columns do about as well if they leave only this share of guessing's errors. A small
@@ -31,7 +31,7 @@ pub(super) fn is_suspect(
     // Balanced, so that the other columns get credit for a rare class.
     let plain =
         Settings { balance: dataset.answer() != Answer::Number, ..settings.for_a_quick_trial() };
-    let trial = quick_trial(&plain, &others, &plan.partition.folds)?;
+    let trial = quick_trial(&plain, &others, &plan.partition, ScoredRows::Enough)?;
     let do_as_well = match &trial.scores {
         Scores::Numbers(scores) => scores.r2.is_some_and(|r2| 1.0 - r2 <= VARIANCE_LEFT),
         Scores::Classes(scores) => {

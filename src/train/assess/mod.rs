@@ -6,6 +6,7 @@ mod leaks;
 mod periods;
 mod review;
 mod rivals;
+mod structure;
 mod verification;
 
 pub(crate) use intervals::spread;

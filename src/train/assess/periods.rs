@@ -31,10 +31,7 @@ pub(super) fn of(dataset: &Dataset<'_>, tally: &Tally, objective: Objective) -> 
         if objective.answer == Answer::Number {
             return [moment, outcome.actual, outcome.predicted];
         }
-        objective.probabilities(
-            &Vec::from_iter(outcome.scores.iter().map(|&z| f64::from(z))),
-            &mut probabilities,
-        );
+        tally.probabilities(outcome, &mut probabilities);
         let [actual, predicted] =
             [outcome.actual, outcome.predicted].map(|class| f64::from(class == last_class as f64));
         [moment, actual, probabilities.get(last_class).copied().unwrap_or(predicted)]

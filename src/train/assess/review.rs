@@ -3,14 +3,17 @@
 use super::leaks::is_suspect;
 use super::periods::Period;
 use super::rivals::rivals;
+use super::structure::structure_notices;
 use super::{importance, periods};
-use crate::common::{Notice, Result, Topic};
+use crate::common::{Notice, Result, Topic, quoted};
 use crate::data;
 use crate::data::is_truth_table;
 use crate::model::Decision;
-use crate::score::{Checks, Diagnosis, Importance, Unseen};
+use crate::score::{Checks, Diagnosis, Importance, OnlyKnownGroups, Unseen};
+use crate::train::answers::{Answered, Answers};
 use crate::train::context::FitContext;
-use crate::train::select::Selection;
+use crate::train::plan::AskedGroups;
+use crate::train::select::Trial;
 use crate::train::settings::Settings;
 
 pub(crate) struct Review {
@@ -22,12 +25,9 @@ pub(crate) struct Review {
 }
 
 impl Review {
-    pub(crate) fn new(
-        settings: &Settings,
-        context: &FitContext<'_>,
-        selection: &Selection<'_>,
-    ) -> Result<Self> {
-        let FitContext { dataset, plan, .. } = *context;
+    pub(in crate::train) fn new(settings: &Settings, answers: &Answers<'_>) -> Result<Self> {
+        let Answered { context, selection, question } = answers.main();
+        let FitContext { dataset, plan, .. } = **context;
         let schema = &dataset.schema;
         let config = &selection.search.config;
         let trial = selection.trial();
@@ -44,7 +44,17 @@ impl Review {
             .as_ref()
             .filter(|leak| suspected || leak.could_be_a_law())
             .map(|leak| Topic::Columns.notice(leak.description()));
+        let has_skill = |trial: &Trial| trial.skill.is_some_and(|skill| skill.low > 0.0);
+        let groups =
+            schema.structure.groups.as_ref().zip(answers.known_groups().zip(answers.new_groups()));
+        let only_known = groups
+            .filter(|(_, (known, new))| has_skill(known) && !has_skill(new))
+            .map(|(groups, _)| OnlyKnownGroups {
+                id: quoted(&schema.columns[groups.column].name),
+                are_scored: question.groups == AskedGroups::Known,
+            });
         let checks = Checks {
+            only_known,
             wild_target: schema.facts[schema.target.position]
                 .wild
                 .as_ref()
@@ -65,7 +75,7 @@ impl Review {
 
             diagnosis: trial.reviewed(&plan.open_options, &checks),
             importance: importance::of(context, config, trial)?,
-            notices: notice.into_iter().collect(),
+            notices: structure_notices(settings, answers).into_iter().chain(notice).collect(),
         })
     }
 }

@@ -3,7 +3,7 @@
 use crate::common::Result;
 use crate::score::{Rival, RivalChange, Verdict, least_gain};
 use crate::train::context::FitContext;
-use crate::train::select::{QUICK_ROWS, Trial, quick_trial};
+use crate::train::select::{QUICK_ROWS, ScoredRows, Trial, quick_trial};
 use crate::train::settings::{ADVISED_HIDDEN, Settings};
 
 /// How many rows the hidden layer trains on, over all its epochs.
@@ -66,7 +66,7 @@ pub(super) fn rivals(
     }
 
     let rival = |(change, own): (RivalChange, Settings)| {
-        let quick = quick_trial(&own, dataset, &plan.partition.folds)?;
+        let quick = quick_trial(&own, dataset, &plan.partition, ScoredRows::Enough)?;
         let is_whole = quick.scores.rows() == trial.scores.rows();
         let wins_row_by_row =
             is_whole || quick.tally.gain_over(&trial.tally).is_some_and(|gain| gain.low > 0.0);

@@ -162,7 +162,7 @@ impl<'a> Fold<'a> {
             self.dataset.weights.get(row),
         );
         tally.rows.push(row as u32);
-        tally.clusters.extend(self.dataset.groups().and_then(|groups| groups.of_row.get(row)));
+        tally.clusters.extend(self.context.plan.partition.clusters.get(row));
     }
 
     /// How much the row with this number counts.

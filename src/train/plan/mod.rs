@@ -5,8 +5,8 @@ mod config;
 mod descent;
 mod ensemble;
 pub(crate) mod limits;
-mod method;
 mod partition;
+mod question;
 mod search;
 mod stopping;
 mod style;
@@ -25,6 +25,7 @@ pub(crate) use descent::{Descent, Guard};
 pub(crate) use ensemble::{EnsembleConfig, MlpConfig};
 pub(crate) use limits::check_model;
 pub(crate) use partition::Partition;
+pub(crate) use question::{AskedGroups, AskedTime, Question};
 #[cfg(test)]
 pub(crate) use search::WINDOWS;
 pub(crate) use search::{GridSearch, Refit};
@@ -49,10 +50,13 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(settings: &Settings, dataset: &Dataset<'_>) -> Result<Self> {
-        let mut notices = Vec::new();
+    pub(super) fn new(
+        settings: &Settings,
+        dataset: &Dataset<'_>,
+        partition: Partition,
+    ) -> Result<Self> {
+        let mut notices = partition.notices.clone();
         let style = Style::new(settings, &mut notices);
-        let partition = Partition::new(settings, style, dataset, &mut notices)?;
         if style.scaling == Scaling::Standard {
             notices.extend(dataset.schema.wild_notice());
         }

@@ -11,7 +11,7 @@ mod trainer;
 pub(crate) mod trial;
 
 pub use comparison::Comparison;
-pub(crate) use quick::{QUICK_ROWS, quick_trial};
+pub(crate) use quick::{QUICK_ROWS, ScoredRows, quick_trial};
 pub(crate) use selection::Selection;
 pub use trial::Trial;
 pub(crate) use trial::divergence;

@@ -100,6 +100,8 @@ struct TargetV2 {
 #[derive(Deserialize)]
 #[serde(remote = "Convention")]
 struct ConventionV2 {
+    #[serde(skip)]
+    is_prefix: bool,
     #[serde(with = "MatchingV2")]
     matching: Matching,
     #[serde(with = "MarksV2")]
@@ -448,6 +450,7 @@ impl FeatureV2 {
             KindV2::Numeric(stored) => Kind::Numeric(numeric(stored)),
             KindV2::Categorical { categories, keys, rare } => categorical(categories, keys, rare),
             KindV2::Date { format, trend, cycles } => Kind::Date(Date {
+                periods: Vec::new(),
                 format,
                 calendar: Calendar::Lenient,
                 offsets: Vec::new(),

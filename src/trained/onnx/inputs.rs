@@ -91,6 +91,17 @@ impl<'a> Inputs<'a> {
                             inputs: vec![input],
                         });
                     }
+                    if let [starts @ .., _] = &date.periods[..] {
+                        let has_begun =
+                            days.binary("GreaterOrEqual", builder.row(starts.iter().copied()));
+                        let goes_on =
+                            days.binary("Less", builder.row(date.periods[1..].iter().copied()));
+                        let end = first + feature.width();
+                        parts.push(InputGroup {
+                            value: has_begun.binary("And", goes_on).number(),
+                            inputs: Vec::from_iter(end - starts.len()..end),
+                        });
+                    }
                 }
                 Kind::Text(_) | Kind::Sparse(_) => unreachable!("lists were refused"),
             }

@@ -130,6 +130,7 @@ fn check(feature: &Feature, name: &str) -> Result<()> {
     let ignore = || message![". Train without it (", Setting::Ignore, ")"];
     let problem = match &feature.kind {
         Kind::Text(_) => message!["it is text", ignore()],
+        _ if feature.cells.is_prefix => message!["only the start of its ids counts", ignore()],
         Kind::Sparse(_) => "it holds sparse rows".into(),
         Kind::Date(date) if !date.format.is_text() => {
             "its dates are numbers, which a float would round. Train on dates such as 2024-02-29"

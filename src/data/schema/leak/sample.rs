@@ -1,6 +1,7 @@
 //! The rows in which a leak is looked for.
 
 use crate::data::schema::Schema;
+use crate::data::schema::facts::Treatment;
 use crate::data::schema::target::Target;
 use crate::data::table::{Cell, Role, Table, Task};
 use crate::numeric::{Random, odd_stride};
@@ -17,7 +18,7 @@ pub(super) struct LeakSample {
     pub(super) task: Task,
     /// The target as numbers, unless its classes are words or only two.
     pub(super) numbers: Option<Vec<f64>>,
-    /// The features, apart from any that the user vouches for.
+    /// The features, apart from an id and any that the user vouches for.
     pub(super) columns: Vec<SampledColumn>,
 }
 
@@ -46,9 +47,9 @@ impl LeakSample {
             return None;
         }
         let shuffled = |values: Vec<f64>| Vec::from_iter(order.iter().map(|&place| values[place]));
-        let features = schema
-            .features()
-            .filter(|(_, column, facts)| !facts.is_kept && column.role != Role::Sparse);
+        let features = schema.features().filter(|(_, column, facts)| {
+            !facts.is_kept && facts.treatment != Treatment::Ids && column.role != Role::Sparse
+        });
         let columns = features.map(|(position, column, facts)| SampledColumn {
             position,
             role: column.role,

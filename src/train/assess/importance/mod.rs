@@ -74,9 +74,8 @@ pub(super) fn of(
         folds.par_iter().with_max_len(1).map(of_fold).collect::<Result<_>>()?;
 
     let rows = || folds.iter().flat_map(|fold| &fold.draw.rows);
-    let groups: Vec<u32> =
-        dataset.groups().map_or_default(|groups| rows().map(|&row| groups.of_row[row]).collect());
-    let sampling = Sampling { rows: rows().count(), weights: &[], clusters: &groups };
+    let clusters = context.plan.partition.clusters_of(rows().copied());
+    let sampling = Sampling { rows: rows().count(), weights: &[], clusters: &clusters };
     let usual = Moments::of_all(losses.iter().flat_map(|fold| fold.usual.iter().copied())).mean();
     let value = |mean: f64| match dataset.answer() {
         Answer::Number => mean.max(0.0).sqrt() * folds[0].scale,
