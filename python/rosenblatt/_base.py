@@ -152,9 +152,9 @@ class Estimator(Options):
     def explain(self, X: TableLike) -> Reasons:
         """How far each column moved each row's answer from a typical row's."""
         predictor, x = self._fitted(), table(X)
-        figures = predictor.model.explain(predictor.columns(x), threads(self.n_jobs, x.height))
+        figures, by_index = predictor.model.explain(predictor.columns(x), threads(self.n_jobs, x.height))
         figures = figures.reshape(x.height, -1)
-        return Reasons(list(predictor.features), figures[:, 0], figures[:, 1:])
+        return Reasons(list(predictor.features), figures[:, 0], figures[:, 1:], by_index)
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:

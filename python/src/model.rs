@@ -38,6 +38,9 @@ pub struct Model {
     predictor: Mutex<Option<Box<OwnedPredictor>>>,
 }
 
+/// The LIBSVM indices of one row, each with its effect.
+type IndexEffects = Vec<(u32, f64)>;
+
 impl From<rosenblatt::Model> for Model {
     fn from(model: rosenblatt::Model) -> Self {
         Self { model: model.into(), predictor: Mutex::default() }
@@ -189,18 +192,19 @@ impl Model {
         ))
     }
 
-    /// Each row's typical answer, and then its effects.
+    /// Each row's typical answer and then its effects, and for sparse rows each index's own part.
     fn explain<'py>(
         &self,
         py: Python<'py>,
         columns: Columns<'_>,
         threads: usize,
-    ) -> PyResult<Array<'py>> {
+    ) -> PyResult<(Array<'py>, Vec<IndexEffects>)> {
         let all = with_table(py, columns, threads, |table| self.model.explain(table))?;
-        Ok(PyArray1::from_iter(
-            py,
-            all.into_iter().flat_map(|why| [why.typical].into_iter().chain(why.effects)),
-        ))
+        let figures =
+            all.iter().flat_map(|why| [&why.typical].into_iter().chain(&why.effects).copied());
+        let figures = PyArray1::from_iter(py, figures);
+        let is_sparse = !self.model.indices().is_empty();
+        Ok((figures, all.into_iter().take_while(|_| is_sparse).map(|why| why.by_index).collect()))
     }
 
     /// The scores as JSON, and the notes.

@@ -15,15 +15,16 @@ pub(crate) use encode::{
 pub(crate) use limits::TINY;
 pub use read::{Arriving, ReadOptions, Separator};
 pub(crate) use read::{Expected, Metadata, Reader};
-pub(crate) use schema::ranks_by_value;
 pub(crate) use schema::{
     GroupSums, Groups, Labels, Leak, MOST_INDICATORS, Nominee, Schema, Structure, Target, Timeline,
-    Treatment, Weights, find_leak, indicate, nominees, period_edges,
+    Treatment, Weights, find_leak, indicate, nominees, period_edges, ranks_by_value,
+    related_columns,
 };
 pub(crate) use split::{Folds, MOST_FOLDS, Share, Use, is_truth_table};
 pub(crate) use table::{
     Binding, Block, Bound, CJK_MARKS, Calendar, Convention, DateFormat, Digits, Heading, MONTHS,
     Marks, Notation, SECONDS_PER_DAY, Spreading, Strays, WEEKDAYS, abbreviations, date_text,
+    index_name,
 };
 pub use table::{
     Cell, Column, ColumnOptions, DateOrder, Decimal, Matching, Pick, Role, Spelled, Table, Task,

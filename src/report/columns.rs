@@ -14,6 +14,37 @@ pub(super) fn is_clear(importance: &Importance) -> bool {
     importance.loss_increase > CLEAR * importance.standard_error
 }
 
+/// The first of each set of columns that were shuffled together.
+pub(super) fn one_for_each_set(all: &[Importance]) -> Vec<&Importance> {
+    let mut kept: Vec<&Importance> = Vec::new();
+    for column in all {
+        let is_named = |earlier: &&Importance| {
+            earlier.with.contains(&column.column) && column.with.contains(&earlier.column)
+        };
+        if column.with.is_empty() || !kept.iter().any(is_named) {
+            kept.push(column);
+        }
+    }
+    kept
+}
+
+/// "a + b", or "a + 5 more".
+pub(super) fn set_name(Importance { column, with, .. }: &Importance) -> String {
+    let all = with.iter().fold(column.clone(), |all, other| format!("{all} + {other}"));
+    match with.is_empty() || all.chars().count() <= 36 {
+        true => shown(&all, 36),
+        false => format!("{} + {} more", shown(column, 26), with.len()),
+    }
+}
+
+/// Says what a `+` means, if any of `sets` has one.
+pub(super) fn together_note(sets: &[&Importance]) -> Option<&'static str> {
+    let has_any = sets.iter().any(|set| !set.with.is_empty());
+    has_any.then_some(
+        "Columns joined by + nearly determine each other, so they were shuffled together",
+    )
+}
+
 /// What importance is a rise in.
 pub(super) fn measure(model: &Model) -> &'static str {
     let objective = model.parts.objective;
@@ -26,17 +57,17 @@ pub(super) fn measure(model: &Model) -> &'static str {
 
 /// The `most` important columns, if that is known.
 pub(super) fn importance(model: &Model, most: usize) -> Option<Grid> {
-    let all = model.importance();
+    let all = one_for_each_set(model.importance());
     let measure = measure(model);
     // All that a sparse model's only column says is in its weights.
     if all.len() == 1 && model.parts.main().is_sparse() {
         return None;
     }
     let largest = all.first()?.loss_increase.max(f64::MIN_POSITIVE);
-    let row = |column: &Importance| {
+    let row = |&column: &&Importance| {
         let remark = if is_clear(column) { "" } else { "may be luck" };
         vec![
-            shown(&column.column, 36).into(),
+            set_name(column).into(),
             GridCell {
                 text: figure(column.loss_increase),
                 heat: (column.loss_increase / largest).max(0.0),
@@ -48,7 +79,7 @@ pub(super) fn importance(model: &Model, most: usize) -> Option<Grid> {
     let which =
         if all.len() > most { format!(" (top {most} of {})", all.len()) } else { String::new() };
     Some(Grid {
-        caption: String::new(),
+        caption: together_note(&all[..most.min(all.len())]).map_or_default(String::from),
         header: names(&[
             &format!("what drives it{which}"),
             &format!("shuffling adds to {measure}"),

@@ -21,6 +21,6 @@ pub(crate) use grounds::{Checks, Grounds, OnlyKnownGroups, OpenOptions, Rival, R
 pub(crate) use measure::Measure;
 pub use scores::{CalibrationBin, ClassScore, ClassScores, Cut, Importance, NumberScores, Scores};
 pub(crate) use tally::{Outcome, Tally};
-pub(crate) use uncertainty::{Estimate, Sampling};
+pub(crate) use uncertainty::{Estimate, Sampling, student_factor};
 pub use verdict::Verdict;
 pub(crate) use verdict::{Circumstances, Depth, Unseen};

@@ -130,6 +130,8 @@ pub struct Importance {
     pub loss_increase: f64,
     /// That of the increase.
     pub standard_error: f64,
+    /// The other columns that were shuffled with it, since they nearly determine each other. The increase is that of all together.
+    pub with: Vec<String>,
 }
 
 impl ClassScores {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::assess::{lives_up_to, spread};
+use super::assess::{Reliance, lives_up_to, spread};
 use super::context::FitContext;
 use super::dataset::Dataset;
 use super::fold::FoldSummary;
@@ -27,7 +27,11 @@ pub(super) struct Finished {
 
 impl Finished {
     /// The refit or, if that is worse than the score says, a fold's model.
-    pub(super) fn new(context: &FitContext<'_>, selection: &Selection<'_>) -> Result<Self> {
+    pub(super) fn new(
+        context: &FitContext<'_>,
+        selection: &Selection<'_>,
+        reliance: &Reliance,
+    ) -> Result<Self> {
         let config = &selection.search.config;
         let trial = selection.trial();
         let intended = selection.refit.as_ref().unwrap_or(&trial.runs[0]);
@@ -42,12 +46,12 @@ impl Finished {
         let is_ordered = *unseen == Unseen::Later;
         let spare = if is_ordered { trial.runs.len() - 1 } else { trial.best_fold() };
         let is_spares = |row| folds.use_of(row, Some(spare)) == Use::Validation;
-        let first = model(context, selection, intended)?;
+        let first = model(context, selection, intended, reliance)?;
         if lives_up_to(&first, &trial.tally, context.dataset, |row| !is_ordered || is_spares(row))?
         {
             return Ok(Self::of(intended, config, Ok(first)));
         }
-        let validated = model(context, selection, &trial.runs[spare])?;
+        let validated = model(context, selection, &trial.runs[spare], reliance)?;
         if selection.refit.is_none()
             || !lives_up_to(&validated, &trial.tally, context.dataset, is_spares)?
         {
@@ -75,7 +79,12 @@ impl Finished {
     }
 }
 
-fn model(context: &FitContext<'_>, selection: &Selection<'_>, run: &Run) -> Result<Model> {
+fn model(
+    context: &FitContext<'_>,
+    selection: &Selection<'_>,
+    run: &Run,
+    reliance: &Reliance,
+) -> Result<Model> {
     let FitContext { dataset, plan, .. } = *context;
     let Run { fold, hyperparameters: Hyperparameters { rate, l2, l1, .. }, .. } = run;
     let config = &selection.search.config;
@@ -91,8 +100,7 @@ fn model(context: &FitContext<'_>, selection: &Selection<'_>, run: &Run) -> Resu
         ensemble.members = trial.runs.iter().flat_map(|run| &run.members).map(part).collect();
     }
     let has_errors = dataset.answer() == Answer::Number && trial.validation.is_some();
-    let spread =
-        has_errors.then(|| spread(dataset, &trial.tally, &fold.features, plan.partition.unseen));
+    let spread = has_errors.then(|| spread(context, &trial.tally, &fold.features, reliance));
     let terms = ensemble.terms(fold.sample.x.clone());
     let typical =
         terms.column_sums().into_iter().map(|sum| sum / terms.shape().rows as f64).collect();

@@ -87,8 +87,11 @@ fn carry_out(
     let answers = Answers::new(answered.collect::<Result<_>>()?);
     let (review, finished) = stopwatch.stage_of(Phase::Evaluate, || {
         let review = Review::new(settings, &answers)?;
-        let finish = |answered: &Answered<'_>| Finished::new(answered.context, &answered.selection);
-        let mut all: Vec<Finished> = answers.all.iter().map(finish).collect::<Result<_>>()?;
+        let finish = |(answered, reliance): (&Answered<'_>, _)| {
+            Finished::new(answered.context, &answered.selection, reliance)
+        };
+        let mut all: Vec<Finished> =
+            answers.all.iter().zip(&review.reliances).map(finish).collect::<Result<_>>()?;
         let model = match all.iter().map(|finished| finished.model.clone()).collect() {
             Ok(models) => {
                 Ok(answers.joined(models, &dataset.schema.columns, review.importance.clone())?)

@@ -24,6 +24,9 @@ pub struct Explanation {
     pub typical: f64,
     /// How far each of [`Model::features`] moved it from there. They add up to the whole distance.
     pub effects: Vec<f64>,
+    /// Where the model takes sparse rows as one column: each LIBSVM index that the row has, with its own
+    /// part of that column's effect, from the largest down. The rest is owed to the indices that it lacks.
+    pub by_index: Vec<(u32, f64)>,
 }
 
 impl Explanation {
@@ -140,6 +143,16 @@ impl<'a> Explainer<'a> {
         let worths: Vec<f64> =
             changes.iter().flat_map(|change| change.worths.iter().copied()).collect();
         let mut effects = vec![vec![0.0; self.features]; changes.len()];
+        let indices = self.model.indices();
+        let own_terms = |row| {
+            terms
+                .entries(row)
+                .take_while(|_| !indices.is_empty())
+                .filter(|&(term, value)| term < indices.len() && value != 0.0)
+        };
+        let mut by_index = Vec::from_fn(changes.len(), |row| {
+            Vec::from_iter(own_terms(row).map(|(term, _)| (indices[term], 0.0)))
+        });
         for BranchBaseline { branch, start, parts } in paths {
             let slopes = branch.mean_slopes(start, &branch.sums(terms), &worths)?;
             for (row, (effects, slopes)) in
@@ -152,12 +165,19 @@ impl<'a> Explainer<'a> {
                     .iter_mut()
                     .zip(&*parts)
                     .for_each(|(effect, part)| *effect -= dot(part, slopes));
+                for ((_, effect), (term, value)) in by_index[row].iter_mut().zip(own_terms(row)) {
+                    *effect +=
+                        (value - self.expert.typical[term]) * dot(branch.weights_of(term), slopes);
+                }
             }
         }
-        let explanation = |(effects, &AnswerChange { from, to, .. }): (Vec<f64>, &AnswerChange)| {
-            Explanation { typical: from, effects: adding_up_to(effects, to - from) }
+        by_index.iter_mut().for_each(|row| row.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs())));
+        let explanation = |((effects, by_index), change): (_, &AnswerChange)| Explanation {
+            typical: change.from,
+            effects: adding_up_to(effects, change.to - change.from),
+            by_index,
         };
-        Ok(effects.into_iter().zip(changes).map(explanation).collect())
+        Ok(effects.into_iter().zip(by_index).zip(changes).map(explanation).collect())
     }
 
     /// From the typical row to one whose scores are `z`.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::common::{Error, Result, Setting, counted, message};
-use crate::data::Units;
+use crate::data::{Bound, Feature, Units};
 use crate::numeric::Matrix;
 
 /// Where a number is likely to lie.
@@ -20,10 +20,19 @@ pub struct Interval {
 pub(crate) struct ConformalIntervals {
     /// A row's hardness is the product of these.
     pub(crate) factors: Vec<ErrorFactor>,
+    pub(crate) blanks: Vec<BlankCost>,
     /// Evenly spaced quantiles of the out-of-fold errors, each over its row's hardness.
     pub(crate) errors: Vec<f64>,
     /// How many rows those are from.
     pub(crate) rows: usize,
+}
+
+/// What a blank cell adds to the square of a row's hardness.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct BlankCost {
+    /// Of its column, in the training table.
+    pub(crate) position: usize,
+    pub(crate) cost: f64,
 }
 
 /// How errors grow or shrink with one thing that is known of a row.
@@ -63,7 +72,7 @@ impl ErrorFactor {
 
 /// A spread at one level.
 pub(super) struct Band<'a> {
-    factors: &'a [ErrorFactor],
+    spread: &'a ConformalIntervals,
     /// The errors at its two ends.
     ends: [f64; 2],
     units: Units,
@@ -83,6 +92,7 @@ impl ConformalIntervals {
             && self.errors.is_sorted()
             && self.errors.iter().all(|error| error.is_finite())
             && self.factors.iter().all(fits)
+            && self.blanks.iter().all(|blank| blank.cost >= 0.0)
     }
 
     /// The band that holds the share `level` of new rows, with as many above it as below.
@@ -105,7 +115,7 @@ impl ConformalIntervals {
         }
         let tail = ((gaps_below - 1.0) / (self.rows - 1) as f64).max(0.0);
         Ok(Band {
-            factors: &self.factors,
+            spread: self,
             ends: [self.quantile(tail).min(0.0), self.quantile(1.0 - tail).max(0.0)],
             units,
         })
@@ -119,15 +129,33 @@ impl ConformalIntervals {
 }
 
 impl Band<'_> {
-    /// Those of rows with these `predictions` and `inputs`.
-    pub(super) fn around(&self, predictions: &[f64], inputs: &Matrix) -> Vec<Interval> {
+    /// Those of a block's rows, which have these `predictions` and the `inputs` that `features` make.
+    pub(super) fn around(
+        &self,
+        predictions: &[f64],
+        inputs: &Matrix,
+        features: &[Feature],
+        bound: Bound<'_>,
+    ) -> Vec<Interval> {
+        let mut costs = vec![0.0; predictions.len()];
+        for &BlankCost { position, cost } in &self.spread.blanks {
+            let blanks = Feature::find(features, position)
+                .map_or_default(|(_, feature)| feature.blanks(bound));
+            costs
+                .iter_mut()
+                .zip(blanks)
+                .filter(|&(_, is_blank)| is_blank)
+                .for_each(|(total, _)| *total += cost);
+        }
         let interval = |(row, &prediction): (usize, &f64)| {
             let input = |input| inputs.at(row * inputs.shape().columns + input);
             let hardness: f64 = self
+                .spread
                 .factors
                 .iter()
                 .map(|factor| factor.at(factor.of.value(prediction, input)))
                 .product();
+            let hardness = hardness.hypot(f64::sqrt(costs[row]));
             let [lower, upper] =
                 self.ends.map(|error| self.units.floored(prediction + error * hardness));
             Interval { lower, upper }

@@ -28,7 +28,7 @@ pub use evaluate::Evaluation;
 pub(crate) use expert::{Condition, Expert};
 pub use explain::Explanation;
 pub use intervals::Interval;
-pub(crate) use intervals::{ConformalIntervals, Covariate, ErrorFactor};
+pub(crate) use intervals::{BlankCost, ConformalIntervals, Covariate, ErrorFactor};
 pub use model::Model;
 pub use output_columns::PredictOptions;
 pub(crate) use parts::{Parts, Provenance};

@@ -8,7 +8,7 @@ use super::intervals::{Band, Interval};
 use super::model::Model;
 use super::routing::RoutedRows;
 use crate::common::{Error, Notice, Result, Setting, Topic, figure, message, quoted};
-use crate::data::{Bound, ReadOptions};
+use crate::data::{Bound, ReadOptions, index_name};
 
 /// Options for [`Model::predict_csv`].
 #[derive(Clone, Debug, Default)]
@@ -66,7 +66,7 @@ impl<'a> OutputColumns<'a> {
     }
 
     fn reasons(&self) -> usize {
-        self.options.explain.unwrap_or(0).min(self.features.len())
+        self.options.explain.unwrap_or(0).min(self.features.len().max(self.model.indices().len()))
     }
 
     /// The first line, given the names of the `copied` columns.
@@ -129,6 +129,17 @@ impl<'a> OutputColumns<'a> {
     }
 
     fn push_reasons(&self, line: &mut String, explanation: &Explanation) {
+        if !self.model.indices().is_empty() {
+            for rank in 0..self.reasons() {
+                let Some(&(index, effect)) = explanation.by_index.get(rank) else {
+                    *line += ",,";
+                    continue;
+                };
+                line.extend([",", &index_name(index), ","]);
+                cells::push_rounded(line, effect);
+            }
+            return;
+        }
         for feature in explanation.largest(self.reasons()) {
             line.extend([",", &self.features[feature], ","]);
             cells::push_rounded(line, explanation.effects[feature]);

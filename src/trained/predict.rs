@@ -221,7 +221,9 @@ impl Model {
     ) -> Result<Vec<Interval>> {
         let mut answers = Vec::with_capacity(bound.block.rows);
         self.each_row(routed, bound, |_, z| answers.push(self.answer(z)))?;
-        routed.gathered(|place, inputs| Ok(bands[place].around(&answers, inputs)))
+        routed.gathered(|place, inputs| {
+            Ok(bands[place].around(&answers, inputs, &self.parts.experts[place].features, bound))
+        })
     }
 
     /// For each expert.

@@ -7,9 +7,7 @@ use rosenblatt::{
     Table, Validation, Verdict, fit,
 };
 
-use crate::{
-    IRIS, assert_names, assert_near, csv, linear, normal, numbers, read, train,
-};
+use crate::{IRIS, assert_names, assert_near, csv, linear, normal, numbers, read, train};
 
 /// Checks `verdict` on a table for each of a few seeds, and returns the lowest score.
 #[track_caller]

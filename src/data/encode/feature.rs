@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::cycles::Cycle;
 use super::indexed::Indexed;
 use crate::data::schema::Extent;
-use crate::data::table::{Calendar, Cell, Convention, DateFormat, Role};
+use crate::data::table::{Bound, Calendar, Cell, Convention, DateFormat, Role};
 use crate::data::text::Text;
 use crate::numeric::{Moments, Range};
 
@@ -192,6 +192,43 @@ impl Feature {
         };
         features.iter().any(|feature| feature.role().is_a_list())
             || features.iter().map(extent).sum::<Extent>().is_mostly_zeros()
+    }
+
+    /// The one of its inputs that says that its cell is blank, if it has that.
+    pub(crate) fn missing_input(&self) -> Option<usize> {
+        match &self.kind {
+            Kind::Numeric(numeric) | Kind::Date(Date { trend: numeric, .. }) => {
+                numeric.missing_share.map(|_| 1)
+            }
+            Kind::Categorical(values) => values.keys.iter().position(String::is_empty),
+            Kind::Text(_) | Kind::Sparse(_) => None,
+        }
+    }
+
+    /// The share of the training rows that set that input. Only training knows it of categories.
+    pub(crate) fn missing_share(&self) -> f64 {
+        let share = match &self.kind {
+            Kind::Numeric(numeric) | Kind::Date(Date { trend: numeric, .. }) => {
+                numeric.missing_share
+            }
+            Kind::Categorical(values) => {
+                self.missing_input().and_then(|input| values.shares.get(input).copied())
+            }
+            Kind::Text(_) | Kind::Sparse(_) => None,
+        };
+        share.unwrap_or(0.0)
+    }
+
+    /// For each row of a block, whether its cell says nothing.
+    pub(crate) fn blanks(&self, Bound { binding, block, .. }: Bound<'_>) -> Vec<bool> {
+        let Some(column) = binding.find(self.position) else { return vec![true; block.rows] };
+        match &self.kind {
+            Kind::Numeric(_) => {
+                block.values(column, &self.cells).into_iter().map(f64::is_nan).collect()
+            }
+            Kind::Sparse(_) => vec![false; block.rows],
+            _ => block.categories(column, &self.cells).into_iter().map(f64::is_nan).collect(),
+        }
     }
 
     /// Whether a cell may set all its inputs.

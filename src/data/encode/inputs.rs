@@ -4,7 +4,7 @@ use super::cycles::Cycle;
 use super::feature::{Affine, Categorical, Feature, Kind, Numeric};
 use super::indexed::Indexed;
 use crate::data::limits;
-use crate::data::table::date_text;
+use crate::data::table::{date_text, index_name};
 
 /// One of a model's inputs.
 pub(crate) struct Input {
@@ -97,8 +97,7 @@ impl Feature {
             }
             Kind::Sparse(Indexed { indices, scales, mean_squares }) => {
                 let squares = mean_squares.iter().copied().chain(std::iter::repeat(1.0));
-                let input =
-                    |((index, &scale), square)| listed(format!("feature {index}"), scale, square);
+                let input = |((&index, &scale), square)| listed(index_name(index), scale, square);
                 indices.iter().zip(scales).zip(squares).map(input).collect()
             }
             Kind::Date(date) => {

@@ -20,6 +20,7 @@ mod periods;
 mod profile;
 mod prose;
 mod quantities;
+mod related;
 mod roles;
 mod structure;
 mod subject;
@@ -51,13 +52,12 @@ pub(crate) use facts::{Facts, Treatment};
 pub(crate) use group_effect::{GroupSums, MOST_INDICATORS, indicate};
 pub(crate) use groups::Groups;
 pub(crate) use leak::{Leak, find_leak};
-pub(crate) use nominees::ranks_by_value;
-pub(crate) use nominees::{Nominee, nominees};
+pub(crate) use nominees::{Nominee, nominees, ranks_by_value};
 pub(crate) use periods::period_edges;
+pub(crate) use related::related_columns;
 pub(crate) use structure::Structure;
 pub(crate) use target::Target;
-pub(crate) use time::part_value;
-pub(crate) use time::{PART_RADIX, Timeline};
+pub(crate) use time::{PART_RADIX, Timeline, part_value};
 pub(crate) use weights::Weights;
 
 #[derive(Clone)]

@@ -1,10 +1,11 @@
 //! Nominates the columns that look like ids from their rows alone, whatever they are called. A trial then decides.
 
 use super::Schema;
-use super::facts::Facts;
 use super::group_effect::{GroupEffect, GroupSums, MOST_INDICATORS, indicate};
 use super::groups::Groups;
-use crate::data::table::{Column, Role, Table, has_digit};
+use super::related::RowPairs;
+use crate::data::table::{Role, Table, has_digit};
+
 use foldhash::HashSet;
 use rayon::prelude::*;
 
@@ -140,25 +141,13 @@ impl IdSample<'_> {
 
     /// How many other features stay the same within each of `groups`, and differ between them.
     fn fixed_columns(&self, groups: &Groups) -> usize {
-        const PAIRS: usize = 200;
-        let block = &self.table.blocks[0];
-        let mut last = vec![None; groups.count];
-        let together = groups
-            .of_row
-            .iter()
-            .enumerate()
-            .filter_map(|(row, &group)| Some([last[group as usize].replace(row)?, row]));
-        let together = Vec::from_iter(together);
-        let together = Vec::from_iter(together.iter().step_by(together.len().div_ceil(PAIRS)));
-        let firsts = Vec::from_iter(last.into_iter().flatten().take(PAIRS));
-        let is_fixed = |&(column, ..): &(usize, &Column, &Facts)| {
-            let differ =
-                |rows: &&[usize; 2]| block.cell(rows[0], column) != block.cell(rows[1], column);
-            column != groups.column
-                && together.iter().copied().filter(differ).nth(together.len() / 50).is_none()
-                && 3 * firsts.array_windows().filter(differ).count() >= firsts.len()
-        };
-        self.schema.features().filter(is_fixed).count()
+        let pairs = RowPairs::of(groups);
+        self.schema
+            .features()
+            .filter(|&(column, ..)| {
+                column != groups.column && pairs.fix(&self.table.blocks[0], column)
+            })
+            .count()
     }
 }
 

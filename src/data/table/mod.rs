@@ -48,7 +48,7 @@ pub use rows::Table;
 pub(crate) use rows::check_size;
 pub(crate) use skipped::Skipped;
 pub use spelled::Spelled;
-pub(crate) use spreading::Spreading;
+pub(crate) use spreading::{Spreading, index_name};
 pub use typed::Values;
 pub(crate) use words::Words;
 pub(crate) use zones::abbreviations;

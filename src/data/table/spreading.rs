@@ -19,6 +19,11 @@ const CELLS_PER_PAIR: usize = 16;
 
 const PREFIX: &str = "feature ";
 
+/// What the column or the input of a LIBSVM `index` is called.
+pub(crate) fn index_name(index: u32) -> String {
+    format!("{PREFIX}{index}")
+}
+
 /// The indices that become columns, in order.
 pub(crate) struct Spreading(Vec<u32>);
 
@@ -58,7 +63,7 @@ impl Spreading {
         let names: Vec<String> = self
             .0
             .iter()
-            .map(|index| format!("{PREFIX}{index}"))
+            .map(|index| index_name(*index))
             .chain(own.names[1..].iter().cloned())
             .collect();
         let mut heading = Heading::new(&own.file, Some(&names), names.len(), own.decimal);

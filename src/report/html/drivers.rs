@@ -32,8 +32,10 @@ pub(super) fn section(fit: &Fit, model: &Model) -> Result<Markup> {
     if fit.importance.len() < 2 {
         return Ok(html! {});
     }
-    let bar = |column: &Importance| Bar {
-        label: shown(&column.column, 36),
+    let mut sets = columns::one_for_each_set(&fit.importance);
+    sets.truncate(MOST_BARS);
+    let bar = |column: &&Importance| Bar {
+        label: columns::set_name(column),
         value: column.loss_increase.max(0.0),
         text: format!("{} ± {}", figure(column.loss_increase), rough_figure(column.standard_error)),
     };
@@ -59,7 +61,8 @@ pub(super) fn section(fit: &Fit, model: &Model) -> Result<Markup> {
     Ok(html! {
         h2 { "What drives it" }
         p.note { "What shuffling a column among unseen rows adds to the " (columns::measure(model)) ", with its standard error." }
-        (bars(&fit.importance.iter().take(MOST_BARS).map(bar).collect::<Vec<_>>()))
+        (bars(&sets.iter().map(bar).collect::<Vec<_>>()))
+        @if let Some(note) = columns::together_note(&sets) { p.note { (note) "." } }
         @if !responses.is_empty() {
             p.note { "Below, the mean answer when one column is set and the others are left as they are. That is how the model behaves, and not proof of a cause." }
             .pair.small { @for response in &responses { (response.picture(range)) } }

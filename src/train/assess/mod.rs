@@ -9,6 +9,7 @@ mod rivals;
 mod structure;
 mod verification;
 
+pub(crate) use importance::Reliance;
 pub(crate) use intervals::spread;
 pub(crate) use periods::Period;
 pub(crate) use review::Review;

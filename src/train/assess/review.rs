@@ -1,14 +1,15 @@
 //! Gathers the grounds for the verdict, and what drives the model.
 
+use super::importance::{Reliance, reliance};
 use super::leaks::is_suspect;
+use super::periods;
 use super::periods::Period;
 use super::rivals::rivals;
 use super::structure::structure_notices;
-use super::{importance, periods};
 use crate::common::{Notice, Result, Topic, quoted};
 use crate::data;
 use crate::data::is_truth_table;
-use crate::model::Decision;
+use crate::model::{Answer, Decision};
 use crate::score::{Checks, Diagnosis, Importance, OnlyKnownGroups, Unseen};
 use crate::train::answers::{Answered, Answers};
 use crate::train::context::FitContext;
@@ -19,6 +20,8 @@ use crate::train::settings::Settings;
 pub(crate) struct Review {
     pub(crate) diagnosis: Diagnosis,
     pub(crate) importance: Vec<Importance>,
+    /// For each expert.
+    pub(crate) reliances: Vec<Reliance>,
 
     pub(crate) periods: Vec<Period>,
     pub(crate) notices: Vec<Notice>,
@@ -44,6 +47,18 @@ impl Review {
             .as_ref()
             .filter(|leak| suspected || leak.could_be_a_law())
             .map(|leak| Topic::Columns.notice(leak.description()));
+        let of_expert =
+            |(place, Answered { context, selection, question }): (usize, &Answered<'_>)| {
+                let tells_of_the_id = question.groups == AskedGroups::Known
+                    && answers.main().question.groups == AskedGroups::New;
+                match place == answers.main || tells_of_the_id || dataset.answer() == Answer::Number
+                {
+                    true => reliance(context, &selection.search.config, selection.trial()),
+                    false => Ok(Reliance::default()),
+                }
+            };
+        let reliances: Vec<Reliance> =
+            answers.all.iter().enumerate().map(of_expert).collect::<Result<_>>()?;
         let has_skill = |trial: &Trial| trial.skill.is_some_and(|skill| skill.low > 0.0);
         let groups =
             schema.structure.groups.as_ref().zip(answers.known_groups().zip(answers.new_groups()));
@@ -74,8 +89,26 @@ impl Review {
             },
 
             diagnosis: trial.reviewed(&plan.open_options, &checks),
-            importance: importance::of(context, config, trial)?,
+            importance: importance_of_all(answers, &reliances),
+            reliances,
             notices: structure_notices(settings, answers).into_iter().chain(notice).collect(),
         })
     }
+}
+
+/// That of the main expert. If that is for new groups, it has the id's importance to the known ones too.
+fn importance_of_all(answers: &Answers<'_>, reliances: &[Reliance]) -> Vec<Importance> {
+    let schema = &answers.main().context.dataset.schema;
+    let mut all = reliances[answers.main].importance.clone();
+    if let Some(groups) = schema
+        .structure
+        .groups
+        .as_ref()
+        .filter(|_| answers.main().question.groups == AskedGroups::New)
+    {
+        let id = &schema.columns[groups.column].name;
+        all.extend(reliances[0].importance.iter().find(|entry| entry.column == *id).cloned());
+        all.sort_by(|a, b| b.loss_increase.total_cmp(&a.loss_increase));
+    }
+    all
 }

@@ -384,12 +384,14 @@ impl TryFrom<FileV2> for Parts {
             column,
             loss_increase,
             standard_error,
+            with: Vec::new(),
         };
         let features = file.features.into_iter().map(FeatureV2::feature).collect();
         let spread = file.spread.map(|SpreadV2 { factors, errors, rows }| ConformalIntervals {
             factors: factors.into_iter().map(factor).collect(),
             errors,
             rows,
+            blanks: Vec::new(),
         });
         Ok(Self {
             columns: file.columns.into_iter().map(ColumnV2::column).collect(),

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::backend::Backend;
 use crate::common::Result;
-use crate::data::{Units, Use};
+use crate::data::{Units, Use, related_columns};
 use crate::model::Answer;
 use crate::numeric::{Matrix, Moments, Random, add_scaled, difference};
 use crate::score::{Importance, Sampling};
@@ -48,24 +48,39 @@ struct HeldOutRows<'a> {
     scale: f64,
 }
 
-/// Every column that the model uses, the most important first. Empty without validation.
-pub(super) fn of(
+/// What shuffling shows of each column that an expert uses. It is empty without validation.
+#[derive(Default)]
+pub(crate) struct Reliance {
+    /// The most important first.
+    pub(crate) importance: Vec<Importance>,
+    /// For a number, the variance that each column on its own gives the answers, with its position in the table.
+    pub(crate) variances: Vec<(usize, f64)>,
+}
+
+pub(crate) fn reliance(
     context: &FitContext<'_>,
     config: &TrainConfig,
     trial: &Trial,
-) -> Result<Vec<Importance>> {
+) -> Result<Reliance> {
     let dataset = context.dataset;
     let first = &trial.runs[0].fold;
     if trial.validation.is_none() || trial.has_diverged() {
-        return Ok(Vec::new());
+        return Ok(Reliance::default());
     }
     let folds = held_out(context, config, trial)?;
-    // Each share of the columns compiles the model anew, so there are no more than threads can use.
-    let columns: Vec<usize> = (0..first.features.len()).collect();
-    let share = columns.len().div_ceil(rayon::current_num_threads().div_ceil(folds.len()));
+    let positions = Vec::from_iter(first.features.iter().map(|feature| feature.position));
+    let mut sets = related_columns(dataset.table(), &dataset.schema, &positions);
+    let related = sets.len();
+    if dataset.answer() == Answer::Number {
+        sets.extend(Vec::from_iter(
+            sets.iter().filter(|set| set.len() > 1).flatten().map(|&place| vec![place]),
+        ));
+    }
+    // Each share of the sets compiles the model anew, so there are no more than threads can use.
+    let share = sets.len().div_ceil(rayon::current_num_threads().div_ceil(folds.len()));
     let of_fold = |fold: &HeldOutRows<'_>| {
         let mut parts: Vec<Losses> =
-            columns.par_chunks(share).map(|columns| fold.losses(columns)).collect::<Result<_>>()?;
+            sets.par_chunks(share).map(|sets| fold.losses(sets)).collect::<Result<_>>()?;
         let increases =
             parts.iter_mut().flat_map(|part| std::mem::take(&mut part.increases)).collect();
         Ok(Losses { increases, ..parts.swap_remove(0) })
@@ -81,20 +96,37 @@ pub(super) fn of(
         Answer::Number => mean.max(0.0).sqrt() * folds[0].scale,
         _ => mean,
     };
-    let importance = |column: usize| {
-        let increases = losses.iter().flat_map(|fold| fold.increases[column].iter().copied());
-        let shuffled = usual + sampling.moments(increases.clone()).mean();
-        let error = sampling.standard_error(increases);
-        Importance {
-            column: dataset.schema.columns[first.features[column].position].name.clone(),
-            loss_increase: value(shuffled) - value(usual),
-            standard_error: value(shuffled + error) - value(shuffled),
+    let increases =
+        |set: usize| losses.iter().flat_map(move |fold| fold.increases[set].iter().copied());
+    let name = |place: usize| dataset.schema.columns[positions[place]].name.clone();
+    let mut reliance = Reliance::default();
+    for (set, places) in sets.iter().enumerate() {
+        let increase = sampling.moments(increases(set)).mean();
+        // A shuffled value is twice as far from the true one, in squares, as the mean is.
+        if let ([place], Answer::Number) = (&places[..], dataset.answer()) {
+            reliance.variances.push((positions[*place], value(increase / 2.0).powi(2)));
         }
-    };
-    let mut all: Vec<Importance> = columns.into_iter().map(importance).collect();
-    all.retain(|column| (column.loss_increase + column.standard_error).is_finite());
-    all.sort_by(|a, b| b.loss_increase.total_cmp(&a.loss_increase));
-    Ok(all)
+        let shuffled = usual + increase;
+        let loss_increase = value(shuffled) - value(usual);
+        let standard_error =
+            value(shuffled + sampling.standard_error(increases(set))) - value(shuffled);
+        if set < related && (loss_increase + standard_error).is_finite() {
+            reliance.importance.extend(places.iter().map(|&place| {
+                Importance {
+                    column: name(place),
+                    loss_increase,
+                    standard_error,
+                    with: places
+                        .iter()
+                        .filter(|&&other| other != place)
+                        .map(|&other| name(other))
+                        .collect(),
+                }
+            }));
+        }
+    }
+    reliance.importance.sort_by(|a, b| b.loss_increase.total_cmp(&a.loss_increase));
+    Ok(reliance)
 }
 
 fn held_out<'a>(
@@ -146,38 +178,41 @@ fn held_out<'a>(
 /// For each of a fold's rows, times its weight.
 struct Losses {
     usual: Vec<f64>,
-    /// Column by column.
+    /// For each set of columns.
     increases: Vec<Vec<f64>>,
 }
 
 impl HeldOutRows<'_> {
-    fn losses(&self, columns: &[usize]) -> Result<Losses> {
+    /// Each of `sets` has the places of some features, which are shuffled together.
+    fn losses(&self, sets: &[Vec<usize>]) -> Result<Losses> {
         let branch = |member| Branch::new(member, &Backend::default());
         let mut branches = Vec::from_iter(self.ensemble.members.iter().map(branch));
         let sums: Vec<Vec<f64>> = branches.iter().map(|branch| branch.sums(&self.terms)).collect();
-        let mut losses = |terms: &[usize], donors: &[usize]| {
+        let mut losses = |features: &[usize], donors: &[usize]| {
             let mut scores = vec![0.0; self.answers.len() * self.config.outputs()];
             for (branch, sums) in branches.iter_mut().zip(&sums) {
                 let mut sums = sums.clone();
                 for (row, (sums, &donor)) in
                     sums.chunks_exact_mut(branch.units()).zip(donors).enumerate()
                 {
-                    self.swap(branch, sums, terms, [row, donor]);
+                    features.iter().for_each(|&feature| {
+                        self.swap(branch, sums, &self.terms_by_feature[feature], [row, donor])
+                    });
                 }
                 branch.add_scores(&sums, &mut scores)?;
             }
             Result::Ok(self.of_scores(&scores))
         };
         let usual: Vec<f64> = losses(&[], &[])?;
-        let increase = |&column: &usize| {
+        let increase = |set: &Vec<usize>| {
             let mut mean = vec![0.0; usual.len()];
             for donors in &self.draw.shuffles {
-                let shuffled = difference(&losses(&self.terms_by_feature[column], donors)?, &usual);
+                let shuffled = difference(&losses(set, donors)?, &usual);
                 add_scaled(&mut mean, 1.0 / self.draw.shuffles.len() as f64, &shuffled);
             }
             Ok(mean)
         };
-        Ok(Losses { increases: columns.iter().map(increase).collect::<Result<_>>()?, usual })
+        Ok(Losses { increases: sets.iter().map(increase).collect::<Result<_>>()?, usual })
     }
 
     /// Moves the `sums` of one of two `rows`, as it takes the other's values of one feature's `terms`.
