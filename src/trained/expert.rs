@@ -60,6 +60,15 @@ impl Expert {
         Feature::are_sparse(&self.features)
     }
 
+    /// Whether a report can spread its rows out, to draw how the answer moves with them.
+    #[cfg(feature = "report")]
+    pub(crate) fn can_be_drawn(&self) -> bool {
+        const MOST_SPARSE_INPUTS: usize = 1024;
+        !self.is_sparse()
+            || self.width() <= MOST_SPARSE_INPUTS
+                && !self.features.iter().any(|feature| feature.role().is_a_list())
+    }
+
     /// Those of its scope. `None` if a condition does not fit its features.
     pub(super) fn tests(&self) -> Option<Vec<LinearTest>> {
         let test = |condition: &Condition| {

@@ -184,3 +184,60 @@ fn reasons_name_columns_and_say_what_they_are_changes_in() {
     assert_near(row[4].parse().unwrap(), 0.25 * worth, 1e-6);
     crate::assert_notice(&notices, &["probability of \"plum\"", "0.5622"]);
 }
+
+#[test]
+fn near_copies_are_shuffled_together_and_rank_first() {
+    let mut random = Random::new(1);
+    let table = numbers((0..600).map(|_| {
+        let [cause, other, part, noise] = [0; 4].map(|_| normal(&mut random));
+        let copies = [0; 5].map(|_| cause + 0.02 * normal(&mut random));
+        [&copies[..], &[other, part, other + part, cause + 0.6 * other + 0.5 * noise]].concat()
+    }));
+    let fit = fit(&table, &linear()).unwrap();
+    assert_eq!(ranking(&fit), ["x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"]);
+    assert_eq!(fit.importance[0].with, ["x1", "x2", "x3", "x4"]);
+    assert_eq!(fit.importance[7].with, ["x5", "x6"]);
+    assert_near(fit.importance[0].loss_increase, 2.25f64.sqrt() - 0.5, 0.1);
+    let summary = rosenblatt::report::summary(&fit, rosenblatt::report::Colour::Never);
+    assert!(summary.contains("x0 + x1 + x2 + x3 + x4") && summary.contains("shuffled together"));
+}
+
+#[test]
+fn a_month_that_is_given_twice_gets_no_credit_for_cancelling_itself() {
+    let mut random = Random::new(1);
+    let text = csv("month,period,low,price", 900, |row| {
+        let (month, low) =
+            (char::from(b'a' + (row % 12) as u8), 500.0 + 200.0 * normal(&mut random));
+        format!(
+            "{month},{month}-{},{low:.0},{:.0}",
+            ["p", "q", "r"][row / 12 % 3],
+            low + 40.0 * normal(&mut random)
+        )
+    });
+    let importance = train(&text, &Settings { l2: vec![0.0], ..Settings::default() }).importance;
+    assert_eq!(
+        (&importance[1].with[..], &importance[0].column[..]),
+        (&["period".to_owned()][..], "low")
+    );
+    assert!(importance[1].loss_increase < 0.05 * importance[0].loss_increase);
+}
+
+#[test]
+fn reasons_for_sparse_rows_name_their_indices() {
+    let mut random = Random::new(1);
+    let line =
+        |row: usize| format!("{} {}:1 {}:1\n", row % 2, 1 + row % 2, 10 + random.below(90_000));
+    let fit = train(&String::from_iter((0..2000).map(line)), &linear());
+    let (options, mut output) = (
+        PredictOptions { explain: Some(2), name: Some("y".into()), ..Default::default() },
+        Vec::new(),
+    );
+    fit.model()
+        .unwrap()
+        .predict_csv("new.svm", &b"0 2:1\n0 1:1\n"[..], &options, &mut output)
+        .unwrap();
+    let output = String::from_utf8(output).unwrap();
+    let lines = Vec::from_iter(output.lines());
+    assert!(lines[1].starts_with("1,feature 2,0.") && lines[1].ends_with(",,"), "{output}");
+    assert!(lines[2].starts_with("0,feature 1,-0."), "{output}");
+}

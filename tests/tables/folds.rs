@@ -2,7 +2,7 @@
 
 use rosenblatt::{ColumnOptions, Pick, Random, Role, Scores, Settings};
 
-use crate::{assert_near, assert_notice, csv, linear, normal, train};
+use crate::{assert_near, csv, linear, normal, train};
 
 /// The cell for a patient and a visit, and that for a day.
 type Id = fn(usize, usize) -> String;
@@ -55,19 +55,23 @@ fn groups_are_found_by_name_shape_or_prefix_and_widen_the_interval() {
         let Scores::Classes(scores) = &fit.scores else { panic!() };
         assert!(scores.accuracy_interval[1] - scores.accuracy_interval[0] > 0.2);
     }
-    assert_eq!(train(&patients(1, "region", |id, _| format!("R{id}")), &linear()).group, None);
+    assert_eq!(
+        train(&patients(1, "region", |id, _| format!("R{}", id % 5)), &linear()).group,
+        None
+    );
 }
 
 #[test]
-fn with_groups_and_dates_the_other_question_can_be_asked() {
+fn with_groups_and_dates_every_question_is_asked() {
     let text = patients(1, "patient,seen", |id, visit| format!("P{id},2020-0{}-11", visit + 1));
-    let new_patients = train(&text, &linear());
-    assert_notice(&new_patients.notices, &["new ones", "`time: seen`"]);
-    let future = train(
-        &text,
-        &with(ColumnOptions { time: Pick::Column("seen".into()), ..Default::default() }),
-    );
-    assert_eq!((future.group, future.time.as_deref()), (None, Some("seen")));
+    let named = with(ColumnOptions { time: Pick::Column("seen".into()), ..Default::default() });
+    for settings in [linear(), named] {
+        let fit = train(&text, &settings);
+        assert_eq!((fit.group.as_deref(), fit.time.as_deref()), (Some("patient"), Some("seen")));
+        assert_eq!([fit.scores.rows(), fit.known_groups.unwrap().rows()], [40; 2]);
+        assert!(fit.scores.headline() > 0.9 && fit.same_period.unwrap().headline() > 0.9);
+        assert!(fit.new_groups.unwrap().headline() < 0.75);
+    }
 }
 
 /// The target is the day's number, so the rows that were validated on show in its scores.

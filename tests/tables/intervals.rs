@@ -89,3 +89,29 @@ fn an_interval_needs_a_validated_number_and_a_level() {
         &["such as 0.9"],
     );
 }
+
+#[test]
+fn a_blank_widens_the_interval_by_what_its_column_tells() {
+    let fit = fit(&numbers(rows(300, 1, |[.., noise]| 0.1 * noise)), &linear()).unwrap();
+    let intervals =
+        fit.model().unwrap().intervals(&read("x0,x1\n0.5,0\n0.5,\n,0\n").unwrap(), 0.9).unwrap();
+    let widths = Vec::from_iter(intervals.iter().map(|interval| interval.upper - interval.lower));
+    assert_eq!(widths[0], widths[1]);
+    // Nine tenths of 10·x0 lie within ±9.
+    assert_near(widths[2], 18.0, 3.0);
+}
+
+#[test]
+fn heavy_rows_decide_the_interval() {
+    let mut random = Random::new(1);
+    let text = crate::csv("w,x,y", 2000, |row| {
+        let (weight, deviation) = [(50, 1.0), (1, 10.0)][row % 2];
+        format!("{weight},{:.3},{:.3}", normal(&mut random), deviation * normal(&mut random))
+    });
+    let mut settings = linear();
+    settings.columns.weight = Some("w".into());
+    let interval =
+        train(&text, &settings).model().unwrap().intervals(&read("x\n0\n").unwrap(), 0.9).unwrap()
+            [0];
+    assert_near(interval.upper - interval.lower, 2.0 * 1.72, 0.25);
+}

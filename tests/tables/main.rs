@@ -1,5 +1,6 @@
 //! Reading, training and predicting, through the library.
 
+mod calibration;
 mod columns;
 mod cuts;
 mod dates;
@@ -8,6 +9,8 @@ mod drivers;
 mod family;
 mod folds;
 mod formats;
+mod generator;
+mod groups;
 mod honesty;
 mod intervals;
 mod lasso;
@@ -23,6 +26,7 @@ mod spellings;
 #[path = "../support/mod.rs"]
 mod support;
 mod text;
+mod time;
 mod values;
 mod verdicts;
 mod weights;
@@ -72,6 +76,19 @@ fn number_for(model: &Model, row: &[&str]) -> f64 {
         Prediction::Number(number) => number,
         class => panic!("{class} is no number"),
     }
+}
+
+/// The date so many `days` after 2020 began.
+fn date(days: usize) -> jiff::civil::Date {
+    jiff::civil::date(2020, 1, 1) + jiff::Span::new().days(days as i64)
+}
+
+/// The accuracy or R² of the model of `fit`, once saved and opened again, on other rows.
+fn score_on(fit: &Fit, text: &str) -> f64 {
+    let mut bytes = Vec::new();
+    fit.model().unwrap().write(&mut bytes).unwrap();
+    let model = Model::from_reader("m.json", &bytes[..]).unwrap();
+    model.evaluate(&read(text).unwrap()).unwrap().scores.headline()
 }
 
 /// A standard normal number, by Box and Muller's method.

@@ -8,7 +8,7 @@ const TERMS_PER_BYTE: f64 = 2.0;
 const BYTES_PER_NEW_TERM: usize = 15;
 
 /// Rows are kept sparse if they are wider than this, and this many times wider than their entries.
-const WIDEST_DENSE: usize = 1024;
+const WIDEST_DENSE: usize = 256;
 const ZEROS_PER_ENTRY: usize = 8;
 
 #[derive(Clone, Copy, Default)]

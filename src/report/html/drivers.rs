@@ -43,7 +43,7 @@ pub(super) fn section(fit: &Fit, model: &Model) -> Result<Markup> {
         .importance
         .iter()
         .filter(|column| columns::is_clear(column))
-        .take(if model.parts.main().is_sparse() { 0 } else { MOST_PICTURES });
+        .take(if model.parts.main().can_be_drawn() { MOST_PICTURES } else { 0 });
     let features = clear.filter_map(|column| {
         model
             .parts

@@ -25,7 +25,7 @@ pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
     let model = fit.model().ok();
     let title = format!("Predicting {}", shown(&fit.target, 80));
     let boundary = model
-        .filter(|model| !model.parts.main().is_sparse())
+        .filter(|model| model.parts.main().can_be_drawn())
         .map(|model| boundary(fit, model))
         .transpose()?;
     let drivers = model.map(|model| drivers::section(fit, model)).transpose()?;

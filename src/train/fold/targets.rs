@@ -57,7 +57,12 @@ impl Targets {
         rows: impl Iterator<Item = usize>,
         objective: Objective,
     ) -> Vec<f64> {
-        objective.loss.function().best_constant(objective.answer, &mut self.weighted(dataset, rows))
+        // A class that only the validation rows have would otherwise cost a guess without limit.
+        let is_absent = |weight: f64| weight == 0.0 && objective.answer != Answer::Number;
+        let mut targets = self
+            .weighted(dataset, rows)
+            .map(|(t, weight)| (t, if is_absent(weight) { 0.5 } else { weight }));
+        objective.loss.function().best_constant(objective.answer, &mut targets)
     }
 
     /// The learning curves' value for that `guess`, on these `rows`.

@@ -127,9 +127,15 @@ impl Trial {
     ) -> Self {
         let training = mean_curve(&runs, config, Use::Training);
         let is_validated = runs[0].history.epochs[0].losses.validation.weight > 0.0;
-        let validation = is_validated.then(|| mean_curve(&runs, config, Use::Validation));
+        let mut validation = is_validated.then(|| mean_curve(&runs, config, Use::Validation));
         let mut tally = config.tally();
         runs.iter_mut().for_each(|run| tally.take(&mut run.tally));
+        if let Some(curve) = validation.as_mut().filter(|_| !tally.clusters.is_empty()) {
+            let sampling = tally.sampling();
+            let independent = sampling
+                .effective_rows(tally.losses(tally.actual().variance().max(f64::MIN_POSITIVE)));
+            curve.standard_error *= (sampling.rows as f64 / independent).max(1.0).sqrt();
+        }
         let circumstances = circumstances(&runs, config, plan.partition.unseen);
         let (scores, skill) = rayon::join(
             || tally.scores(&dataset.schema.target.classes),

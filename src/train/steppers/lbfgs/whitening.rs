@@ -30,7 +30,7 @@ impl GramMatrix {
             .chain([1.0]);
         let mut squares = squares.collect::<Vec<f64>>();
         let width = fold.width();
-        if width > MOST_INPUTS || fold.dataset.schema.has_lists() {
+        if width > MOST_INPUTS || fold.dataset.schema.is_sparse() {
             return Ok(Self { below: Vec::new(), squares });
         }
         let sample = Sample::of(fold, (4 * width).max(1000))?.x;
