@@ -170,19 +170,25 @@ fn r2_figure(r2: f64) -> String {
     if r2 > -100.0 { format!("{r2:.3}") } else { figure(r2) }
 }
 
+/// "92.6% to 98.1%"
+fn interval(scores: &Scores) -> Option<String> {
+    let ends = match scores {
+        Scores::Classes(scores) => scores.accuracy_interval.map(percent),
+        Scores::Numbers(scores) => scores.r2_interval?.map(r2_figure),
+    };
+    Some(ends.join(" to "))
+}
+
 /// The main score's uncertainty, and the score of guessing.
 pub(super) fn context(scores: &Scores) -> String {
-    match scores {
-        Scores::Classes(scores) => {
-            let [low, high] = scores.accuracy_interval.map(percent);
-            format!("95% interval {low} to {high}; guessing gives {}", percent(scores.baseline))
+    match (interval(scores), scores) {
+        (Some(ends), Scores::Classes(scores)) => {
+            format!("95% interval {ends}; guessing gives {}", percent(scores.baseline))
         }
-        Scores::Numbers(scores) => match scores.r2_interval.map(|ends| ends.map(r2_figure)) {
-            Some([low, high]) => {
-                format!("95% interval {low} to {high}; guessing the mean gives 0")
-            }
-            None => "No R², as these rows' targets are all the same".into(),
-        },
+        (Some(ends), Scores::Numbers(_)) => {
+            format!("95% interval {ends}; guessing the mean gives 0")
+        }
+        (None, _) => "No R², as these rows' targets are all the same".into(),
     }
 }
 
@@ -209,19 +215,34 @@ pub(super) fn source(fit: &Fit) -> String {
 
 /// With groups or time, the score for each kind of row, in a sentence.
 pub(super) fn by_question(fit: &Fit) -> Vec<String> {
-    let id = fit.group.as_deref().map(quoted);
-    let known = id.as_ref().map_or_default(|id| format!(" of known values of {id}"));
-    let is_on_known_later = fit.same_period.is_some();
-    let later = fit.known_groups.as_ref().or(is_on_known_later.then_some(&fit.scores));
-    let kinds = [
-        (fit.same_period.as_ref(), format!("For other rows{known} in the same period")),
-        (later, format!("For {} rows{known}", if is_on_known_later { "later" } else { "more" })),
-        (fit.new_groups.as_ref(), format!("For new values of {}", id.unwrap_or_default())),
-    ];
-    let sentence = |(scores, rows): (Option<&Scores>, String)| {
-        Some(format!("{rows}: {} ({})", headline(scores?), context(scores?)))
+    let id = fit.group.as_deref().map_or_default(quoted);
+    let of_known = if id.is_empty() { String::new() } else { format!(" of known values of {id}") };
+    let uses_the_id = fit
+        .model()
+        .is_ok_and(|model| model.features().any(|name| fit.group.as_deref() == Some(name)));
+    let mut kinds = Vec::new();
+    if let Some(same_period) = &fit.same_period {
+        kinds.push((format!("For other rows{of_known} in the same period"), same_period));
+    }
+    if fit.time.is_some() && fit.same_period.is_some() {
+        kinds.push((format!("For later rows{of_known}"), &fit.scores));
+    } else if let Some(known) = fit.known_groups.as_ref().filter(|_| uses_the_id) {
+        kinds.push((format!("For more rows{of_known}"), known));
+    }
+    if let Some(new) = &fit.new_groups {
+        kinds.push((
+            format!("For {} values of {id}", if uses_the_id { "new" } else { "known and new" }),
+            new,
+        ));
+    }
+    let sentence = |(rows, scores): (String, &Scores)| {
+        format!(
+            "{rows}: {}{}",
+            headline(scores),
+            interval(scores).map_or_default(|ends| format!(" ({ends})"))
+        )
     };
-    kinds.into_iter().filter_map(sentence).collect()
+    kinds.into_iter().map(sentence).collect()
 }
 
 pub(super) fn other_scores(scores: &Scores) -> String {

@@ -2,6 +2,7 @@
 
 mod advice;
 mod curve;
+mod decide;
 mod diagnosis;
 mod explanation;
 mod finding;

@@ -48,6 +48,8 @@ pub(crate) struct Tally {
     pub(crate) rows: Vec<u32>,
     /// Each row's cluster, where rows err together.
     pub(crate) clusters: Vec<u32>,
+    /// How many times wider its intervals are than its rows alone call for.
+    pub(crate) widening: f64,
 }
 
 impl Tally {
@@ -63,6 +65,7 @@ impl Tally {
             weights: Vec::new(),
             rows: Vec::new(),
             clusters: Vec::new(),
+            widening: 1.0,
         }
     }
 
@@ -159,7 +162,7 @@ impl Tally {
     /// the balanced error rate, whichever shows more, since a model can be right and too sure.
     pub(crate) fn skill(&self) -> Option<Estimate> {
         if self.objective.answer == Answer::Number {
-            return self.r2();
+            return self.r2().map(|r2| r2.widened(self.widening));
         }
         let actual = self
             .classes
@@ -179,10 +182,11 @@ impl Tally {
             .map(|(pair, &loss)| [loss.into(), guesses[usize::from(pair.0)]]);
         let by_probability =
             self.objective.has_probabilities().then(|| self.sampling().skill(losses)).flatten();
-        match (by_probability, self.sampling().skill(mistakes)) {
+        let skill = match (by_probability, self.sampling().skill(mistakes)) {
             (Some(own), Some(other)) if other.low > own.low.max(0.0) => Some(other),
             (own, other) => own.or(other),
-        }
+        };
+        skill.map(|skill| skill.widened(self.widening))
     }
 
     /// How much lower its loss is than `other`'s, as a share of that, on the rows that both have.
@@ -220,7 +224,7 @@ impl Tally {
                 pairs.iter().map(|(actual, predicted)| (actual - predicted).abs().powi(power));
             self.sampling().moments(errors).mean()
         };
-        let r2 = self.r2();
+        let r2 = self.r2().map(|r2| r2.widened(self.widening));
         NumberScores {
             rows: pairs.len(),
             r2: r2.map(|r2| r2.value),
@@ -277,7 +281,11 @@ impl Tally {
         ClassScores {
             rows: self.classes.len(),
             accuracy,
-            accuracy_interval: wilson(accuracy, sampling.effective_rows(hits), sampling.reach()),
+            accuracy_interval: wilson(
+                accuracy,
+                sampling.effective_rows(hits),
+                self.widening * sampling.reach(),
+            ),
             balanced_accuracy: recalls.iter().sum::<f64>() / recalls.len() as f64,
             log_loss: self.objective.has_probabilities().then_some(self.total_loss / n),
             baseline: totals.into_iter().fold(0.0, f64::max) / n,

@@ -5,12 +5,24 @@ use crate::numeric::{Moments, dot};
 /// Standard errors on each side of a 95% interval, where the rows are many.
 pub(super) const Z_95: f64 = 1.96;
 
+/// About how many rows' loss a model without skill gains or loses by luck.
+const SECOND_ORDER: f64 = 2.0;
+
 /// A figure, and the ends of its 95% interval.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Estimate {
     pub(crate) value: f64,
     pub(crate) low: f64,
     pub(crate) high: f64,
+}
+
+impl Estimate {
+    /// A share of a loss that is saved, with an interval that reaches so many `times` as far.
+    pub(super) fn widened(self, times: f64) -> Self {
+        let [low, high] =
+            [self.low, self.high].map(|end| (self.value + times * (end - self.value)).min(1.0));
+        Self { low, high, ..self }
+    }
 }
 
 /// What keeps some rows from counting as that many independent ones.
@@ -85,7 +97,9 @@ impl Sampling<'_> {
         let [own, guess] =
             [0, 1].map(|side| self.moments(losses.clone().map(|pair| pair[side])).mean());
         let influences = losses.map(|pair| pair[0] / own.max(f64::MIN_POSITIVE) - pair[1] / guess);
-        let factor = (self.reach() * self.standard_error(influences)).exp();
+        // Near no skill the method finds hardly any error, since that is then of the second order.
+        let error = self.standard_error(influences).hypot(SECOND_ORDER / self.rows as f64);
+        let factor = (self.reach() * error).exp();
         let ratio = own / guess;
         (guess > 0.0).then_some(Estimate {
             value: 1.0 - ratio,

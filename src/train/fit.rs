@@ -1,14 +1,14 @@
 //! `fit`, in five steps: the dataset, the plans, the selections, the review and the model.
 
-use super::answers::{Answered, Answers};
 use super::assess::Review;
 use super::context::{FitContext, Progress};
 use super::dataset::Dataset;
 use super::finish::Finished;
+use super::join::joined;
 use super::outcome::Fit;
 use super::questions::{ExpertPlan, expert_plans, proven_groups};
 use super::seconds::{Phase, Stopwatch};
-use super::select::Selection;
+use super::select::{Selection, TrainedExpert, TrainedExperts};
 use super::settings::{Settings, Validation};
 use crate::common::Result;
 use crate::data::{Spreading, Table};
@@ -81,26 +81,30 @@ fn carry_out(
             stopwatch,
             progress,
         }));
-    let answered = plans.iter().zip(&contexts).map(|(expert, context)| {
-        Ok(Answered { question: expert.question, context, selection: Selection::new(context)? })
+    let expert = plans.iter().zip(&contexts).map(|(expert, context)| {
+        Ok(TrainedExpert {
+            question: expert.question,
+            context,
+            selection: Selection::new(context)?,
+        })
     });
-    let answers = Answers::new(answered.collect::<Result<_>>()?);
+    let experts = TrainedExperts::new(expert.collect::<Result<_>>()?);
     let (review, finished) = stopwatch.stage_of(Phase::Evaluate, || {
-        let review = Review::new(settings, &answers)?;
-        let finish = |(answered, reliance): (&Answered<'_>, _)| {
-            Finished::new(answered.context, &answered.selection, reliance)
+        let review = Review::new(settings, &experts)?;
+        let finish = |(expert, reliance): (&TrainedExpert<'_>, _)| {
+            Finished::new(expert.context, &expert.selection, reliance)
         };
         let mut all: Vec<Finished> =
-            answers.all.iter().zip(&review.reliances).map(finish).collect::<Result<_>>()?;
+            experts.all.iter().zip(&review.reliances).map(finish).collect::<Result<_>>()?;
         let model = match all.iter().map(|finished| finished.model.clone()).collect() {
             Ok(models) => {
-                Ok(answers.joined(models, &dataset.schema.columns, review.importance.clone())?)
+                Ok(joined(&experts, models, &dataset.schema.columns, review.importance.clone())?)
             }
             Err(diagnosis) => Err(diagnosis),
         };
-        Result::Ok((review, Finished { model, ..all.swap_remove(answers.main) }))
+        Result::Ok((review, Finished { model, ..all.swap_remove(experts.main) }))
     })?;
-    Ok(Fit::new(dataset, answers, review, finished))
+    Ok(Fit::new(dataset, experts, review, finished))
 }
 
 /// A narrow LIBSVM table, and any table to validate on, with a column for each index.

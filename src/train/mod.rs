@@ -1,6 +1,5 @@
 //! Settings become a plan, the plan becomes runs, and the best of those becomes a model.
 
-mod answers;
 mod assess;
 mod cancel;
 mod context;
@@ -9,6 +8,7 @@ mod finish;
 mod fit;
 mod fold;
 mod history;
+mod join;
 mod outcome;
 mod plan;
 mod predictions;

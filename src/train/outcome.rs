@@ -5,7 +5,6 @@ use std::io::Write;
 use serde::Serialize;
 use serde_json::json;
 
-use super::answers::{Answered, Answers};
 use super::assess::{Period, Review};
 use super::context::FitContext;
 use super::dataset::Dataset;
@@ -15,7 +14,7 @@ use super::history;
 use super::plan::TrainConfig;
 use super::predictions::HeldOut;
 use super::seconds::Seconds;
-use super::select::{Comparison, Selection, Trial};
+use super::select::{Comparison, Selection, TrainedExpert, TrainedExperts, Trial};
 use crate::backend::Backend;
 use crate::common::{
     Error, Notice, Result, Setting, Spelling, Topic, csv_cause, listed, merged, message,
@@ -91,14 +90,14 @@ pub struct Fit {
 impl Fit {
     pub(super) fn new(
         whole: &Dataset<'_>,
-        mut answers: Answers<'_>,
+        mut experts: TrainedExperts<'_>,
         review: Review,
         finished: Finished,
     ) -> Self {
         let [known_groups, new_groups, same_period] =
-            [answers.known_groups(), answers.new_groups(), answers.same_period()]
+            [experts.known_groups(), experts.new_groups(), experts.same_period()]
                 .map(|trial| Some(trial?.scores.clone()));
-        let Answered { context, selection, .. } = answers.all.swap_remove(answers.main);
+        let TrainedExpert { context, selection, .. } = experts.all.swap_remove(experts.main);
         let FitContext { dataset, plan, stopwatch, .. } = *context;
         let Selection { search, mut trials, chosen, comparison, graph, .. } = selection;
         let Finished { fold, model, has_converged, notices } = finished;

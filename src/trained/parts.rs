@@ -135,7 +135,7 @@ impl Parts {
             let is_in_order = features.is_sorted_by(|a, b| a.position < b.position);
             require(
                 is_in_order && features.iter().all(|feature| feature.position < self.columns.len()),
-                "a feature is not among its columns",
+                "its features are not among its columns, in order",
             )?;
             let has_its_role = |feature: &Feature| {
                 let role = self.columns[feature.position].role;

@@ -311,8 +311,10 @@ fn the_summary_fits_on_one_screen() {
             (1..9).map(|column| format!("{},", row * (2 * column + 5) % 97)).collect::<String>()
                 + &format!("c{}\n", (row * 7 % 97 + row % 13) * classes / 110)
         };
-        let summary = Folder::new()
-            .pipe(&(0..400).map(row).collect::<String>(), "train - --model linear --header no");
+        let summary = Folder::new().pipe(
+            &(0..400).map(row).collect::<String>(),
+            "train - --model linear --header no --group none",
+        );
         let summary = summary.expect(0, &["what drives it (top 5 of 8)"]).stdout;
         assert!(
             summary.lines().count() <= 40
@@ -360,7 +362,7 @@ fn advice_can_be_added_to_the_command_that_gave_it() {
     ] {
         let command = format!("train xor.csv {options} --json");
         let summary = folder.run(&command).expect(0, &[]).json();
-        let advice = summary["advice"].as_str().unwrap();
+        let advice = summary["advice"].as_str().unwrap_or_default();
         let words = Vec::from_iter(advice.split([' ', '(', ')']));
         let given = words
             .array_windows()

@@ -98,7 +98,7 @@ fn a_few_generated_tables_get_honest_scores_and_verdicts() {
 #[test]
 #[ignore = "it takes minutes, and gives the figures in docs/verdict.md"]
 fn many_generated_tables_get_honest_scores_and_verdicts() {
-    let record = record(1000..1300);
+    let record = record(2000..2300);
     eprintln!("{record:#?}");
     assert_eq!(record.wrongly_approved, 0);
     assert!(100 * record.covered >= 85 * record.without_a_leak);

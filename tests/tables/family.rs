@@ -89,7 +89,8 @@ fn every_loss_learns_iris() {
             &Settings { loss: Some(loss), validation: Validation::None, ..Settings::default() },
         );
         assert!(fit.scores.headline() > 0.93, "{loss:?}: {}", fit.scores.headline());
-        assert_eq!(fit.diagnosis.verdict, Verdict::GoodFit, "{loss:?}");
+        // Nothing is wrong with its curves, and nothing was validated.
+        assert_eq!(fit.diagnosis.verdict, Verdict::Inconclusive, "{loss:?}");
     }
 }
 

@@ -85,7 +85,12 @@ fn ids_are_found_whatever_they_are_called_and_however_they_are_spelled() {
         let [known, new] = known_and_new(&fit);
         assert!(known > 0.9 && new < 0.3 && fit.scores.headline() == new, "{known} {new}");
         assert!(score_on(&fit, &visits("c", 0..60, 20, spell)) > 0.9);
-        assert_near(score_on(&fit, &visits("c", 60..600, 2, spell)), 0.1, 0.06);
+        // The best that can be known of a new one is the mean of these 60, and its own x.
+        let mean = |ids: std::ops::Range<usize>| {
+            ids.clone().map(|id| 3.0 * effect(id, 0)).sum::<f64>() / ids.len() as f64
+        };
+        let best = (1.0 - (mean(0..60) - mean(60..2000)).powi(2)) / 10.25;
+        assert_near(score_on(&fit, &visits("c", 60..2000, 1, spell)), best, 0.04);
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::cycles::Cycle;
+use super::cycles::{Cycle, DAYS_PER_YEAR};
 use super::feature::{Categorical, Date, Feature, Kind, Numeric, Scaling};
 use super::indexed::Indexed;
 use crate::common::{Notice, Setting, Topic, counted, overruled_by, quoted};
@@ -82,17 +82,17 @@ fn numeric(
         );
         (moments, rows) = (moments.merge(Moments::of(&numbers)), rows + block.rows - held.len());
     }
-    treated(numeric_of(moments, seen, rows, ordinary, scaling), facts)
+    treated(numeric_of(moments, seen, rows, ordinary, scaling), seen, facts)
 }
 
-/// `numeric`, held at its mean if it is to give no trend.
-fn treated(numeric: Numeric, facts: &Facts) -> Numeric {
-    match facts.treatment {
-        Treatment::WithoutTrend => {
-            Numeric { bounds: Some(Range { low: numeric.fill, high: numeric.fill }), ..numeric }
-        }
-        _ => numeric,
-    }
+/// `numeric`, whose values lay in `seen`, held within those or at its mean if it is to carry no trend on.
+fn treated(numeric: Numeric, seen: Range, facts: &Facts) -> Numeric {
+    let bounds = match facts.treatment {
+        Treatment::HeldTrend if seen.low <= seen.high => seen,
+        Treatment::WithoutTrend => Range { low: numeric.fill, high: numeric.fill },
+        _ => return numeric,
+    };
+    Numeric { bounds: Some(bounds), ..numeric }
 }
 
 fn date(&TrainingColumn { table, position, held, facts }: &TrainingColumn<'_>) -> Option<Date> {
@@ -111,22 +111,22 @@ fn date(&TrainingColumn { table, position, held, facts }: &TrainingColumn<'_>) -
         held.iter().for_each(|&row| days[first + row as usize] = f64::NAN);
     }
     let rows = days.len() - held.iter().map(Vec::len).sum::<usize>();
+    let seen = Range::EMPTY.including(&days);
     // Even where numbers are left as they are, days since 1970 are ours and not the user's.
-    let trend = numeric_of(
-        Moments::of(&days),
-        Range::EMPTY.including(&days),
-        rows,
-        Range::ALL,
-        Scaling::Standard,
-    );
+    let trend = numeric_of(Moments::of(&days), seen, rows, Range::ALL, Scaling::Standard);
     let periods =
         if let Treatment::Periods(edges) = &facts.treatment { edges.clone() } else { Vec::new() };
+    let mut cycles = Cycle::found_in(&days);
+    // Over so few years, the seasons would stand in for the trend.
+    if facts.treatment == Treatment::WithoutTrend && seen.width() < 3.0 * DAYS_PER_YEAR {
+        cycles.retain(|cycle| !matches!(cycle, Cycle::Year { .. }));
+    }
     Some(Date {
         format,
         calendar: Calendar::Iso,
         offsets,
-        trend: treated(trend, facts),
-        cycles: Cycle::found_in(&days),
+        trend: treated(trend, seen, facts),
+        cycles,
         periods,
     })
 }

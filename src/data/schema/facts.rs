@@ -37,6 +37,8 @@ pub(crate) enum Treatment {
     Plain,
     /// Each value that two rows have gets an input of its own.
     Ids,
+    /// A later time counts as the last one of training.
+    HeldTrend,
     /// A date gives only its cycles, and a number nothing.
     WithoutTrend,
     /// A date also gives a flag for each period between these edges, in days since 1970.

@@ -10,8 +10,10 @@ const CELLS: usize = 1 << 16;
 const ROWS: (usize, usize) = (300, 1000);
 /// The most columns of each sort that are compared, since each is compared with all.
 const MOST_COLUMNS: usize = 300;
-/// The share of a number's variance that others must explain: a variance inflation factor of 10.
-const EXPLAINED: f64 = 0.9;
+/// The share of a number's variance that one other must explain, and that several must. A lower
+/// bar for several would chain most of a table of like measurements into one set.
+const EXPLAINED_BY_ONE: f64 = 0.9;
+const EXPLAINED_BY_SEVERAL: f64 = 0.99;
 /// The weight, in standard deviations, from which a column has a part in that.
 const LEAST_WEIGHT: f64 = 0.3;
 /// Pairs of rows that are compared, at least and at most.
@@ -119,7 +121,7 @@ fn linear_links(columns: &[Vec<f64>]) -> Vec<[usize; 2]> {
     for (index, column) in columns.iter().enumerate() {
         let correlations = Vec::from_iter(columns[..index].iter().map(|other| dot(column, other)));
         if let Some(copied) =
-            correlations.iter().position(|correlation| correlation.powi(2) >= EXPLAINED)
+            correlations.iter().position(|correlation| correlation.powi(2) >= EXPLAINED_BY_ONE)
         {
             links.push([index, copied]);
             continue;
@@ -133,7 +135,7 @@ fn linear_links(columns: &[Vec<f64>]) -> Vec<[usize; 2]> {
             row.push((correlations[*other] - dot(&row, &factor[..row.len()])) / factor[row.len()]);
         }
         let explained = dot(&row, &row);
-        if explained < EXPLAINED {
+        if explained < EXPLAINED_BY_SEVERAL {
             row.push((1.0 - explained).sqrt());
             basis.push((index, row));
             continue;

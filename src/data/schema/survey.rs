@@ -6,7 +6,7 @@ use super::dating::Undated;
 use super::missing::Suspect;
 use super::profile::Profile;
 use super::subject::Subject;
-use super::variants::Grounds;
+use super::variants::SpellingGrounds;
 use super::words::{SAME_IN_ANY_CASE, TWO_LETTER_ANSWERS};
 use super::{dating, missing, quantities, variants};
 use crate::data::table::{
@@ -103,7 +103,7 @@ impl Survey {
             let is_exact = is_declared || options.matching == Matching::Exact;
             survey.find_variants(
                 subject,
-                if is_exact { Grounds::Declared } else { Grounds::Observed },
+                if is_exact { SpellingGrounds::Declared } else { SpellingGrounds::Observed },
             );
         }
         survey
@@ -134,7 +134,7 @@ impl Survey {
         }
     }
 
-    fn find_variants(&mut self, subject: Subject<'_>, grounds: Grounds) {
+    fn find_variants(&mut self, subject: Subject<'_>, grounds: SpellingGrounds) {
         /// More numbers than this are amounts, however they are spelled.
         const MOST_LEVELS: usize = 50;
         let mut apart = variants::apart(subject, &self.convention, &self.profile, grounds);
@@ -149,7 +149,7 @@ impl Survey {
         self.profile = subject.profile(&self.convention);
         self.profile.distinct_numbers += numerals;
         self.has_distinct_numerals = numerals > 0
-            && grounds == Grounds::Observed
+            && grounds == SpellingGrounds::Observed
             && self.profile.distinct_numbers <= MOST_LEVELS;
     }
 

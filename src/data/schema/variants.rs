@@ -26,7 +26,7 @@ struct Variant {
 
 /// What it takes for a spelling to stay apart.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Grounds {
+pub(super) enum SpellingGrounds {
     /// The user or the file says that every spelling does.
     Declared,
     /// The rest of the table tells its rows from those of the commonest spelling.
@@ -38,9 +38,9 @@ pub(super) fn apart(
     subject: Subject<'_>,
     convention: &Convention,
     profile: &Profile,
-    grounds: Grounds,
+    grounds: SpellingGrounds,
 ) -> Vec<String> {
-    let is_too_varied = grounds == Grounds::Observed
+    let is_too_varied = grounds == SpellingGrounds::Observed
         && profile.is_mostly_distinct()
         && profile.distinct() > MOST_DISTINCT;
     if is_too_varied || !may_have_variants(subject, convention, profile) {
@@ -53,8 +53,8 @@ pub(super) fn apart(
         variants.sort_by_key(|variant| std::cmp::Reverse(variant.rows.len()));
         let [commonest, others @ ..] = &variants[..] else { continue };
         let is_apart = |other: &&Variant| match grounds {
-            Grounds::Declared => other.rows.len() > 1 || may_store_any,
-            Grounds::Observed => differs(subject, commonest, other),
+            SpellingGrounds::Declared => other.rows.len() > 1 || may_store_any,
+            SpellingGrounds::Observed => differs(subject, commonest, other),
         };
         apart.extend(others.iter().filter(is_apart).map(|other| other.text.clone()));
     }

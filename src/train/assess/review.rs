@@ -11,10 +11,9 @@ use crate::data;
 use crate::data::is_truth_table;
 use crate::model::{Answer, Decision};
 use crate::score::{Checks, Diagnosis, Importance, OnlyKnownGroups, Unseen};
-use crate::train::answers::{Answered, Answers};
 use crate::train::context::FitContext;
 use crate::train::plan::AskedGroups;
-use crate::train::select::Trial;
+use crate::train::select::{TrainedExpert, TrainedExperts, Trial};
 use crate::train::settings::Settings;
 
 pub(crate) struct Review {
@@ -28,8 +27,8 @@ pub(crate) struct Review {
 }
 
 impl Review {
-    pub(in crate::train) fn new(settings: &Settings, answers: &Answers<'_>) -> Result<Self> {
-        let Answered { context, selection, question } = answers.main();
+    pub(crate) fn new(settings: &Settings, experts: &TrainedExperts<'_>) -> Result<Self> {
+        let TrainedExpert { context, selection, question } = experts.main();
         let FitContext { dataset, plan, .. } = **context;
         let schema = &dataset.schema;
         let config = &selection.search.config;
@@ -47,21 +46,22 @@ impl Review {
             .as_ref()
             .filter(|leak| suspected || leak.could_be_a_law())
             .map(|leak| Topic::Columns.notice(leak.description()));
-        let of_expert =
-            |(place, Answered { context, selection, question }): (usize, &Answered<'_>)| {
-                let tells_of_the_id = question.groups == AskedGroups::Known
-                    && answers.main().question.groups == AskedGroups::New;
-                match place == answers.main || tells_of_the_id || dataset.answer() == Answer::Number
-                {
-                    true => reliance(context, &selection.search.config, selection.trial()),
-                    false => Ok(Reliance::default()),
-                }
-            };
+        let of_expert = |(place, TrainedExpert { context, selection, question }): (
+            usize,
+            &TrainedExpert<'_>,
+        )| {
+            let tells_of_the_id = question.groups == AskedGroups::Known
+                && experts.main().question.groups == AskedGroups::New;
+            match place == experts.main || tells_of_the_id || dataset.answer() == Answer::Number {
+                true => reliance(context, &selection.search.config, selection.trial()),
+                false => Ok(Reliance::default()),
+            }
+        };
         let reliances: Vec<Reliance> =
-            answers.all.iter().enumerate().map(of_expert).collect::<Result<_>>()?;
+            experts.all.iter().enumerate().map(of_expert).collect::<Result<_>>()?;
         let has_skill = |trial: &Trial| trial.skill.is_some_and(|skill| skill.low > 0.0);
         let groups =
-            schema.structure.groups.as_ref().zip(answers.known_groups().zip(answers.new_groups()));
+            schema.structure.groups.as_ref().zip(experts.known_groups().zip(experts.new_groups()));
         let only_known = groups
             .filter(|(_, (known, new))| has_skill(known) && !has_skill(new))
             .map(|(groups, _)| OnlyKnownGroups {
@@ -89,22 +89,22 @@ impl Review {
             },
 
             diagnosis: trial.reviewed(&plan.open_options, &checks),
-            importance: importance_of_all(answers, &reliances),
+            importance: importance_of_all(experts, &reliances),
             reliances,
-            notices: structure_notices(settings, answers).into_iter().chain(notice).collect(),
+            notices: structure_notices(settings, experts).into_iter().chain(notice).collect(),
         })
     }
 }
 
 /// That of the main expert. If that is for new groups, it has the id's importance to the known ones too.
-fn importance_of_all(answers: &Answers<'_>, reliances: &[Reliance]) -> Vec<Importance> {
-    let schema = &answers.main().context.dataset.schema;
-    let mut all = reliances[answers.main].importance.clone();
+fn importance_of_all(experts: &TrainedExperts<'_>, reliances: &[Reliance]) -> Vec<Importance> {
+    let schema = &experts.main().context.dataset.schema;
+    let mut all = reliances[experts.main].importance.clone();
     if let Some(groups) = schema
         .structure
         .groups
         .as_ref()
-        .filter(|_| answers.main().question.groups == AskedGroups::New)
+        .filter(|_| experts.main().question.groups == AskedGroups::New)
     {
         let id = &schema.columns[groups.column].name;
         all.extend(reliances[0].importance.iter().find(|entry| entry.column == *id).cloned());

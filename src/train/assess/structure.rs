@@ -3,12 +3,12 @@
 use crate::common::{Notice, Setting, Topic, counted, quoted};
 use crate::data::{Pick, Treatment};
 use crate::score::Unseen;
-use crate::train::answers::Answers;
 use crate::train::plan::AskedGroups;
+use crate::train::select::TrainedExperts;
 use crate::train::settings::Settings;
 
-pub(super) fn structure_notices(settings: &Settings, answers: &Answers<'_>) -> Vec<Notice> {
-    let main = answers.main();
+pub(super) fn structure_notices(settings: &Settings, experts: &TrainedExperts<'_>) -> Vec<Notice> {
+    let main = experts.main();
     let schema = &main.context.dataset.schema;
     let name = |column: usize| quoted(&schema.columns[column].name);
     let mut notices = Vec::new();
@@ -21,7 +21,7 @@ pub(super) fn structure_notices(settings: &Settings, answers: &Answers<'_>) -> V
             name(groups.column),
             counted(groups.count, "group")
         );
-        let has = |groups| answers.all.iter().any(|answered| answered.question.groups == groups);
+        let has = |groups| experts.all.iter().any(|expert| expert.question.groups == groups);
         let consequence = match (has(AskedGroups::Known), has(AskedGroups::New)) {
             (true, true) => "so the model has one answer for those and another for new ones",
             (true, false) => "which the model learns from",
@@ -45,7 +45,10 @@ pub(super) fn structure_notices(settings: &Settings, answers: &Answers<'_>) -> V
         );
         notices
             .extend(is_guessed.then(|| Topic::Validation.guess(guess, Setting::Time.to("none"))));
-        if schema.facts[position].treatment == Treatment::WithoutTrend {
+        if matches!(
+            schema.facts[position].treatment,
+            Treatment::HeldTrend | Treatment::WithoutTrend
+        ) {
             let told = format!(
                 "A trend in {} did not clearly help on later rows, so none is carried on to them",
                 name(position)

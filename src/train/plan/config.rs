@@ -254,7 +254,8 @@ fn decision(settings: &Settings, dataset: &Dataset<'_>, objective: Objective) ->
     let classes = dataset.schema.answers.iter().enumerate().filter(|(_, class)| !class.is_nan());
     classes.for_each(|(row, class)| counts[class as usize] += dataset.weights.of(row));
     // A class whose rows all weigh 0 gets no advantage.
-    let share = |&count: &f64| if count > 0.0 { count / dataset.labelled as f64 } else { 1.0 };
+    let total: f64 = counts.iter().sum();
+    let share = |&count: &f64| if count > 0.0 { count / total } else { 1.0 };
     let shares: Vec<f64> = counts.iter().map(share).collect();
     Ok(Decision::balanced(&shares))
 }

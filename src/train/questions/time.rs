@@ -7,7 +7,7 @@ use crate::train::plan::Partition;
 use crate::train::select::{ScoredRows, Trial, quick_trial};
 use crate::train::settings::Settings;
 
-/// For later rows: the trend, only if that clearly helps on those of `partition`.
+/// For later rows: a trend that goes on, one that stops at the last day, or none, by how they do on those of `partition`.
 pub(super) fn for_later_rows(
     settings: &Settings,
     dataset: &Dataset<'_>,
@@ -20,10 +20,23 @@ pub(super) fn for_later_rows(
     {
         return Ok(Treatment::Plain);
     }
-    let [with, without] = [Treatment::Plain, Treatment::WithoutTrend]
-        .map(|treatment| tried(settings, dataset, partition, position, treatment));
-    let helps = with?.tally.gain_over(&without?.tally).is_some_and(|gain| gain.low > 0.0);
-    Ok(if helps { Treatment::Plain } else { Treatment::WithoutTrend })
+    let trial = |treatment| {
+        tried(settings, dataset, partition, position, treatment).map(|trial| trial.tally)
+    };
+    let without = trial(Treatment::WithoutTrend)?;
+    let held = trial(Treatment::HeldTrend)?;
+    let carried = trial(Treatment::Plain)?;
+    let is_clear = carried.gain_over(&without).is_some_and(|gain| gain.low > 0.0);
+    Ok(match () {
+        _ if is_clear && carried.gain_over(&held).is_some_and(|gain| gain.value >= 0.0) => {
+            Treatment::Plain
+        }
+        // A level that is held does little harm, so one standard error is enough for it.
+        _ if held.gain_over(&without).is_some_and(|gain| gain.value + gain.low > 0.0) => {
+            Treatment::HeldTrend
+        }
+        _ => Treatment::WithoutTrend,
+    })
 }
 
 /// For other rows of the same period: flags for the days or the months, if either clearly help.

@@ -3,6 +3,7 @@
 mod centering;
 mod comparison;
 mod ensembles;
+mod experts;
 mod mixture;
 mod perceptrons;
 mod quick;
@@ -11,6 +12,7 @@ mod trainer;
 pub(crate) mod trial;
 
 pub use comparison::Comparison;
+pub(crate) use experts::{TrainedExpert, TrainedExperts};
 pub(crate) use quick::{QUICK_ROWS, ScoredRows, quick_trial};
 pub(crate) use selection::Selection;
 pub use trial::Trial;

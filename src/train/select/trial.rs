@@ -37,6 +37,9 @@ pub struct Trial {
     pub(crate) runs: Vec<Run>,
 }
 
+/// The model that is saved is not one of those that were scored. Where they differ most, as networks do
+/// and as models of few groups do, an interval must be this much wider to hold as often as it says.
+const FOR_ANOTHER_MODEL: f64 = 1.25;
 /// With fewer rows than this for each weight, a model can learn their noise.
 const ROWS_PER_WEIGHT: f64 = 20.0;
 
@@ -130,6 +133,12 @@ impl Trial {
         let mut validation = is_validated.then(|| mean_curve(&runs, config, Use::Validation));
         let mut tally = config.tally();
         runs.iter_mut().for_each(|run| tally.take(&mut run.tally));
+        if is_validated
+            && dataset.validation.is_none()
+            && (config.ensemble().is_some() || !tally.clusters.is_empty())
+        {
+            tally.widening = FOR_ANOTHER_MODEL;
+        }
         if let Some(curve) = validation.as_mut().filter(|_| !tally.clusters.is_empty()) {
             let sampling = tally.sampling();
             let independent = sampling

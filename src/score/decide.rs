@@ -1,0 +1,44 @@
+//! The one place where a diagnosis is made. Its verdict, its explanation and its advice all follow from one finding.
+
+use super::advice::advice;
+use super::curve::{Curve, plateau};
+use super::diagnosis::Diagnosis;
+use super::explanation::explanation;
+use super::finding::Finding;
+use super::grounds::{Checks, Grounds, OpenOptions};
+use super::measure::Measure;
+use super::verdict::{Circumstances, Depth, Unseen, Verdict};
+
+impl Diagnosis {
+    /// Reads the curves of a single-layer model. Without `validation`, overfitting is not checked.
+    pub fn of(training: &Curve, validation: Option<&Curve>) -> Self {
+        Self::from_grounds(&Grounds {
+            circumstances: Circumstances {
+                measure: Measure::LOSS,
+                has_finished: false,
+                depth: Depth::SingleLayer,
+                unseen: Unseen::Alike,
+                can_memorise: true,
+            },
+            training,
+            validation,
+            scores: None,
+            skill: validation.and_then(Curve::skill),
+            options: &OpenOptions { richer_model: Some("a hidden layer".into()) },
+            checks: &Checks::default(),
+        })
+    }
+
+    pub(crate) fn from_grounds(grounds: &Grounds<'_>) -> Self {
+        let finding = Finding::of(grounds);
+        let verdict = finding.verdict();
+        let mut explanation = explanation(finding, grounds);
+        let plateau = plateau(grounds.training).filter(|_| verdict != Verdict::Diverged);
+        if let Some((from, to)) = plateau {
+            let level = grounds.circumstances.measure.figure(grounds.training.losses[from]);
+            explanation +=
+                &format!(" It passed through a plateau near {level} in epochs {from} to {to}.");
+        }
+        Self { verdict, explanation, advice: advice(finding, grounds), plateau }
+    }
+}
