@@ -91,24 +91,26 @@ fn model(
     let trial = selection.trial();
     let schema = &dataset.schema;
     let heading = &dataset.table().heading;
-    let mut ensemble = run.ensemble();
+    let mut paths = run.paths.clone();
     if config.ensemble().is_some() && plan.folds_cover_all_rows() {
         let part = |member: &Member| Member {
             share: member.share / trial.runs.len() as f64,
             ..member.clone()
         };
-        ensemble.members = trial.runs.iter().flat_map(|run| &run.members).map(part).collect();
+        paths[0].members =
+            trial.runs.iter().flat_map(|run| &run.paths[0].members).map(part).collect();
+    }
+    for path in &mut paths {
+        let terms = path.terms(fold.sample.x.clone());
+        path.typical =
+            terms.column_sums().into_iter().map(|sum| sum / terms.shape().rows as f64).collect();
     }
     let has_errors = dataset.answer() == Answer::Number && trial.validation.is_some();
     let spread = has_errors.then(|| spread(context, &trial.tally, &fold.features, reliance));
-    let terms = ensemble.terms(fold.sample.x.clone());
-    let typical =
-        terms.column_sums().into_iter().map(|sum| sum / terms.shape().rows as f64).collect();
     let expert = Expert {
         scope: Vec::new(),
         features: fold.features.to_vec(),
-        ensemble,
-        typical,
+        paths,
         spread: spread.transpose()?.flatten(),
     };
     let mut settings = config.record();

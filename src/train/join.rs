@@ -27,7 +27,7 @@ pub(super) fn joined(
     let mut experts = Vec::new();
     for (own, model) in trained.all.iter().zip(&models) {
         let mut expert = model.parts.main().clone();
-        expert.ensemble.rescale(model.parts.units.affine, main.units.affine);
+        expert.rescale(model.parts.units.affine, main.units.affine);
         let dataset = own.context.dataset;
         let Structure { groups, timeline, .. } = &dataset.schema.structure;
         if experts.len() + 1 < trained.all.len() {

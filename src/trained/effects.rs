@@ -4,9 +4,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::ensemble::{Ensemble, ModelKind};
+use super::expert::Expert;
 use super::file;
 use super::model::Model;
-use crate::data::{Affine, Basis, Input};
+use crate::data::{Affine, Input};
 use crate::numeric::dot;
 
 /// What one input does to a model's scores.
@@ -34,7 +35,12 @@ impl Model {
 
     /// From the first layer's outputs to the user's units.
     fn output_scaling(&self) -> Affine {
-        if self.kind() == ModelKind::Linear { self.parts.units.affine } else { Affine::IDENTITY }
+        let Affine { center, scale } = self.parts.units.affine;
+        if self.kind() == ModelKind::Linear {
+            Affine { center, scale: scale * self.members()[0].share }
+        } else {
+            Affine::IDENTITY
+        }
     }
 
     /// The first layer's weights in the columns' own units, input by input.
@@ -45,11 +51,7 @@ impl Model {
                 weights: Vec::new(),
                 strength,
             };
-            return self
-                .inputs()
-                .zip(strengths(&self.parts.main().ensemble, self.parts.main().width()))
-                .map(effect)
-                .collect();
+            return self.inputs().zip(strengths(self.parts.main())).map(effect).collect();
         };
         let output = self.output_scaling();
         let effect = |(Input { name: input, affine, .. }, weights): (Input, &[f64])| Effect {
@@ -101,16 +103,19 @@ impl Model {
     }
 }
 
-/// For each of so many `inputs`, about how far its terms move a unit of the first layer.
-fn strengths(ensemble: &Ensemble, inputs: usize) -> Vec<f64> {
-    let mut squares = vec![0.0; inputs];
-    for member in &ensemble.members {
-        let first = &member.layers[0].weights;
-        let units = first.shape().columns;
-        for ((input, variance), weights) in
-            ensemble.basis.iter().flat_map(Basis::terms).zip(first.to_vec().chunks(units))
-        {
-            squares[input] += member.share * variance * dot(weights, weights) / units as f64;
+/// For each input, about how far its terms move a unit of a first layer.
+fn strengths(expert: &Expert) -> Vec<f64> {
+    let mut squares = vec![0.0; expert.width()];
+    for Ensemble { basis, members, .. } in &expert.paths {
+        for member in members {
+            let first = &member.layers[0].weights;
+            let units = first.shape().columns;
+            for (term, weights) in first.to_vec().chunks(units).enumerate() {
+                let (input, variance) = basis
+                    .as_ref()
+                    .map_or((term, 1.0), |basis| (basis.sources[term], basis.variances[term]));
+                squares[input] += member.share * variance * dot(weights, weights) / units as f64;
+            }
         }
     }
     squares.into_iter().map(f64::sqrt).collect()

@@ -1,11 +1,11 @@
-//! What turns any model's encoded inputs into its scores: a basis, and members with shares.
+//! One path from a model's encoded inputs to its scores: a basis, and members with shares.
 
 use burn::tensor::Tensor;
 use serde::Serialize;
 
 use crate::backend::Backend;
 use crate::common::Shape;
-use crate::data::{Affine, Basis, Feature};
+use crate::data::{Basis, Feature};
 use crate::function::{Function, function};
 use crate::model::{Activation, Layer, Perceptron};
 use crate::numeric::Matrix;
@@ -54,12 +54,18 @@ pub(crate) struct Ensemble {
     /// Makes the members' terms from the inputs. Without one, the terms are the inputs.
     pub(crate) basis: Option<Basis>,
     pub(crate) members: Vec<Member>,
+    /// The mean of each term over some training rows. It is empty until the model is finished.
+    pub(crate) typical: Vec<f64>,
 }
 
 impl Ensemble {
     /// A single perceptron on the inputs themselves.
     pub(crate) fn of_one(activation: Activation, layers: Vec<Layer>) -> Self {
-        Self { basis: None, members: vec![Member { share: 1.0, activation, layers }] }
+        Self::new(None, vec![Member { share: 1.0, activation, layers }])
+    }
+
+    pub(crate) fn new(basis: Option<Basis>, members: Vec<Member>) -> Self {
+        Self { basis, members, typical: Vec::new() }
     }
 
     pub(super) fn kind(&self) -> ModelKind {
@@ -107,23 +113,18 @@ impl Ensemble {
         }
     }
 
-    /// Changes its scores from a number that was scaled by `own` to the same number scaled by `other`.
-    pub(crate) fn rescale(&mut self, own: Affine, other: Affine) {
-        // The members' shares add up to 1, so each can be moved on its own.
-        for last in self
-            .members
-            .iter_mut()
-            .filter(|_| own != other)
-            .filter_map(|member| member.layers.last_mut())
-        {
-            let changed = |matrix: &Matrix, change: &dyn Fn(f64) -> f64| {
-                let Shape { rows, columns } = matrix.shape();
-                Matrix::from_fn(rows, columns, |row, column| {
-                    change(matrix.at(row * columns + column))
-                })
-            };
-            last.weights = changed(&last.weights, &|weight| weight * own.scale / other.scale);
-            last.bias = changed(&last.bias, &|bias| other.apply(own.undo(bias)));
+    /// Multiplies its scores by `factor`.
+    pub(crate) fn scale(&mut self, factor: f64) {
+        self.members.iter_mut().for_each(|member| member.share *= factor);
+    }
+
+    /// Adds `amount` to its scores.
+    pub(super) fn shift(&mut self, amount: f64) {
+        let Member { share, layers, .. } = &mut self.members[0];
+        if let Some(Layer { bias, .. }) = layers.last_mut() {
+            *bias = Matrix::from_fn(1, bias.shape().columns, |_, output| {
+                bias.at(output) + amount / *share
+            });
         }
     }
 

@@ -1,10 +1,12 @@
 //! One of a model's experts. Most models have only one, for all rows. With groups or time there is one for each
 //! question that was validated, such as "a known store, on a later day".
 
-use super::ensemble::Ensemble;
+use super::ensemble::{Ensemble, ModelKind};
 use super::intervals::ConformalIntervals;
-use crate::data::{Feature, Kind};
+use crate::data::{Affine, Feature, Kind};
+use crate::model::Layer;
 use crate::numeric::{Matrix, Range};
+
 use serde::Deserialize;
 use serde::Serialize;
 
@@ -13,9 +15,8 @@ pub(crate) struct Expert {
     /// A row is answered by the first expert all of whose conditions it meets.
     pub(crate) scope: Vec<Condition>,
     pub(crate) features: Vec<Feature>,
-    pub(crate) ensemble: Ensemble,
-    /// The mean of each term over some training rows.
-    pub(crate) typical: Vec<f64>,
+    /// Their scores add up. The default network has its networks first, and may have a single layer beside them.
+    pub(crate) paths: Vec<Ensemble>,
     /// Only of a number that was validated.
     pub(crate) spread: Option<ConformalIntervals>,
 }
@@ -47,7 +48,26 @@ impl LinearTest {
 impl Expert {
     /// One that answers all rows, and has no intervals.
     pub(super) fn plain(features: Vec<Feature>, ensemble: Ensemble, typical: Vec<f64>) -> Self {
-        Self { scope: Vec::new(), features, ensemble, typical, spread: None }
+        Self {
+            scope: Vec::new(),
+            features,
+            paths: vec![Ensemble { typical, ..ensemble }],
+            spread: None,
+        }
+    }
+
+    /// The layer of the path that is a single layer on the inputs themselves, if it has one, and that path's share.
+    pub(super) fn single_layer(&self) -> Option<(&Layer, f64)> {
+        let member = &self.paths.iter().find(|path| path.kind() == ModelKind::Linear)?.members[0];
+        Some((&member.layers[0], member.share))
+    }
+
+    /// Changes its scores from a number that was scaled by `own` to the same number scaled by `other`.
+    pub(crate) fn rescale(&mut self, own: Affine, other: Affine) {
+        if own != other {
+            self.paths.iter_mut().for_each(|path| path.scale(own.scale / other.scale));
+            self.paths[0].shift(other.apply(own.center));
+        }
     }
 
     /// How many inputs its features make.

@@ -5,6 +5,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::branch::Branch;
+use super::ensemble::Member;
 use super::expert::Expert;
 use super::model::Model;
 use super::scorer::Scorers;
@@ -43,11 +44,11 @@ pub(super) struct Explainer<'a> {
     model: &'a Model,
     expert: &'a Expert,
     scorers: &'a Scorers,
-    /// How many features the model has, and for each term the place of its own among them.
+    /// How many features the model has, and for each path's terms the places of their own among them.
     features: usize,
-    owners: Vec<usize>,
-    /// The typical row's terms, and its scores.
-    typical: Matrix,
+    owners: Vec<Vec<usize>>,
+    /// The typical row's terms on each path, and its scores.
+    typical: Vec<Matrix>,
     start: Vec<f64>,
     /// Those that no thread is using.
     idle: Mutex<Vec<Vec<BranchBaseline>>>,
@@ -55,6 +56,8 @@ pub(super) struct Explainer<'a> {
 
 /// A branch, and where the typical row puts its first layer.
 struct BranchBaseline {
+    /// The place of the path that it is on.
+    path: usize,
     branch: Branch,
     start: Vec<f64>,
     /// Each feature's part of `start`.
@@ -74,7 +77,13 @@ impl<'a> Explainer<'a> {
     pub(super) fn all(model: &'a Model) -> Result<Vec<Self>> {
         let positions = model.parts.feature_positions();
         let of_expert = |(expert, scorers): (&'a Expert, &'a Scorers)| {
-            let typical = Matrix::new(1, expert.typical.len(), &expert.typical)?;
+            let typical: Vec<Matrix> = expert
+                .paths
+                .iter()
+                .map(|path| Matrix::new(1, path.typical.len(), &path.typical))
+                .collect::<Result<_>>()?;
+            let mut start = Vec::new();
+            scorers.scorer().of_terms(typical.iter().cloned(), &mut start)?;
             let place = |own: usize| {
                 positions.partition_point(|&position| position < expert.features[own].position)
             };
@@ -83,8 +92,12 @@ impl<'a> Explainer<'a> {
                 expert,
                 scorers,
                 features: positions.len(),
-                owners: expert.ensemble.owners(&expert.features).into_iter().map(place).collect(),
-                start: scorers.scorer().call([&typical])?.to_vec(),
+                owners: expert
+                    .paths
+                    .iter()
+                    .map(|path| path.owners(&expert.features).into_iter().map(place).collect())
+                    .collect(),
+                start,
                 typical,
                 idle: Mutex::default(),
             })
@@ -92,20 +105,21 @@ impl<'a> Explainer<'a> {
         model.parts.experts.iter().zip(&*model.scorers).map(of_expert).collect()
     }
 
-    fn paths(&self) -> Vec<BranchBaseline> {
-        let path = |branch: Branch| {
-            let mut own = vec![vec![0.0; branch.units()]; self.features];
-            for (term, mean) in self.typical.entries(0) {
-                add_scaled(&mut own[self.owners[term]], mean, branch.weights_of(term));
-            }
-            BranchBaseline { start: branch.sums(&self.typical), parts: own, branch }
-        };
+    fn baselines(&self) -> Vec<BranchBaseline> {
         let backend = self.scorers.backend.clone().with_precision(Precision::F32);
-        self.expert
-            .ensemble
-            .members
-            .iter()
-            .map(|member| path(Branch::new(member, &backend)))
+        let baseline = |path: usize, member: &Member| {
+            let branch = Branch::new(member, &backend);
+            let mut parts = vec![vec![0.0; branch.units()]; self.features];
+            for (term, mean) in self.typical[path].entries(0) {
+                add_scaled(&mut parts[self.owners[path][term]], mean, branch.weights_of(term));
+            }
+            BranchBaseline { path, start: branch.sums(&self.typical[path]), parts, branch }
+        };
+        let paths = self.expert.paths.iter().enumerate();
+        paths
+            .flat_map(|(place, path)| {
+                path.members.iter().map(move |member| baseline(place, member))
+            })
             .collect()
     }
 
@@ -118,34 +132,37 @@ impl<'a> Explainer<'a> {
     pub(super) fn explain(&self, inputs: &Matrix, rows: usize) -> Result<Vec<Explanation>> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
-        let mut paths = reused.unwrap_or_else(|| self.paths());
-        let terms = self.expert.ensemble.terms(inputs.clone());
-        let mut changes = Vec::new();
-        self.scorers.each_row_of_terms(&terms, rows, |_, z| {
-            changes.push(self.change(z));
-            Ok(())
-        })?;
+        let mut baselines = reused.unwrap_or_else(|| self.baselines());
+        let terms = Vec::from_iter(self.expert.paths.iter().map(|path| path.terms(inputs.clone())));
+        let scores = self.scorers.scores(inputs)?;
+        let changes = Vec::from_iter(
+            scores.chunks_exact(self.start.len()).take(rows).map(|z| self.change(z)),
+        );
         let mut all = Vec::with_capacity(rows);
         for changes in changes.chunks(ROWS_AT_ONCE) {
-            let terms = terms.select(&Vec::from_iter(all.len()..all.len() + changes.len()));
-            all.extend(self.of_terms(&mut paths, &terms, changes)?);
+            let rows = Vec::from_iter(all.len()..all.len() + changes.len());
+            let terms = Vec::from_iter(terms.iter().map(|terms| terms.select(&rows)));
+            all.extend(self.of_terms(&mut baselines, &terms, changes)?);
         }
-        idle().push(paths);
+        idle().push(baselines);
         Ok(all)
     }
 
+    /// Of rows that have these `terms` on each path.
     fn of_terms(
         &self,
-        paths: &mut [BranchBaseline],
-        terms: &Matrix,
+        baselines: &mut [BranchBaseline],
+        terms: &[Matrix],
         changes: &[AnswerChange],
     ) -> Result<Vec<Explanation>> {
         let worths: Vec<f64> =
             changes.iter().flat_map(|change| change.worths.iter().copied()).collect();
         let mut effects = vec![vec![0.0; self.features]; changes.len()];
+        // The last path is on the inputs themselves, wherever there are any sparse ones.
+        let last = terms.len() - 1;
         let indices = self.model.indices();
         let own_terms = |row| {
-            terms
+            terms[last]
                 .entries(row)
                 .take_while(|_| !indices.is_empty())
                 .filter(|&(term, value)| term < indices.len() && value != 0.0)
@@ -153,21 +170,25 @@ impl<'a> Explainer<'a> {
         let mut by_index = Vec::from_fn(changes.len(), |row| {
             Vec::from_iter(own_terms(row).map(|(term, _)| (indices[term], 0.0)))
         });
-        for BranchBaseline { branch, start, parts } in paths {
+        for BranchBaseline { path, branch, start, parts } in baselines {
+            let terms = &terms[*path];
             let slopes = branch.mean_slopes(start, &branch.sums(terms), &worths)?;
             for (row, (effects, slopes)) in
                 effects.iter_mut().zip(slopes.chunks(branch.units())).enumerate()
             {
                 for (term, value) in terms.entries(row).filter(|&(_, value)| value != 0.0) {
-                    effects[self.owners[term]] += value * dot(branch.weights_of(term), slopes);
+                    effects[self.owners[*path][term]] +=
+                        value * dot(branch.weights_of(term), slopes);
                 }
                 effects
                     .iter_mut()
                     .zip(&*parts)
                     .for_each(|(effect, part)| *effect -= dot(part, slopes));
-                for ((_, effect), (term, value)) in by_index[row].iter_mut().zip(own_terms(row)) {
-                    *effect +=
-                        (value - self.expert.typical[term]) * dot(branch.weights_of(term), slopes);
+                for ((_, effect), (term, value)) in
+                    by_index[row].iter_mut().zip(own_terms(row)).filter(|_| *path == last)
+                {
+                    *effect += (value - self.typical[last].at(term))
+                        * dot(branch.weights_of(term), slopes);
                 }
             }
         }

@@ -107,7 +107,7 @@ impl Model {
 
     /// A single layer, the default networks, or hidden layers that were set by hand.
     pub fn kind(&self) -> ModelKind {
-        self.parts.main().ensemble.kind()
+        self.parts.main().paths[0].kind()
     }
 
     /// Classification or regression.
@@ -169,9 +169,9 @@ impl Model {
     }
 
     /// The perceptrons that it adds up. Only a [`ModelKind::Network`] has several, and they act on
-    /// terms that it makes from the inputs, as `docs/model-file.md` describes.
+    /// terms that it makes from the inputs, as `docs/model-file.md` describes. It may have a single layer beside them.
     pub fn members(&self) -> &[Member] {
-        &self.parts.main().ensemble.members
+        &self.parts.main().paths[0].members
     }
 
     /// Its weights, on the scaled and encoded inputs. For a network, those of the first of its

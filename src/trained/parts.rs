@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::ensemble::Ensemble;
 use super::expert::Expert;
 use crate::data::{
     Categorical, Column, Date, Decimal, Feature, Indexed, Kind, Metadata, Numeric, Role, Target,
@@ -88,21 +89,22 @@ impl Parts {
     }
 
     fn check_expert(&self, expert: &Expert) -> Result<(), Flaw> {
-        let Expert { features, ensemble, typical, spread, .. } = expert;
+        let Expert { features, paths, spread, .. } = expert;
         let width = expert.width();
         features.iter().try_for_each(check_feature)?;
         require(expert.tests().is_some(), "an expert's scope does not fit its columns")?;
-        require(
-            typical.len() == ensemble.term_count(width)
-                && typical.iter().all(|mean| mean.is_finite()),
-            "its typical row does not fit its columns",
-        )?;
+        let has_a_typical_row = |path: &Ensemble| {
+            path.typical.len() == path.term_count(width)
+                && path.typical.iter().all(|mean| mean.is_finite())
+        };
+        require(paths.iter().all(has_a_typical_row), "its typical row does not fit its columns")?;
         require(
             spread.iter().all(|spread| spread.fits(width)),
             "its intervals do not fit its columns",
         )?;
         require(
-            ensemble.fits(width, self.objective.answer.outputs()),
+            !paths.is_empty()
+                && paths.iter().all(|path| path.fits(width, self.objective.answer.outputs())),
             "its weights do not fit its columns, layers and classes",
         )
     }

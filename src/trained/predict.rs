@@ -10,7 +10,7 @@ use super::intervals::{Band, Interval};
 use super::model::Model;
 use super::parts::Parts;
 use super::routing::RoutedRows;
-use super::scorer::Scorers;
+use super::scorer::{BATCH, Scorers};
 use crate::common::{Error, Notice, Result, Setting, Topic, message, quoted};
 use crate::data::{Binding, Bound, Expected, Heading, ReadOptions, Reader, Spreading, Table};
 use crate::model::Answer;
@@ -55,10 +55,14 @@ impl Model {
     /// The main expert's scores of rows of encoded `inputs`.
     #[cfg(feature = "report")]
     pub(crate) fn scores(&self, inputs: &[f64]) -> Result<Vec<f64>> {
-        let expert = self.parts.main();
-        let width = expert.width();
-        let terms = expert.ensemble.terms(Matrix::new(inputs.len() / width, width, inputs)?);
-        self.scorers[self.parts.main].of_terms(&terms.to_vec())
+        let width = self.parts.main().width();
+        let rows = inputs.len() / width;
+        let shape = crate::common::Shape::new(rows.next_multiple_of(BATCH), width);
+        let padded =
+            Matrix::build(shape, |all: &mut [f64]| all[..inputs.len()].copy_from_slice(inputs));
+        let mut scores = self.scorers[self.parts.main].scores(&padded)?;
+        scores.truncate(rows * self.parts.objective.answer.outputs());
+        Ok(scores)
     }
 
     /// What one row's scores answer: the number of a class, or a number in the target's units.

@@ -126,9 +126,9 @@ impl Workspace {
         for (place, encoder) in self.encoders.0.iter().enumerate() {
             let x = encoder.row(self.places[place].iter().map(cell), model.columns())?;
             if model.scorers[place].covers(&x, 0) {
-                self.scorers[place]
-                    .call([&model.parts.experts[place].ensemble.terms(x)])?
-                    .copy_into(&mut self.z);
+                let terms =
+                    model.parts.experts[place].paths.iter().map(|path| path.terms(x.clone()));
+                self.scorers[place].of_terms(terms, &mut self.z)?;
                 break;
             }
         }

@@ -85,16 +85,21 @@ impl Model {
     ) -> Result<()> {
         let Bound { heading, block, .. } = bound;
         let outputs = self.parts.objective.answer.outputs();
-        let mut scores = vec![0.0; block.rows * outputs];
+        let mut scores = Vec::new();
         for (place, inputs) in routed.in_use() {
-            self.scorers[place].each_row(inputs, block.rows, |row, z| {
-                if usize::from(routed.experts[row]) == place {
-                    scores[row * outputs..][..outputs].copy_from_slice(z);
-                }
-                Ok(())
-            })?;
+            let own = self.scorers[place].scores(inputs)?;
+            if scores.is_empty() {
+                scores = own;
+                continue;
+            }
+            let rows = scores
+                .chunks_exact_mut(outputs)
+                .zip(own.chunks_exact(outputs))
+                .zip(&routed.experts);
+            rows.filter(|&(_, &expert)| usize::from(expert) == place)
+                .for_each(|((kept, own), _)| kept.copy_from_slice(own));
         }
-        for (row, z) in scores.chunks_exact(outputs).enumerate() {
+        for (row, z) in scores.chunks_exact(outputs).take(block.rows).enumerate() {
             if !self.is_finite(z) {
                 return Err(heading.place().line(block.line(row)).error(OVERFLOW));
             }

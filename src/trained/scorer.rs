@@ -4,12 +4,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use burn::tensor::Tensor;
 
+use super::ensemble::Ensemble;
 use super::expert::{Expert, LinearTest};
 use super::parts::Parts;
 use crate::backend::Backend;
 use crate::common::Result;
 use crate::function::{Batches, Function};
-use crate::numeric::Matrix;
+use crate::numeric::{Matrix, add_scaled};
 
 /// Rows are padded to whole batches, so that one compiled shape serves any number of them.
 pub(super) const BATCH: usize = 64;
@@ -17,8 +18,52 @@ pub(super) const BATCH: usize = 64;
 const SCORES_AT_ONCE: usize = 1 << 16;
 const INPUTS_AT_ONCE: usize = 1 << 19;
 
-/// From encoded rows to their scores.
-pub(super) type Scorer = Function<'static, 1, Tensor<2>>;
+/// From encoded rows to their scores, on one thread. Each of some paths has a function.
+pub(crate) struct Scorer {
+    functions: Vec<Function<'static, 1, Tensor<2>>>,
+    /// One path's scores.
+    own: Vec<f64>,
+}
+
+impl Scorer {
+    pub(crate) fn new(paths: &[Ensemble], backend: &Backend) -> Self {
+        Self {
+            functions: paths.iter().map(|path| path.forward(backend)).collect(),
+            own: Vec::new(),
+        }
+    }
+
+    /// Replaces `scores` with those of one row, given its terms on each path.
+    #[inline]
+    pub(super) fn of_terms(
+        &mut self,
+        terms: impl Iterator<Item = Matrix>,
+        scores: &mut Vec<f64>,
+    ) -> Result<()> {
+        for (place, (function, terms)) in self.functions.iter_mut().zip(terms).enumerate() {
+            function.call([&terms])?.copy_into(if place == 0 {
+                &mut *scores
+            } else {
+                &mut self.own
+            });
+            add_scaled(scores, 1.0, if place == 0 { &[] } else { &self.own });
+        }
+        Ok(())
+    }
+
+    /// Those of all rows of `inputs`, along the `paths` that it was made for.
+    pub(crate) fn of_rows(&mut self, paths: &[Ensemble], inputs: &Matrix) -> Result<Vec<f64>> {
+        let mut scores = Vec::new();
+        for (function, path) in self.functions.iter_mut().zip(paths) {
+            function
+                .scan([&path.terms(inputs.clone())], Batches::of(BATCH))?
+                .copy_into(&mut self.own);
+            scores.resize(self.own.len(), 0.0);
+            add_scaled(&mut scores, 1.0, &self.own);
+        }
+        Ok(scores)
+    }
+}
 
 pub(super) struct Scorers {
     parts: Arc<Parts>,
@@ -56,54 +101,17 @@ impl Scorers {
 
     /// One for the caller to keep.
     pub(super) fn scorer(&self) -> Scorer {
-        self.expert().ensemble.forward(&self.backend)
+        Scorer::new(&self.expert().paths, &self.backend)
     }
 
-    /// Calls `visit` with the scores of each of the first `rows` rows of padded `inputs`.
-    pub(super) fn each_row(
-        &self,
-        inputs: &Matrix,
-        rows: usize,
-        visit: impl FnMut(usize, &[f64]) -> Result<()>,
-    ) -> Result<()> {
-        self.each_row_of_terms(&self.expert().ensemble.terms(inputs.clone()), rows, visit)
-    }
-
-    /// The scores of rows of dense `terms`.
-    #[cfg(feature = "report")]
-    pub(super) fn of_terms(&self, terms: &[f64]) -> Result<Vec<f64>> {
-        let width = self.expert().typical.len();
-        let mut scores = Vec::new();
-        let shape = crate::common::Shape::new((terms.len() / width).next_multiple_of(BATCH), width);
-        let x = Matrix::build(shape, |all: &mut [f64]| all[..terms.len()].copy_from_slice(terms));
-        self.each_row_of_terms(&x, terms.len() / width, |_, z| {
-            scores.extend(z);
-            Ok(())
-        })?;
-        Ok(scores)
-    }
-
-    pub(super) fn each_row_of_terms(
-        &self,
-        x: &Matrix,
-        rows: usize,
-        mut visit: impl FnMut(usize, &[f64]) -> Result<()>,
-    ) -> Result<()> {
-        let outputs = self.parts.objective.answer.outputs();
-        let padded = x.shape().rows;
+    /// Those of all rows of padded `inputs`.
+    pub(super) fn scores(&self, inputs: &Matrix) -> Result<Vec<f64>> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
         let mut scorer = reused.unwrap_or_else(|| self.scorer());
-        let part = SCORES_AT_ONCE.div_ceil(outputs).next_multiple_of(BATCH);
-        let mut z = Vec::new();
-        for first in (0..rows).step_by(part) {
-            scorer
-                .scan([x], Batches::of(BATCH).range(first..padded.min(first + part)))?
-                .copy_into(&mut z);
-            (first..rows).zip(z.chunks(outputs)).try_for_each(|(row, z)| visit(row, z))?;
-        }
+        let scores = scorer.of_rows(&self.expert().paths, inputs)?;
         idle().push(scorer);
-        Ok(())
+        Ok(scores)
     }
 
     /// How many rows a block may have, for its inputs and its scores to stay small.
@@ -114,7 +122,7 @@ impl Scorers {
         } else {
             self.expert().width()
         };
-        (by_scores.min(INPUTS_AT_ONCE / self.expert().ensemble.row_size(inputs)) / BATCH).max(1)
+        (by_scores.min(INPUTS_AT_ONCE / self.expert().paths[0].row_size(inputs)) / BATCH).max(1)
             * BATCH
             - 1
     }

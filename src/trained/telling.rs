@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use super::ensemble::ModelKind;
 use super::model::Model;
 use crate::data::{Kind, TextCoder};
 use crate::numeric::add_scaled;
@@ -28,9 +27,9 @@ pub struct TellingWord {
 
 impl Model {
     /// For each class or direction in turn, its `most` telling words, from the most telling down. Of two
-    /// with the same effect, the commoner tells more. Empty unless it is a single layer with text.
+    /// with the same effect, the commoner tells more. Empty unless a single layer reads its text.
     pub fn telling_words(&self, most: usize) -> Vec<TellingWord> {
-        let Some(layer) = self.layers().first().filter(|_| self.kind() == ModelKind::Linear) else {
+        let Some((layer, layer_share)) = self.parts.main().single_layer() else {
             return Vec::new();
         };
         let outputs = layer.bias.shape().columns;
@@ -73,7 +72,8 @@ impl Model {
                     word.split(' ').any(|own| other.word.split(' ').any(|part| part == own))
                 };
                 if !kept.iter().any(overlaps) {
-                    let effect = sign * effects[output] * self.parts.units.affine.scale;
+                    let effect =
+                        sign * effects[output] * layer_share * self.parts.units.affine.scale;
                     kept.push(TellingWord {
                         column: column.to_string(),
                         word: word.to_string(),

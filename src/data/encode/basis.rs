@@ -147,11 +147,6 @@ impl Basis {
         self.sources.len()
     }
 
-    /// For each term, the encoded input that it comes from, and its variance.
-    pub(crate) fn terms(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.sources.iter().copied().zip(self.variances.iter().copied())
-    }
-
     pub(crate) fn fits(&self, inputs: usize) -> bool {
         [self.origins.len(), self.slopes.len(), self.variances.len()] == [self.width(); 3]
             && self.farthest > 0.0

@@ -66,7 +66,7 @@ mod tests {
             };
             let mut parts = Parts::clone(&fit.model().unwrap().parts);
             assert!(holds(&Model::new(parts.clone()).unwrap()));
-            let Layer { weights, .. } = &mut parts.experts[0].ensemble.members[0].layers[0];
+            let Layer { weights, .. } = &mut parts.experts[0].paths[0].members[0].layers[0];
             *weights = crate::Matrix::zeros(weights.shape().rows, weights.shape().columns);
             assert!(!holds(&Model::new(parts).unwrap()), "{target}");
         }

@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use super::feed::Feed;
 use super::rows::Fold;
 use super::sample::Sample;
 use super::sides::Sides;
 use crate::common::{Notice, Result};
-use crate::data::{Basis, Feature, Units, Use};
+use crate::data::{Feature, Units, Use};
 
 pub(crate) struct FoldSummary {
     pub(crate) features: Arc<[Feature]>,
-    pub(crate) basis: Option<Basis>,
+
     pub(crate) units: Units,
     /// The loss of guessing.
     pub(crate) baselines: Sides<f64>,
@@ -22,7 +21,7 @@ pub(crate) struct FoldSummary {
 
 impl FoldSummary {
     /// Its learning curves are of the `evaluated` rows, or of all if those are none.
-    pub(crate) fn of(fold: &Fold<'_>, feed: &Feed, evaluated: &[usize]) -> Result<Arc<Self>> {
+    pub(crate) fn of(fold: &Fold<'_>, evaluated: &[usize]) -> Result<Arc<Self>> {
         let Fold { dataset, targets, config, .. } = fold;
         let guess = targets.guess(dataset, fold.rows(Use::Training), config.objective);
         let baselines = Sides::USES.map(|side| {
@@ -32,7 +31,7 @@ impl FoldSummary {
         });
         Ok(Arc::new(Self {
             features: fold.features.clone(),
-            basis: feed.basis.clone(),
+
             units: fold.targets.units,
             baselines,
             notices: fold.notices(),

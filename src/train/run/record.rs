@@ -8,7 +8,7 @@ use crate::score::Tally;
 use crate::train::fold::{FoldSummary, Sides};
 use crate::train::plan::{EpochLosses, Hyperparameters};
 use crate::train::seconds::Phase;
-use crate::trained::{Ensemble, Member};
+use crate::trained::Ensemble;
 
 /// What a run is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,20 +79,17 @@ pub(crate) struct Run {
     pub(crate) fold: Arc<FoldSummary>,
     pub(crate) hyperparameters: Hyperparameters,
     pub(crate) history: History,
-    pub(crate) members: Vec<Member>,
+    /// Their scores add up.
+    pub(crate) paths: Vec<Ensemble>,
     /// Of the validation rows or, without any, of the training rows.
     pub(crate) tally: Tally,
     pub(crate) steps: Vec<StepRecord>,
 }
 
 impl Run {
-    pub(crate) fn ensemble(&self) -> Ensemble {
-        Ensemble { basis: self.fold.basis.clone(), members: self.members.clone() }
-    }
-
     /// Those of its first member.
     pub(crate) fn layers(&self) -> &[Layer] {
-        &self.members[0].layers
+        &self.paths[0].members[0].layers
     }
 }
 

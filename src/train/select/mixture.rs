@@ -8,7 +8,7 @@ use crate::numeric::{Moments, add_scaled};
 use crate::train::fold::FoldSummary;
 use crate::train::plan::Hyperparameters;
 use crate::train::run::{EvalSet, Run, TrainedLane, median_epoch};
-use crate::trained::Member;
+use crate::trained::{Ensemble, Member};
 
 /// The first kind's shares that are tried, and the share of the loss by which a less even one must win.
 const SHARES: [f64; 5] = [0.5, 0.75, 0.25, 1.0, 0.0];
@@ -78,10 +78,13 @@ impl Mixture {
             layers: Network::without_gates(&lane.parameters),
         };
         Ok(Run {
-            fold: FoldSummary::of(set.fold, set.feed, &set.kept_rows)?,
+            fold: FoldSummary::of(set.fold, &set.kept_rows)?,
             hyperparameters,
             history,
-            members: self.shared_out(members).map(member).collect(),
+            paths: vec![Ensemble::new(
+                set.feed.basis.clone(),
+                self.shared_out(members).map(member).collect(),
+            )],
             tally: set.tally(&scores),
             steps: Vec::new(),
         })

@@ -51,7 +51,7 @@ impl<'a> PerceptronTrainer<'a> {
         let feed = Feed::default();
         let job = FoldJob {
             set: EvalSet::all_rows(&fold, &feed),
-            summary: FoldSummary::of(&fold, &feed, &[])?,
+            summary: FoldSummary::of(&fold, &[])?,
             purpose,
         };
         let shows_graph = purpose == Purpose::Score && number.unwrap_or(0) == 0;
@@ -182,12 +182,12 @@ impl FoldJob<'_> {
         }
         let run = |((lane, tally), &hyperparameters): ((TrainedLane, Tally), &Hyperparameters)| {
             let layers = Layer::all_of(&lane.parameters);
-            let members = Ensemble::of_one(fold.config.activation, layers).members;
+            let paths = vec![Ensemble::of_one(fold.config.activation, layers)];
             vec![Run {
                 fold: self.summary.clone(),
                 hyperparameters,
                 history: lane.history,
-                members,
+                paths,
                 tally,
                 steps: Vec::new(),
             }]

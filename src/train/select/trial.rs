@@ -102,8 +102,9 @@ pub(crate) fn divergence(run: &Run, config: &TrainConfig) -> Option<Diagnosis> {
     let runs = std::slice::from_ref(run);
     let mut curve = mean_curve(runs, config, Use::Training);
     if !run
-        .members
+        .paths
         .iter()
+        .flat_map(|path| &path.members)
         .flat_map(|member| &member.layers)
         .flat_map(Layer::iter)
         .all(f64::is_finite)

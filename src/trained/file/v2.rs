@@ -481,7 +481,7 @@ impl BodyV2 {
             }
             Self::Ensemble { basis, members } => {
                 let members = members.into_iter().map(member).collect::<Result<_, Flaw>>()?;
-                Ok(Ensemble { basis: Some(basis), members })
+                Ok(Ensemble::new(Some(basis), members))
             }
         }
     }

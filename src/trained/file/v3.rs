@@ -34,9 +34,14 @@ struct ExpertV3 {
     scope: Vec<Condition>,
     features: Vec<Feature>,
     #[serde(serialize_with = "on_one_line")]
-    typical: Vec<f64>,
-    #[serde(serialize_with = "on_one_line")]
     spread: Option<ConformalIntervals>,
+    paths: Vec<PathV3>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct PathV3 {
+    #[serde(serialize_with = "on_one_line")]
+    typical: Vec<f64>,
     #[serde(serialize_with = "on_one_line")]
     basis: Option<Basis>,
     members: Vec<MemberV3>,
@@ -76,13 +81,17 @@ fn stored(Member { share, activation, layers }: &Member) -> MemberV3 {
 
 impl From<&Expert> for ExpertV3 {
     fn from(expert: &Expert) -> Self {
+        let path = |Ensemble { basis, members, typical }: &Ensemble| PathV3 {
+            typical: typical.clone(),
+            basis: basis.clone(),
+            members: members.iter().map(stored).collect(),
+        };
         Self {
             scope: expert.scope.clone(),
             features: expert.features.clone(),
-            typical: expert.typical.clone(),
+
             spread: expert.spread.clone(),
-            basis: expert.ensemble.basis.clone(),
-            members: expert.ensemble.members.iter().map(stored).collect(),
+            paths: expert.paths.iter().map(path).collect(),
         }
     }
 }
@@ -90,14 +99,23 @@ impl From<&Expert> for ExpertV3 {
 impl TryFrom<ExpertV3> for Expert {
     type Error = Flaw;
 
-    fn try_from(
-        ExpertV3 { scope, features, typical, spread, basis, members }: ExpertV3,
-    ) -> Result<Self, Flaw> {
+    fn try_from(ExpertV3 { scope, features, spread, paths }: ExpertV3) -> Result<Self, Flaw> {
         let member = |MemberV3 { share, activation, tensors }| {
             Ok(Member { share, activation, layers: restored(&tensors)? })
         };
-        let members = members.into_iter().map(member).collect::<Result<_, Flaw>>()?;
-        Ok(Self { scope, features, ensemble: Ensemble { basis, members }, typical, spread })
+        let path = |PathV3 { typical, basis, members }| {
+            Ok(Ensemble {
+                basis,
+                typical,
+                members: members.into_iter().map(member).collect::<Result<_, Flaw>>()?,
+            })
+        };
+        Ok(Self {
+            scope,
+            features,
+            spread,
+            paths: paths.into_iter().map(path).collect::<Result<_, Flaw>>()?,
+        })
     }
 }
 

@@ -9,6 +9,7 @@ mod traced;
 
 use prost::Message;
 
+use super::ensemble::Ensemble;
 use super::expert::{Expert, LinearTest};
 use super::model::Model;
 use super::parts::Parts;
@@ -56,7 +57,10 @@ impl Model {
         // From the last expert, which answers all rows, back to the first.
         let mut scores = None;
         for (expert, inputs) in parts.experts.iter().zip(&inputs).rev() {
-            let own = scores_of(&builder, expert, inputs)?;
+            let along = |path| scores_of(&builder, path, expert.width(), inputs);
+            let own = expert.paths[1..]
+                .iter()
+                .try_fold(along(&expert.paths[0])?, |sum, path| Result::Ok(sum + along(path)?))?;
             scores = Some(
                 scope_of(expert, inputs)
                     .zip(scores)
@@ -98,12 +102,13 @@ impl Model {
     }
 }
 
+/// Along one path, from so many `inputs`.
 fn scores_of<'a>(
     builder: &'a GraphBuilder,
-    expert: &Expert,
+    ensemble: &Ensemble,
+    width: usize,
     inputs: &Inputs<'a>,
 ) -> Result<OnnxValue<'a>> {
-    let ensemble = &expert.ensemble;
     let terms = ensemble.basis.as_ref().map(|basis| inputs.terms(basis));
     let first_layer = |weights: &Matrix| match (terms, weights.shape()) {
         (Some(terms), Shape { rows, columns }) => {
@@ -111,7 +116,7 @@ fn scores_of<'a>(
         }
         (None, _) => inputs.times(weights),
     };
-    let shape = Shape::new(TRACED_ROWS, ensemble.term_count(expert.width()));
+    let shape = Shape::new(TRACED_ROWS, ensemble.term_count(width));
     let (graph, states) = ensemble.forward(&Backend::default().most_precise()).frozen([shape])?;
     traced::output(builder, &graph, &states, first_layer)
 }

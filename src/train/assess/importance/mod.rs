@@ -15,7 +15,7 @@ use crate::train::context::FitContext;
 use crate::train::plan::TrainConfig;
 use crate::train::run::Run;
 use crate::train::select::Trial;
-use crate::trained::{Branch, Ensemble};
+use crate::trained::{Branch, Ensemble, Member};
 use draw::Draw;
 
 /// The cells that are shuffled: this many, or in a large table half as many as it has rows.
@@ -38,14 +38,19 @@ const FIRST_STREAM: u64 = 100_000;
 /// One fold's model, and some rows that it has not seen.
 struct HeldOutRows<'a> {
     config: &'a TrainConfig,
-    ensemble: Ensemble,
+    paths: Vec<PathTerms<'a>>,
     units: Units,
-    terms_by_feature: Vec<Vec<usize>>,
     draw: Draw,
-    terms: Matrix,
     answers: Vec<f64>,
     /// What errors of a number are divided by, so that their squares stay finite.
     scale: f64,
+}
+
+/// One path of a fold's model, and its terms for the rows that were drawn.
+struct PathTerms<'a> {
+    members: &'a [Member],
+    terms: Matrix,
+    by_feature: Vec<Vec<usize>>,
 }
 
 /// What shuffling shows of each column that an expert uses. It is empty without validation.
@@ -132,12 +137,12 @@ pub(crate) fn reliance(
 fn held_out<'a>(
     context: &FitContext<'_>,
     config: &'a TrainConfig,
-    trial: &Trial,
+    trial: &'a Trial,
 ) -> Result<Vec<HeldOutRows<'a>>> {
     let FitContext { dataset, plan, .. } = context;
     let first = &trial.runs[0].fold;
     let cells = CELLS.max(dataset.rows() / 2) / config.outputs().div_ceil(OUTPUTS_AT_FULL_BUDGET);
-    let row_size = trial.runs[0].ensemble().row_size(dataset.schema.row_size());
+    let row_size = trial.runs[0].paths[0].row_size(dataset.schema.row_size());
     let most_terms = if dataset.schema.has_lists() { MOST_LISTED_TERMS } else { MOST_TERMS };
     let wanted = (cells / first.features.len()).min(most_terms / row_size).max(FEWEST_ROWS);
     let shuffles = (wanted / trial.scores.rows())
@@ -146,7 +151,7 @@ fn held_out<'a>(
     let ordinary = dataset.schema.facts[dataset.schema.target.position].ordinary();
     let rows = |fold| plan.partition.folds.rows(Some(fold), Use::Validation);
 
-    let of_fold = |(number, run @ Run { fold, .. }): (usize, &Run)| {
+    let of_fold = |(number, run @ Run { fold, .. }): (usize, &'a Run)| {
         let mut random = Random::stream(config.seed, FIRST_STREAM + number as u64);
         let draw = Draw::new(
             dataset,
@@ -155,19 +160,20 @@ fn held_out<'a>(
             shuffles,
             &mut random,
         );
-        let ensemble = run.ensemble();
-        let mut terms_by_feature = vec![Vec::new(); fold.features.len()];
-        for (term, owner) in ensemble.owners(&fold.features).into_iter().enumerate() {
-            terms_by_feature[owner].push(term);
-        }
+        let inputs = dataset.encode(&draw.rows, &fold.features)?;
+        let with_terms = |path: &'a Ensemble| {
+            let mut by_feature = vec![Vec::new(); fold.features.len()];
+            for (term, owner) in path.owners(&fold.features).into_iter().enumerate() {
+                by_feature[owner].push(term);
+            }
+            PathTerms { members: &path.members, terms: path.terms(inputs.clone()), by_feature }
+        };
         Ok(HeldOutRows {
             config,
-            terms_by_feature,
-            terms: ensemble.terms(dataset.encode(&draw.rows, &fold.features)?),
+            paths: run.paths.iter().map(with_terms).collect(),
             answers: draw.rows.iter().map(|&row| ordinary.clamp(dataset.answers.at(row))).collect(),
             units: fold.units,
             scale: first.units.affine.scale,
-            ensemble,
             draw,
         })
     };
@@ -185,19 +191,23 @@ struct Losses {
 impl HeldOutRows<'_> {
     /// Each of `sets` has the places of some features, which are shuffled together.
     fn losses(&self, sets: &[Vec<usize>]) -> Result<Losses> {
-        let branch = |member| Branch::new(member, &Backend::default());
-        let mut branches = Vec::from_iter(self.ensemble.members.iter().map(branch));
-        let sums: Vec<Vec<f64>> = branches.iter().map(|branch| branch.sums(&self.terms)).collect();
+        let mut branches = Vec::new();
+        for path in &self.paths {
+            for member in path.members {
+                let branch = Branch::new(member, &Backend::default());
+                branches.push((path, branch.sums(&path.terms), branch));
+            }
+        }
         let mut losses = |features: &[usize], donors: &[usize]| {
             let mut scores = vec![0.0; self.answers.len() * self.config.outputs()];
-            for (branch, sums) in branches.iter_mut().zip(&sums) {
+            for (path, sums, branch) in &mut branches {
                 let mut sums = sums.clone();
                 for (row, (sums, &donor)) in
                     sums.chunks_exact_mut(branch.units()).zip(donors).enumerate()
                 {
-                    features.iter().for_each(|&feature| {
-                        self.swap(branch, sums, &self.terms_by_feature[feature], [row, donor])
-                    });
+                    features
+                        .iter()
+                        .for_each(|&feature| path.swap(branch, sums, feature, [row, donor]));
                 }
                 branch.add_scores(&sums, &mut scores)?;
             }
@@ -215,20 +225,6 @@ impl HeldOutRows<'_> {
         Ok(Losses { increases: sets.iter().map(increase).collect::<Result<_>>()?, usual })
     }
 
-    /// Moves the `sums` of one of two `rows`, as it takes the other's values of one feature's `terms`.
-    fn swap(&self, branch: &Branch, sums: &mut [f64], terms: &[usize], rows: [usize; 2]) {
-        if let Some(all) = self.terms.as_slice::<f64>() {
-            let [own, given] = rows.map(|row| &all[row * self.terms.shape().columns..]);
-            return branch.shift(sums, terms.iter().map(|&term| (term, given[term] - own[term])));
-        }
-        // Sparse terms are inputs, of which a feature's are neighbours.
-        let (Some(&first), Some(&last)) = (terms.first(), terms.last()) else { return };
-        let [own, given] = rows.map(|row| {
-            self.terms.entries(row).filter(move |(term, _)| (first..=last).contains(term))
-        });
-        branch.shift(sums, given.chain(own.map(|(term, value)| (term, -value))));
-    }
-
     /// Each row's loss, times its weight.
     fn of_scores(&self, scores: &[f64]) -> Vec<f64> {
         let objective = self.config.objective;
@@ -239,5 +235,22 @@ impl HeldOutRows<'_> {
         };
         let losses = scores.chunks_exact(self.config.outputs()).zip(&self.answers).map(loss);
         losses.zip(&self.draw.weights).map(|(loss, weight)| loss * weight).collect()
+    }
+}
+
+impl PathTerms<'_> {
+    /// Moves the `sums` of one of two `rows`, as it takes the other's values of one `feature`.
+    fn swap(&self, branch: &Branch, sums: &mut [f64], feature: usize, rows: [usize; 2]) {
+        let terms = &self.by_feature[feature];
+        if let Some(all) = self.terms.as_slice::<f64>() {
+            let [own, given] = rows.map(|row| &all[row * self.terms.shape().columns..]);
+            return branch.shift(sums, terms.iter().map(|&term| (term, given[term] - own[term])));
+        }
+        // Sparse terms are inputs, of which a feature's are neighbours.
+        let (Some(&first), Some(&last)) = (terms.first(), terms.last()) else { return };
+        let [own, given] = rows.map(|row| {
+            self.terms.entries(row).filter(move |(term, _)| (first..=last).contains(term))
+        });
+        branch.shift(sums, given.chain(own.map(|(term, value)| (term, -value))));
     }
 }
