@@ -30,6 +30,7 @@ pub enum Setting {
     Group,
     Time,
     Weight,
+    Exposure,
     Matching,
     Validation,
     #[strum(serialize = "Validation::Folds")]
@@ -37,6 +38,7 @@ pub enum Setting {
     Split,
     Model,
     Loss,
+    Power,
     Hidden,
     Activation,
     Optimizer,

@@ -16,8 +16,14 @@ pub(crate) const CELLS: usize = 1 << 31;
 
 pub(crate) const CLASSES: usize = 1_000;
 
-/// The commonest values of one column that the default networks see.
-pub(crate) const NETWORK_CATEGORIES: usize = 1_000;
+/// The default networks see a value or a word that at least one in this many rows have.
+pub(crate) const NETWORK_CATEGORIES: usize = 400;
+
+/// The networks see this many of the commonest words of a text.
+pub(crate) const NETWORK_WORDS: usize = 150;
+
+/// A column with more values than this has some that the networks learn poorly, or not at all.
+pub(crate) const MANY_VALUES: usize = 50;
 
 /// Weights of a single layer for one column of text, which bounds its vocabulary.
 pub(crate) const TEXT_WEIGHTS: usize = 1 << 23;

@@ -10,14 +10,15 @@ mod text;
 
 pub(crate) use encode::{
     Affine, Basis, Categorical, Cycle, DAYS_PER_YEAR, Date, Encoder, Feature, GatedBasis, Indexed,
-    Input, Kind, Numeric, Scaling, Units, clock, learn_features, pooling_notices,
+    Input, Kind, NOT_AN_EXPOSURE, Numeric, Output, Scaling, Units, clock, learn_features,
+    pooling_notices,
 };
 pub(crate) use limits::TINY;
 pub use read::{Arriving, ReadOptions, Separator};
 pub(crate) use read::{Expected, Metadata, Reader};
 pub(crate) use schema::{
     GroupSums, Groups, Labels, Leak, MOST_INDICATORS, Nominee, Schema, Structure, Target, Timeline,
-    Treatment, Weights, find_leak, indicate, nominees, period_edges, ranks_by_value,
+    Transform, Treatment, Weights, find_leak, indicate, nominees, period_edges, ranks_by_value,
     related_columns,
 };
 pub(crate) use split::{Folds, MOST_FOLDS, Share, Use, is_truth_table};

@@ -9,13 +9,15 @@ mod network;
 mod objective;
 mod optimizer;
 mod perceptron;
+mod targets;
 
 pub(crate) use decision::{Decision, log_odds};
 pub use init::{Init, Layer};
 pub use loss::{Answer, Loss};
-pub(crate) use loss::{CurveUnit, class_shares};
+pub(crate) use loss::{CurveUnit, Link, class_shares};
 pub(crate) use network::{Network, ParameterKind};
 pub use objective::Objective;
 pub(crate) use optimizer::clipped;
 pub use optimizer::{Optimizer, Updates};
 pub use perceptron::{Activation, Perceptron};
+pub(crate) use targets::BatchTargets;

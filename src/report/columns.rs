@@ -5,6 +5,7 @@ use crate::common::{figure, rough_figure, shown};
 use crate::data::{Column, Role, Task};
 use crate::model::Answer;
 use crate::score::Importance;
+use crate::train::{Fit, Relativity};
 use crate::trained::{Effect, Model, ModelKind, TellingWord};
 
 /// A column has shown that it matters if its importance is this many standard errors.
@@ -182,6 +183,32 @@ pub(super) fn telling_words(model: &Model, answers: usize, words: usize) -> Opti
         caption: String::new(),
         header: names(&["towards", &format!("telling words{which}")]),
         rows: sides.iter().take(answers).map(row).collect(),
+        text_columns: 2,
+    })
+}
+
+/// About the first `most` relativities, if it has any. No one column takes over half of them.
+pub(super) fn relativities(fit: &Fit, most: usize) -> Option<Grid> {
+    let columns = fit.relativities.chunk_by(|a, b| a.column == b.column);
+    let row = |own: &Relativity| {
+        let base = if own.is_base { "base" } else { "" };
+        entries([
+            shown(&own.column, 30),
+            shown(&own.value, 30),
+            figure(own.relativity),
+            base.to_owned(),
+        ])
+    };
+    let rows =
+        Vec::from_iter(columns.flat_map(|values| values.iter().take(most / 2)).take(most).map(row));
+    let caption = match fit.relativities.len() {
+        all if all > rows.len() => format!("{} of {all} relativities (--json has all)", rows.len()),
+        _ => String::new(),
+    };
+    (!rows.is_empty()).then(|| Grid {
+        caption,
+        header: names(&["column", "value", "relativity", ""]),
+        rows,
         text_columns: 2,
     })
 }

@@ -60,7 +60,7 @@ fn scores(scores: &Scores, source: &str, most_classes: usize, colour: Colour) ->
     let mut parts = vec![format!(
         "{headline} ({})\n{}\n{}",
         words::context(scores),
-        words::other_scores(scores),
+        wrapped(&words::other_scores(scores)),
         wrapped(source)
     )];
     if let Scores::Classes(scores) = scores {
@@ -96,6 +96,7 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
         } else {
             drivers.join("\n")
         });
+        parts.extend(columns::relativities(fit, 12).as_ref().map(table));
         parts.extend(scores(&fit.scores, &words::source(fit), 6, colour));
         let by_question = Vec::from_iter(words::by_question(fit).iter().map(|line| wrapped(line)));
         parts.extend((!by_question.is_empty()).then(|| by_question.join("\n")));

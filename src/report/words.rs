@@ -20,6 +20,7 @@ pub(super) fn data(rows: usize, columns: &[Column], target: &str, classes: &[Str
         (Role::Sparse, "of sparse features"),
         (Role::Group, "for groups"),
         (Role::Weight, "of weights"),
+        (Role::Exposure, "of exposures"),
         (Role::Ignored, "left out"),
     ];
     let kinds = kinds.into_iter().filter(|&(role, _)| count(role) > 0);
@@ -52,8 +53,11 @@ pub(super) fn method(fit: &Fit) -> String {
         }
     };
     let loss = match config.objective.loss {
-        Loss::Perceptron => "Rosenblatt's rule",
-        loss => loss.name(),
+        Loss::Perceptron => "Rosenblatt's rule".to_owned(),
+        Loss::Tweedie if let Some(power) = config.objective.power() => {
+            format!("tweedie of power {power}")
+        }
+        loss => loss.name().to_owned(),
     };
     let may_stop_early = config.stopping.may_stop_early() || config.stopping.watches_validation();
     let steps = match &config.procedure {
@@ -71,7 +75,7 @@ pub(super) fn method(fit: &Fit) -> String {
             )
         }
     };
-    let mut parts = vec![shape, loss.to_owned()];
+    let mut parts = vec![shape, loss];
     parts.extend((l2 > 0.0).then(|| format!("L2 {}", figure(l2))));
     parts.extend((*l1 > 0.0).then(|| format!("L1 {}", figure(*l1))));
     parts.extend(fit.model().ok().filter(|_| *l1 > 0.0).map(|model| {
@@ -95,7 +99,8 @@ pub(super) fn threshold(decision: &Decision) -> Option<String> {
 
 /// "The mean of 10 networks"
 pub(super) fn networks(model: &Model) -> String {
-    format!("The mean of {}", counted(model.members().len(), "network"))
+    let beside = model.parts.main().single_layer().map_or("", |_| " beside a single layer");
+    format!("The mean of {}{beside}", counted(model.members().len(), "network"))
 }
 
 /// Which model was kept, and by how much.
@@ -259,7 +264,17 @@ pub(super) fn other_scores(scores: &Scores) -> String {
         }
         Scores::Numbers(scores) => {
             let [rmse, guess, mae] = [scores.rmse, scores.baseline_rmse, scores.mae].map(figure);
-            format!("RMSE {rmse}, against {guess} for guessing; mean absolute error {mae}")
+            let mut parts = vec![
+                format!("RMSE {rmse}, against {guess} for guessing"),
+                format!("mean absolute error {mae}"),
+            ];
+            parts.extend(scores.deviance.zip(scores.baseline_deviance).map(|(own, guess)| {
+                format!("deviance {}, against {}", figure(own), figure(guess))
+            }));
+            parts.extend(scores.total_ratio.map(|ratio| {
+                format!("predictions add up to {} of the actual total", percent(ratio))
+            }));
+            parts.join("; ")
         }
     }
 }

@@ -46,7 +46,7 @@ impl Curve {
         value.is_finite().then_some(Estimate { value, low: value - reach, high: value + reach })
     }
 
-    pub(super) fn halfway(&self) -> f64 {
+    pub(crate) fn halfway(&self) -> f64 {
         self.losses.get(self.losses.len().saturating_sub(1) / 2).copied().unwrap_or(f64::NAN)
     }
 }

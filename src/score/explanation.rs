@@ -111,11 +111,15 @@ fn losses(&Grounds { training, validation, circumstances, .. }: &Grounds<'_>) ->
 fn capping(grounds: &Grounds<'_>) -> String {
     let capped = grounds.circumstances.measure.value(grounds.scored_curve().last());
     match grounds.scores {
-        Some(Scores::Numbers(scores)) if scores.rmse > 1.1 * capped => format!(
-            "The RMSE is {} with it, and {} with it capped, as it was in training.",
-            figure(scores.rmse),
-            figure(capped)
-        ),
+        Some(Scores::Numbers(scores))
+            if grounds.circumstances.measure.name() == "RMSE" && scores.rmse > 1.1 * capped =>
+        {
+            format!(
+                "The RMSE is {} with it, and {} with it capped, as it was in training.",
+                figure(scores.rmse),
+                figure(capped)
+            )
+        }
         _ => format!("It was capped in training. {}", losses(grounds)),
     }
 }

@@ -14,9 +14,11 @@ impl Measure {
     /// That of curves of which nothing more is known.
     pub(super) const LOSS: Self = Self { unit: CurveUnit::Named("loss"), scale: None };
 
-    pub(crate) fn of(Objective { loss, answer, .. }: Objective, scale: f64) -> Self {
-        let unit = loss.function().curve_unit(answer);
-        Self { unit, scale: (answer == Answer::Number).then_some(scale) }
+    pub(crate) fn of(objective: Objective, scale: f64) -> Self {
+        Self {
+            unit: objective.curve_unit(),
+            scale: (objective.answer == Answer::Number).then_some(scale),
+        }
     }
 
     /// That of [`Measure::value`].
@@ -24,6 +26,7 @@ impl Measure {
         match self.unit {
             CurveUnit::Named(name) => name,
             CurveUnit::HalfSquare => "RMSE",
+            CurveUnit::HalfDeviance { .. } => "deviance",
         }
     }
 
@@ -36,6 +39,9 @@ impl Measure {
         match self.unit {
             CurveUnit::Named(_) => point * self.scale.unwrap_or(1.0),
             CurveUnit::HalfSquare => (2.0 * point).sqrt() * self.scale.unwrap_or(1.0),
+            CurveUnit::HalfDeviance { power } => {
+                2.0 * point * self.scale.unwrap_or(1.0).powf(2.0 - power)
+            }
         }
     }
 
@@ -45,6 +51,7 @@ impl Measure {
         match self.unit {
             CurveUnit::Named(_) => point * ratio,
             CurveUnit::HalfSquare => point * ratio.powi(2),
+            CurveUnit::HalfDeviance { power } => point * ratio.powf(2.0 - power),
         }
     }
 

@@ -114,6 +114,12 @@ pub struct NumberScores {
     pub baseline: f64,
     /// The RMSE of always guessing these rows' mean.
     pub baseline_rmse: f64,
+    /// The mean deviance, if the loss is one and these targets allow it.
+    pub deviance: Option<f64>,
+    /// That of always guessing these rows' mean. In validation, the guess follows any exposure.
+    pub baseline_deviance: Option<f64>,
+    /// The total of the predictions over that of the targets, if the model has a log link.
+    pub total_ratio: Option<f64>,
     /// Some actual values and their predictions.
     #[serde(skip)]
     pub points: Vec<(f64, f64)>,

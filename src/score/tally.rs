@@ -6,7 +6,7 @@ use super::ranking::{Ranking, whole_rows};
 use super::scores::{ClassScore, ClassScores, NumberScores, Scores};
 use super::uncertainty::{Estimate, Sampling};
 use crate::data::Units;
-use crate::model::{Answer, Decision, Objective, class_shares};
+use crate::model::{Answer, Decision, Link, Objective, class_shares};
 use crate::numeric::Moments;
 
 /// How many points of a scatter plot to keep.
@@ -48,6 +48,8 @@ pub(crate) struct Tally {
     pub(crate) rows: Vec<u32>,
     /// Each row's cluster, where rows err together.
     pub(crate) clusters: Vec<u32>,
+    /// Each row's exposure, where they are from a dataset that has any.
+    pub(crate) exposures: Vec<f64>,
     /// How many times wider its intervals are than its rows alone call for.
     pub(crate) widening: f64,
 }
@@ -65,6 +67,7 @@ impl Tally {
             weights: Vec::new(),
             rows: Vec::new(),
             clusters: Vec::new(),
+            exposures: Vec::new(),
             widening: 1.0,
         }
     }
@@ -98,6 +101,7 @@ impl Tally {
         self.scores.append(&mut other.scores);
         self.rows.append(&mut other.rows);
         self.weights.append(&mut other.weights);
+        self.exposures.append(&mut other.exposures);
         self.total_loss += other.total_loss;
     }
 
@@ -123,13 +127,31 @@ impl Tally {
         );
     }
 
-    /// Each row's log loss or mistake, or its squared error as a share of `variance`.
-    pub(crate) fn losses(&self, variance: f64) -> impl Iterator<Item = f64> + Clone {
-        let errors = self
-            .numbers
-            .iter()
-            .map(move |(actual, predicted)| (actual - predicted).powi(2) / variance);
+    /// Each row's log loss or mistake, or the loss of its number as a share of `unit`.
+    pub(crate) fn losses(&self, unit: f64) -> impl Iterator<Item = f64> + Clone {
+        let errors = self.numbers.iter().map(move |&(actual, predicted)| {
+            self.objective.of_prediction(actual, predicted) / unit
+        });
         errors.chain(self.row_losses.iter().map(|&loss| loss.into()))
+    }
+
+    /// The `unit` that suits its own rows.
+    pub(crate) fn loss_unit(&self) -> f64 {
+        self.objective.loss_unit(self.numbers.iter().map(|&(actual, _)| actual))
+    }
+
+    /// Each number's loss, and that of the best guess that knows only its exposure.
+    fn beside_guessing(&self) -> impl Iterator<Item = [f64; 2]> + Clone {
+        let exposure = |place: usize| self.exposures.get(place).copied().unwrap_or(1.0);
+        let rates = self.numbers.iter().enumerate().map(|(place, (actual, _))| {
+            (actual / exposure(place), self.weight(place) * exposure(place))
+        });
+        let best = self.objective.best_constant(rates)[0];
+        let rate = if self.objective.link == Link::Log { best.exp() } else { best };
+        self.numbers.iter().enumerate().map(move |(place, &(actual, predicted))| {
+            [predicted, rate * exposure(place)]
+                .map(|answer| self.objective.of_prediction(actual, answer))
+        })
     }
 
     pub(crate) fn sampling(&self) -> Sampling<'_> {
@@ -158,11 +180,14 @@ impl Tally {
         self.sampling().skill(losses)
     }
 
-    /// The share of guessing's loss that it saves: R² for a number. For classes that is the log loss or
+    /// The share of guessing's loss that it saves: R² for squared error. For classes that is the log loss or
     /// the balanced error rate, whichever shows more, since a model can be right and too sure.
     pub(crate) fn skill(&self) -> Option<Estimate> {
         if self.objective.answer == Answer::Number {
-            return self.r2().map(|r2| r2.widened(self.widening));
+            return self
+                .sampling()
+                .skill(self.beside_guessing())
+                .map(|skill| skill.widened(self.widening));
         }
         let actual = self
             .classes
@@ -191,10 +216,10 @@ impl Tally {
 
     /// How much lower its loss is than `other`'s, as a share of that, on the rows that both have.
     pub(crate) fn gain_over(&self, other: &Self) -> Option<Estimate> {
-        let variance = self.actual().variance().max(f64::MIN_POSITIVE);
+        let unit = self.loss_unit();
         let theirs: HashMap<u32, f64> =
-            other.rows.iter().copied().zip(other.losses(variance)).collect();
-        let own = self.rows.iter().zip(self.losses(variance)).enumerate();
+            other.rows.iter().copied().zip(other.losses(unit)).collect();
+        let own = self.rows.iter().zip(self.losses(unit)).enumerate();
         let shared = Vec::from_iter(
             own.filter_map(|(place, (row, loss))| Some((place, [loss, *theirs.get(row)?]))),
         );
@@ -225,8 +250,23 @@ impl Tally {
             self.sampling().moments(errors).mean()
         };
         let r2 = self.r2().map(|r2| r2.widened(self.widening));
+        let [deviance, baseline_deviance] = [0, 1].map(|side| {
+            self.objective.power()?;
+            // Summed plainly, since moments would pass over a target that the deviance does not allow.
+            let total: f64 = self
+                .beside_guessing()
+                .enumerate()
+                .map(|(place, losses)| losses[side] * self.weight(place))
+                .sum();
+            Some(total / self.actual().weight).filter(|mean| mean.is_finite())
+        });
+        let predicted = self.sampling().moments(pairs.iter().map(|&(_, predicted)| predicted));
         NumberScores {
             rows: pairs.len(),
+            deviance,
+            baseline_deviance,
+            total_ratio: Some(predicted.mean() / self.actual().mean())
+                .filter(|ratio| self.objective.link == Link::Log && ratio.is_finite()),
             r2: r2.map(|r2| r2.value),
             r2_interval: r2.map(|r2| [r2.low, r2.high]),
             rmse: mean_error(2).sqrt(),

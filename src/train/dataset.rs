@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use super::amounts;
 use super::settings::{Settings, Validation};
 use crate::common::{Notice, Result, message};
-use crate::data::{Binding, Bound, Encoder, Feature, Labels, Schema, Table, Weights};
-use crate::model::Answer;
+use crate::data::{
+    Binding, Bound, ColumnOptions, Encoder, Feature, Labels, Schema, Table, Weights,
+};
+use crate::model::{Answer, Objective};
 use crate::numeric::{Matrix, Precision};
 
 #[derive(Clone)]
@@ -17,6 +20,12 @@ pub(crate) struct Dataset<'a> {
     /// For the rows of both tables.
     pub(super) answers: Matrix,
     pub(super) weights: Weights,
+    /// Each row's exposure over the typical one. Empty if they have none.
+    pub(super) exposures: Arc<[f64]>,
+    /// What each row's scores start from, row by row: the logarithm of its exposure, or what another model gives it. Empty if they start from 0.
+    pub(super) offsets: Arc<[f64]>,
+    /// What is minimised, unless the settings of a trial name another loss.
+    pub(super) objective: Objective,
     /// How many rows of the training table have an answer.
     pub(super) labelled: usize,
     pub(super) notices: Vec<Notice>,
@@ -30,9 +39,22 @@ pub(super) struct BoundTable<'a> {
 
 impl<'a> Dataset<'a> {
     pub(super) fn new(table: &'a Table, settings: &'a Settings) -> Result<Self> {
+        Self::with_columns(table, settings, &settings.column_options())
+    }
+
+    /// With other `options` for its columns than those of `settings`.
+    pub(super) fn with_columns(
+        table: &'a Table,
+        settings: &'a Settings,
+        options: &ColumnOptions,
+    ) -> Result<Self> {
         let mut notices = table.notices().to_vec();
-        let schema = Schema::infer(table, &settings.columns, &mut notices)?;
+        let schema = Schema::infer(table, options, &mut notices)?;
+        let objective = amounts::objective(settings, &schema)?;
         let mut dataset = Self {
+            objective,
+            exposures: Arc::default(),
+            offsets: Arc::default(),
             training: BoundTable { table, binding: Binding::identity(schema.columns.len()) },
             validation: None,
             answers: schema.answers.clone(),
@@ -44,6 +66,9 @@ impl<'a> Dataset<'a> {
         if let Validation::Table(other) = &settings.validation {
             dataset.add_validation(other)?;
         }
+        amounts::check_targets(objective, &dataset.schema, dataset.labelled_blocks())?;
+        dataset.exposures = amounts::exposures(&dataset.schema, dataset.labelled_blocks())?.into();
+        dataset.offsets = dataset.exposures.iter().map(|exposure| exposure.ln()).collect();
         Ok(dataset)
     }
 
@@ -83,6 +108,9 @@ impl<'a> Dataset<'a> {
             schema: self.schema.clone(),
             answers: Matrix::from_fn(rows.len(), 1, |row, _| self.answers.at(rows[row])),
             weights: self.weights.select(rows),
+            exposures: rows.iter().filter_map(|&row| self.exposures.get(row).copied()).collect(),
+            offsets: rows.iter().flat_map(|&row| self.offsets_of(row)).copied().collect(),
+            objective: self.objective,
             labelled: tables[0].rows(),
             notices: Vec::new(),
         }
@@ -111,6 +139,18 @@ impl<'a> Dataset<'a> {
         Encoder::new(features).blocks(&blocks, Precision::F64)
     }
 
+    /// One for each score, or none.
+    #[inline]
+    pub(super) fn offsets_of(&self, row: usize) -> &[f64] {
+        let outputs = self.objective.answer.outputs();
+        self.offsets.get(row * outputs..(row + 1) * outputs).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn exposure(&self, row: usize) -> f64 {
+        self.exposures.get(row).copied().unwrap_or(1.0)
+    }
+
     /// The training table.
     pub(super) fn table(&self) -> &'a Table {
         self.training.table
@@ -127,6 +167,13 @@ impl<'a> Dataset<'a> {
 
     pub(super) fn sources(&self) -> impl Iterator<Item = &BoundTable<'a>> {
         [&self.training].into_iter().chain(&self.validation)
+    }
+
+    /// The blocks of both tables, each with its rows' answers.
+    fn labelled_blocks(&self) -> impl Iterator<Item = (Bound<'_>, Vec<f64>)> {
+        self.blocks().map(|(first, bound)| {
+            (bound, Vec::from_fn(bound.block.rows, |row| self.answers.at(first + row)))
+        })
     }
 
     /// The blocks of both tables, each with the number of its first row.

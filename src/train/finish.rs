@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::adjust::adjusted_paths;
 use super::assess::{Reliance, lives_up_to, spread};
 use super::context::FitContext;
 use super::dataset::Dataset;
@@ -13,7 +14,7 @@ use crate::common::{Error, Notice, Result, Setting, Topic, message};
 use crate::data::{Metadata, Use};
 use crate::model::Answer;
 use crate::score::{Diagnosis, Unseen};
-use crate::trained::{Expert, Member, Model, Parts, Provenance};
+use crate::trained::{Expert, Model, Parts, Provenance};
 
 /// The model that a `fit` gives, and the fold that it was trained on.
 pub(super) struct Finished {
@@ -85,21 +86,13 @@ fn model(
     run: &Run,
     reliance: &Reliance,
 ) -> Result<Model> {
-    let FitContext { dataset, plan, .. } = *context;
+    let dataset = context.dataset;
     let Run { fold, hyperparameters: Hyperparameters { rate, l2, l1, .. }, .. } = run;
     let config = &selection.search.config;
     let trial = selection.trial();
     let schema = &dataset.schema;
     let heading = &dataset.table().heading;
-    let mut paths = run.paths.clone();
-    if config.ensemble().is_some() && plan.folds_cover_all_rows() {
-        let part = |member: &Member| Member {
-            share: member.share / trial.runs.len() as f64,
-            ..member.clone()
-        };
-        paths[0].members =
-            trial.runs.iter().flat_map(|run| &run.paths[0].members).map(part).collect();
-    }
+    let mut paths = adjusted_paths(context, selection, run, reliance)?;
     for path in &mut paths {
         let terms = path.terms(fold.sample.x.clone());
         path.typical =
@@ -116,13 +109,13 @@ fn model(
     let mut settings = config.record();
     settings.extend((*l1 > 0.0).then(|| ("l1".into(), (*l1).into())));
     let parts = Parts {
-        columns: config.columns(&schema.columns),
+        columns: schema.columns.clone(),
         had_header: heading.has_header,
         decimal: Some(heading.decimal),
         metadata: Metadata::All,
 
         target: schema.target.clone(),
-        units: fold.units,
+        units: fold.targets.units,
         objective: config.objective,
         decision: config.decision.clone(),
         experts: vec![expert],

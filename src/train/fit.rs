@@ -1,12 +1,12 @@
 //! `fit`, in five steps: the dataset, the plans, the selections, the review and the model.
 
-use super::assess::Review;
+use super::assess::{Review, relativities};
 use super::context::{FitContext, Progress};
 use super::dataset::Dataset;
 use super::finish::Finished;
 use super::join::joined;
 use super::outcome::Fit;
-use super::questions::{ExpertPlan, expert_plans, proven_groups};
+use super::questions::{ExpertPlan, expert_plans, proven_groups, with_its_loss};
 use super::seconds::{Phase, Stopwatch};
 use super::select::{Selection, TrainedExpert, TrainedExperts};
 use super::settings::{Settings, Validation};
@@ -42,7 +42,8 @@ pub fn fit_with_progress(
             spread.as_ref().map_or((table, settings), |own| (&own.table, &own.settings));
         let stopwatch = &Stopwatch::default();
         let dataset = &stopwatch.stage_of(Phase::Prepare, || {
-            with_any_groups(Dataset::new(table, settings)?, settings)
+            let dataset = with_any_groups(Dataset::new(table, settings)?, settings)?;
+            with_its_loss(dataset, settings)
         })?;
         let plans = stopwatch.stage_of(Phase::Prepare, || expert_plans(settings, dataset))?;
         let rows = plans.iter().map(|expert| expert.plan.rows_in_all()).sum();
@@ -104,7 +105,11 @@ fn carry_out(
         };
         Result::Ok((review, Finished { model, ..all.swap_remove(experts.main) }))
     })?;
-    Ok(Fit::new(dataset, experts, review, finished))
+    let relativities = match &finished.model {
+        Ok(model) => stopwatch.stage_of(Phase::Evaluate, || relativities(model, &finished.fold))?,
+        Err(_) => Vec::new(),
+    };
+    Ok(Fit::new(dataset, experts, review, finished, relativities))
 }
 
 /// A narrow LIBSVM table, and any table to validate on, with a column for each index.
@@ -160,7 +165,7 @@ mod tests {
             let [whole, parts] = [1, WINDOWS].map(|windows| {
                 let dataset = Dataset::new(&table, &settings).unwrap();
                 let mut plans = expert_plans(&settings, &dataset).unwrap();
-                plans[0].plan.searches[0].windows = windows;
+                plans[0].plan.perceptron.as_mut().unwrap().windows = windows;
                 let progress = Progress::new(1, &|_| {}, &settings.cancel);
                 carry_out(&settings, &dataset, &plans, &Stopwatch::default(), &progress).unwrap()
             });

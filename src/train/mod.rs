@@ -1,5 +1,7 @@
 //! Settings become a plan, the plan becomes runs, and the best of those becomes a model.
 
+mod adjust;
+mod amounts;
 mod assess;
 mod cancel;
 mod context;
@@ -19,6 +21,7 @@ mod select;
 mod settings;
 mod steppers;
 
+pub use assess::Relativity;
 pub use cancel::Cancel;
 pub use fit::{fit, fit_with_progress};
 pub use outcome::Fit;

@@ -5,7 +5,7 @@ use std::io::Write;
 use serde::Serialize;
 use serde_json::json;
 
-use super::assess::{Period, Review};
+use super::assess::{Period, Relativity, Review};
 use super::context::FitContext;
 use super::dataset::Dataset;
 use super::finish::Finished;
@@ -16,9 +16,7 @@ use super::predictions::HeldOut;
 use super::seconds::Seconds;
 use super::select::{Comparison, Selection, TrainedExpert, TrainedExperts, Trial};
 use crate::backend::Backend;
-use crate::common::{
-    Error, Notice, Result, Setting, Spelling, Topic, csv_cause, listed, merged, message,
-};
+use crate::common::{Error, Notice, Result, Spelling, csv_cause, merged, message};
 use crate::data::{Column, Task, pooling_notices};
 use crate::graph::Graph;
 use crate::score::{Curve, Diagnosis, Importance, Scores, Unseen};
@@ -68,6 +66,8 @@ pub struct Fit {
     pub diagnosis: Diagnosis,
     /// How much it relies on each column, the most first. Empty without validation.
     pub importance: Vec<Importance>,
+    /// Under a log link, what each value multiplies the prediction by, for the most important column first.
+    pub relativities: Vec<Relativity>,
     /// Each rate and penalty that was tried.
     pub trials: Vec<Trial>,
     /// The best of `trials`, which the model uses.
@@ -93,6 +93,7 @@ impl Fit {
         mut experts: TrainedExperts<'_>,
         review: Review,
         finished: Finished,
+        relativities: Vec<Relativity>,
     ) -> Self {
         let [known_groups, new_groups, same_period] =
             [experts.known_groups(), experts.new_groups(), experts.same_period()]
@@ -103,27 +104,12 @@ impl Fit {
         let Finished { fold, model, has_converged, notices } = finished;
         let schema = &whole.schema;
         let name = |column: usize| schema.columns[column].name.clone();
-        let columns = model.as_ref().map_or_else(
-            |_| search.config.columns(&schema.columns),
-            |model| model.columns().to_vec(),
-        );
+        let columns = model
+            .as_ref()
+            .map_or_else(|_| schema.columns.clone(), |model| model.columns().to_vec());
         let config = &search.config;
         trials[chosen].diagnosis = review.diagnosis.clone();
         let pooled = pooling_notices(&fold.features, &schema.columns);
-        let unread = listed(
-            schema
-                .columns
-                .iter()
-                .zip(&columns)
-                .filter(|(before, after)| before.role != after.role)
-                .map(|(column, _)| &column.name),
-        );
-        let unread = Vec::from_iter((!unread.is_empty()).then(|| {
-            Topic::Columns.guess(
-                format!("The network does without {unread}, since it reads no text"),
-                Setting::Model.to("linear"),
-            )
-        }));
         Self {
             file: dataset.table().heading.file.clone(),
             task: schema.target.task(),
@@ -157,11 +143,11 @@ impl Fit {
             scores: trials[chosen].scores.clone(),
             diagnosis: model.as_ref().err().cloned().unwrap_or(review.diagnosis),
             importance: review.importance,
+            relativities,
             chosen,
             trials,
             notices: merged(
-                [&dataset.notices[..], &plan.notices, &pooled, &unread, &notices, &review.notices]
-                    .concat(),
+                [&dataset.notices[..], &plan.notices, &pooled, &notices, &review.notices].concat(),
             ),
             seconds: stopwatch.seconds(dataset.table().seconds),
             graph,
@@ -264,6 +250,7 @@ impl Serialize for Fit {
             "validation_same_period": self.same_period.as_ref().filter(|_| has_model),
             "training": scores(false),
             "importance": self.importance,
+            "relativities": self.relativities,
             "telling_words": self.model.as_ref().map_or_default(|model| model.telling_words(10)),
             "selected": self.is_selected,
             "converged": self.has_converged,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::cancel::Cancel;
 use crate::backend::Backend;
 use crate::common::{Error, Message, Result, Setting, message};
+use crate::data::Task;
 use crate::data::{ColumnOptions, MOST_FOLDS, Pick, Table};
 use crate::model::{Activation, Decision, Init, Loss, Optimizer};
 use crate::numeric::Precision;
@@ -32,13 +33,16 @@ pub struct Settings {
     /// How those are chosen [default: ordered where a column says when each row happened]
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Validation"))]
     pub split: Option<Split>,
-    /// Which model to train. With an option for the layers, loss, penalty or steps, or with no
+    /// Which model to train. With an option for the layers, penalty or steps, a classic loss, or no
     /// validation, auto trains a single perceptron
     #[cfg_attr(feature = "cli", arg(long, default_value = "auto", help_heading = "Model"))]
     pub model: ModelChoice,
-    /// What to minimise [default: cross-entropy for classes, squared for numbers]
+    /// What to minimise [default: cross-entropy for classes; for numbers, squared or a deviance, by validation]
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Model"))]
     pub loss: Option<Loss>,
+    /// The Tweedie loss's power, from 1, which is Poisson's, to 2, which is the gamma's [default: 1.5]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "P", help_heading = "Model"))]
+    pub power: Option<f64>,
     /// The sizes of hidden layers [default: none]
     #[cfg_attr(
         feature = "cli",
@@ -209,10 +213,28 @@ impl Settings {
         self.precision.unwrap_or(if is_exact { Precision::F64 } else { Precision::F32 })
     }
 
+    /// The loss that it asks for. A power alone asks for Tweedie's.
+    pub(super) fn named_loss(&self) -> Option<Loss> {
+        self.loss.or(self.power.map(|_| Loss::Tweedie))
+    }
+
+    /// Its options for the columns, with the task that an exposure or a loss for amounts implies.
+    pub(super) fn column_options(&self) -> ColumnOptions {
+        let needs_a_number =
+            self.columns.exposure.is_some() || self.named_loss().is_some_and(Loss::is_for_amounts);
+        ColumnOptions {
+            task: self.columns.task.or(needs_a_number.then_some(Task::Regression)),
+            ..self.columns.clone()
+        }
+    }
+
     /// Those that it gives of the settings for the model and how to train it.
     pub(super) fn hand_set(&self) -> impl Iterator<Item = Setting> {
+        // A loss for amounts says what the target is like, and leaves open how to learn it.
+        let names_a_method =
+            |loss: Loss| !loss.is_for_amounts() || self.model == ModelChoice::Linear;
         let all = [
-            (Setting::Loss, self.loss.is_some()),
+            (Setting::Loss, self.named_loss().is_some_and(names_a_method)),
             (Setting::L2, !self.l2.is_empty()),
             (Setting::L1, !self.l1.is_empty()),
             (Setting::Hidden, !self.hidden.is_empty()),
@@ -275,6 +297,19 @@ impl Settings {
         Self { seed: self.seed, cancel: self.cancel.clone(), ..Self::default() }
     }
 
+    /// The single layer with the same loss and decision, whatever these say of the networks.
+    pub(super) fn for_a_correction(&self) -> Self {
+        let Self { loss, power, balance, threshold, .. } = *self;
+        Self {
+            loss,
+            power,
+            balance,
+            threshold,
+            backend: self.backend.clone(),
+            ..self.for_a_quick_trial()
+        }
+    }
+
     /// What advice may suggest, since it would pass [`Settings::check`] beside these.
     pub(super) fn open_options(&self) -> OpenOptions {
         let hidden = Setting::Hidden.to(ADVISED_HIDDEN);
@@ -318,6 +353,11 @@ impl Settings {
         require(Setting::L1, self.l1.iter().all(is_size), "a number, 0 or more")?;
         require(Setting::Clip, self.clip.iter().all(is_size), "a number, 0 or more")?;
         require(Setting::Until, self.until.iter().all(is_size), "a number, 0 or more")?;
+        require(
+            Setting::Power,
+            self.power.is_none_or(|power| (1.0..=2.0).contains(&power)),
+            "from 1 to 2",
+        )?;
         let has_epochs = self.epochs.is_none_or(|epochs| (1..=MOST_EPOCHS).contains(&epochs));
         require(Setting::Epochs, has_epochs, "from 1 to 1000000")?;
         require(Setting::Batch, self.batch != Some(0), "1 or more, or all")?;
@@ -354,6 +394,11 @@ impl Settings {
         } else if self.model == ModelChoice::Linear && has_hidden {
             let choice = " has no hidden layers. Leave out either it or ";
             message![Setting::Model.to("linear"), choice, Hidden]
+        } else if self.power.is_some() && self.named_loss() != Some(Loss::Tweedie) {
+            message![Setting::Power, " is only for ", Setting::Loss.to("tweedie")]
+        } else if self.columns.exposure.is_some() && self.columns.task == Some(Task::Classification)
+        {
+            message![Setting::Exposure, " multiplies a number, so it is not for classes"]
         } else if self.activation.is_some() && !has_hidden {
             message![Setting::Activation, " is for hidden layers, so it needs ", Hidden]
         } else if self.loss == Some(Loss::Perceptron) && has_hidden {

@@ -17,7 +17,7 @@ pub struct Effect {
     /// A column's name, or `column = category`.
     pub input: String,
     /// For each output of the first layer, the change for one of the column's own units. Without
-    /// hidden layers, that is in the target's units, or in the score of a class. Empty for a network.
+    /// hidden layers, that is in the target's units, in its logarithm under a log link, or in the score of a class. Empty for a network.
     pub weights: Vec<f64>,
     /// The size of its weights on the scale that the model sees, for comparing inputs.
     pub strength: f64,

@@ -8,7 +8,7 @@ use crate::common::Shape;
 use crate::data::{Basis, Feature};
 use crate::function::{Function, function};
 use crate::model::{Activation, Layer, Perceptron};
-use crate::numeric::Matrix;
+use crate::numeric::{Matrix, add_scaled};
 
 /// What a model is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -68,7 +68,7 @@ impl Ensemble {
         Self { basis, members, typical: Vec::new() }
     }
 
-    pub(super) fn kind(&self) -> ModelKind {
+    pub(crate) fn kind(&self) -> ModelKind {
         match (&self.basis, &self.members[..]) {
             (None, [only]) if only.layers.len() == 1 => ModelKind::Linear,
             (None, [_]) => ModelKind::Hidden,
@@ -119,11 +119,45 @@ impl Ensemble {
     }
 
     /// Adds `amount` to its scores.
-    pub(super) fn shift(&mut self, amount: f64) {
+    pub(crate) fn shift(&mut self, amount: f64) {
         let Member { share, layers, .. } = &mut self.members[0];
         if let Some(Layer { bias, .. }) = layers.last_mut() {
             *bias = Matrix::from_fn(1, bias.shape().columns, |_, output| {
                 bias.at(output) + amount / *share
+            });
+        }
+    }
+
+    /// Adds `other` to some `paths`. Two single layers become one.
+    pub(crate) fn join(paths: &mut Vec<Self>, other: Self) {
+        let is_single = |path: &Self| path.kind() == ModelKind::Linear;
+        let Some(own) = paths.iter_mut().find(|path| is_single(path) && is_single(&other)) else {
+            return paths.push(other);
+        };
+        let [first, second] = [&own.members[0], &other.members[0]];
+        let sum = |of: fn(&Layer) -> &Matrix| {
+            let [a, b] = [first, second].map(|member| of(&member.layers[0]));
+            let mut values = vec![0.0; a.shape().size()];
+            add_scaled(&mut values, first.share, &a.to_vec());
+            add_scaled(&mut values, second.share, &b.to_vec());
+            Matrix::computed(a.shape(), a.precision(), |row, column| {
+                values[row * a.shape().columns + column]
+            })
+        };
+        *own = Self::of_one(
+            first.activation,
+            vec![Layer { weights: sum(|layer| &layer.weights), bias: sum(|layer| &layer.bias) }],
+        );
+    }
+
+    /// Changes the weights of a perceptron that acts on the inputs themselves, given each one's input.
+    pub(crate) fn change_input_weights(&mut self, change: impl Fn(usize, f64) -> f64) {
+        if self.basis.is_none() {
+            let weights = &mut self.members[0].layers[0].weights;
+            let shape = weights.shape();
+            let values = weights.to_vec();
+            *weights = Matrix::computed(shape, weights.precision(), |input, unit| {
+                change(input, values[input * shape.columns + unit])
             });
         }
     }

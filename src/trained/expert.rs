@@ -57,7 +57,7 @@ impl Expert {
     }
 
     /// The layer of the path that is a single layer on the inputs themselves, if it has one, and that path's share.
-    pub(super) fn single_layer(&self) -> Option<(&Layer, f64)> {
+    pub(crate) fn single_layer(&self) -> Option<(&Layer, f64)> {
         let member = &self.paths.iter().find(|path| path.kind() == ModelKind::Linear)?.members[0];
         Some((&member.layers[0], member.share))
     }

@@ -209,7 +209,7 @@ impl<'a> Explainer<'a> {
             let [from, to] = [&self.start[..], z].map(|z| self.model.answer(z));
             // Less than the scale, where an answer was raised to 0.
             let worth = if moves[0] == 0.0 {
-                self.model.parts.units.affine.scale
+                self.model.parts.units.size()
             } else {
                 (to - from) / moves[0]
             };

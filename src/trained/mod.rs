@@ -34,4 +34,5 @@ pub use output_columns::PredictOptions;
 pub(crate) use parts::{Parts, Provenance};
 pub use predict::{Prediction, Predictions};
 pub use predictor::{OwnedPredictor, Predictor};
+pub(crate) use scorer::Scorer;
 pub use telling::TellingWord;

@@ -6,10 +6,10 @@ use serde_json::{Map, Value};
 use super::ensemble::Ensemble;
 use super::expert::Expert;
 use crate::data::{
-    Categorical, Column, Date, Decimal, Feature, Indexed, Kind, Metadata, Numeric, Role, Target,
-    Text, Units, limits,
+    Categorical, Column, Date, Decimal, Feature, Indexed, Kind, Metadata, Numeric, Output, Role,
+    Target, Text, Units, limits,
 };
-use crate::model::{Answer, Decision, Loss, Objective};
+use crate::model::{Answer, Decision, Link, Loss, Objective};
 use crate::score::Importance;
 
 #[derive(Clone)]
@@ -120,6 +120,15 @@ impl Parts {
             "its classes and their keys do not pair off",
         )?;
         require(self.units.affine.is_valid(), "the target's scale is not a positive number")?;
+        let has_log_link = self.objective.link == Link::Log;
+        require(
+            has_log_link == (self.units.output == Output::Exponential),
+            "its loss does not suit its target's scaling",
+        )?;
+        require(
+            self.objective.power().is_none_or(|power| (1.0..=2.0).contains(&power)),
+            "its power is not from 1 to 2",
+        )?;
         let column = self.columns.get(*position);
         require(
             column.is_some_and(|column| column.name == *name),
@@ -160,10 +169,10 @@ fn check_feature(feature: &Feature) -> Result<(), Flaw> {
         require(periods.len() != 1 && periods.is_sorted(), "a column's periods are out of order")?;
     }
     match &feature.kind {
-        Kind::Numeric(Numeric { fill, affine, bounds, .. })
-        | Kind::Date(Date { trend: Numeric { fill, affine, bounds, .. }, .. }) => {
+        Kind::Numeric(Numeric { transform, fill, affine, bounds, .. })
+        | Kind::Date(Date { trend: Numeric { transform, fill, affine, bounds, .. }, .. }) => {
             require(
-                fill.is_finite() && affine.is_valid(),
+                transform.is_valid() && fill.is_finite() && affine.is_valid(),
                 "a column's scale is not a positive number",
             )?;
             require(

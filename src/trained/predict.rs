@@ -202,7 +202,7 @@ impl Model {
     }
 
     /// Each row's scores, before any sigmoid or softmax: one for a number or for two classes, where
-    /// it speaks for the second, and otherwise one for each class. A number's is standardised.
+    /// it speaks for the second, and otherwise one for each class. A number's is standardised or, under a log link, its logarithm less a constant.
     pub fn raw_scores(&self, table: &Table) -> Result<Vec<f64>> {
         self.for_each_row(table, |routed, bound| {
             let mut scores = Vec::new();

@@ -73,7 +73,7 @@ impl Model {
     }
 
     pub(super) fn is_finite(&self, z: &[f64]) -> bool {
-        z.iter().all(|&z| self.parts.units.affine.undo(z).is_finite())
+        z.iter().all(|&z| z.is_finite() && self.parts.units.of_score(z).is_finite())
     }
 
     /// Calls `visit` with the place and the scores of each row of a block, in order.

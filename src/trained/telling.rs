@@ -1,10 +1,11 @@
-//! The words that move a single layer's answer most.
+//! The words that move a model's answer most.
 
 use serde::Serialize;
 
 use super::model::Model;
-use crate::data::{Kind, TextCoder};
-use crate::numeric::add_scaled;
+use crate::common::Result;
+use crate::data::{Feature, Kind, Text, TextCoder};
+use crate::numeric::{Matrix, difference};
 
 /// The commonest words and pairs of a column that are weighed.
 const CANDIDATES: usize = 3_000;
@@ -27,26 +28,17 @@ pub struct TellingWord {
 
 impl Model {
     /// For each class or direction in turn, its `most` telling words, from the most telling down. Of two
-    /// with the same effect, the commoner tells more. Empty unless a single layer reads its text.
+    /// with the same effect, the commoner tells more. Empty unless it reads text.
     pub fn telling_words(&self, most: usize) -> Vec<TellingWord> {
-        let Some((layer, layer_share)) = self.parts.main().single_layer() else {
-            return Vec::new();
-        };
-        let outputs = layer.bias.shape().columns;
         let mut first = 0;
         let mut all = Vec::new();
         for feature in &self.parts.main().features {
             if let Kind::Text(text) = &feature.kind {
-                let coder = TextCoder::new(text);
-                let weights = layer.weights.to_vec();
-                let mut writer = coder.writer();
-                for (word, share) in text.words.iter().zip(text.shares()).take(CANDIDATES) {
-                    let mut effects = vec![0.0; outputs];
-                    writer.write(word, |input, value| {
-                        add_scaled(&mut effects, value, &weights[(first + input) * outputs..])
-                    });
-                    all.push((&self.columns()[feature.position].name, word, share, effects));
-                }
+                // Only a device that has failed gives no scores, and a prediction will say so.
+                let effects = self.word_effects(text, first).unwrap_or_default();
+                let column = &self.columns()[feature.position].name;
+                let words = text.words.iter().zip(text.shares()).zip(effects);
+                all.extend(words.map(|((word, share), effects)| (column, word, share, effects)));
             }
             first += feature.width();
         }
@@ -72,8 +64,7 @@ impl Model {
                     word.split(' ').any(|own| other.word.split(' ').any(|part| part == own))
                 };
                 if !kept.iter().any(overlaps) {
-                    let effect =
-                        sign * effects[output] * layer_share * self.parts.units.affine.scale;
+                    let effect = sign * effects[output] * self.parts.units.affine.scale;
                     kept.push(TellingWord {
                         column: column.to_string(),
                         word: word.to_string(),
@@ -86,5 +77,23 @@ impl Model {
             kept
         };
         sides.into_iter().flat_map(of_side).collect()
+    }
+
+    /// What each of the commonest words of `text`, whose inputs start at `first`, adds to the scores of a row of zeros.
+    fn word_effects(&self, text: &Text, first: usize) -> Result<Vec<Vec<f64>>> {
+        let expert = self.parts.main();
+        let coder = TextCoder::new(text);
+        let mut writer = coder.writer();
+        let mut rows = vec![Vec::new()];
+        for word in text.words.iter().take(CANDIDATES) {
+            let mut row = Vec::new();
+            writer.write(word, |input, value| row.push((first + input, value)));
+            rows.push(row);
+        }
+        let count = rows.len();
+        let inputs = Matrix::sparse(expert.features.iter().map(Feature::width).sum(), rows)?;
+        let scores = self.scorers[self.parts.main].scorer().of_rows(&expert.paths, &inputs)?;
+        let (empty, worded) = scores.split_at(scores.len() / count);
+        Ok(worded.chunks(empty.len()).map(|scores| difference(scores, empty)).collect())
     }
 }

@@ -1,5 +1,7 @@
 //! Reading, training and predicting, through the library.
 
+mod amounts;
+mod blend;
 mod calibration;
 mod columns;
 mod cuts;

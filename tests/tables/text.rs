@@ -95,8 +95,9 @@ fn text_joins_other_columns_in_a_model_that_is_saved_explained_and_bounded() {
             ["red", "green", "grey"][row % 3]
         )
     });
-    let fit = train(&text, &Settings::default());
-    assert!(fit.kind == ModelKind::Linear && fit.scores.headline() > 0.99);
+    assert!(train(&text, &Settings::default()).scores.headline() > 0.99);
+    let fit = train(&text, &crate::linear());
+    assert!(fit.scores.headline() > 0.99);
     assert_eq!(
         Vec::from_iter(fit.importance.iter().map(|column| &column.column)),
         ["review", "size", "colour"]
@@ -122,15 +123,18 @@ fn text_joins_other_columns_in_a_model_that_is_saved_explained_and_bounded() {
 }
 
 #[test]
-fn a_network_that_is_kept_holds_no_words() {
+fn text_that_says_nothing_spoils_no_network_and_can_be_kept_out_of_the_file() {
     let mut random = Random::new(3);
     let text = csv("a,b,review,y", 300, |_| {
         let (a, b) = (normal(&mut random), normal(&mut random));
         format!("{a},{b},{},{}", review(ENGLISH, " ", false, &mut random), a * b > 0.0)
     });
-    let (fit, mut file) = (train(&text, &Settings::default()), Vec::new());
+    let with_text = train(&text, &Settings::default());
+    assert!(with_text.kind == ModelKind::Network && with_text.scores.headline() > 0.9);
+    let mut without = Settings::default();
+    without.columns.ignore = vec!["review".into()];
+    let (fit, mut file) = (train(&text, &without), Vec::new());
     assert!(fit.kind == ModelKind::Network && fit.columns[2].role == Role::Ignored);
-    assert_notice(&fit.notices, &["does without \"review\""]);
     fit.model().unwrap().write(&mut file).unwrap();
     assert!(!String::from_utf8(file).unwrap().contains("parcel"));
     let only_text = read(reviews(ENGLISH, " ", 50)).unwrap();

@@ -113,6 +113,7 @@ fn a_target_that_is_kept_is_taken_as_it_is_written() {
     };
     let usual = linear();
     assert_near(mean(&usual).parse().unwrap(), 100.0, 10.0);
+    let kept = Settings { loss: Some(rosenblatt::Loss::Squared), ..kept };
     assert_near(mean(&kept).parse().unwrap(), 5100.0, 100.0);
 }
 

@@ -20,6 +20,9 @@ const RAMP_GATE: f64 = 1.5;
 const MOST_NUMBERS_WITH_RAMPS: usize = 300;
 
 const FARTHEST: f64 = 3.0;
+
+/// About the input of a word in a short phrase, which then counts as much as a flag.
+const TYPICAL_WORD: f64 = 0.4;
 /// A narrower bin, in standard deviations, would be lost to rounding.
 const NARROWEST_BIN: f64 = 1e-5;
 
@@ -70,6 +73,9 @@ impl GatedBasis {
             }
             InputKind::Flag => (Some(BasisTerm { source, origin: 0.0, width: 1.0 }), Vec::new()),
             InputKind::Sign => (Some(BasisTerm { source, origin: 0.5, width: 0.5 }), Vec::new()),
+            InputKind::Word => {
+                (Some(BasisTerm { source, origin: 0.0, width: TYPICAL_WORD }), Vec::new())
+            }
             InputKind::Spare => (None, Vec::new()),
         };
         let (distances, ramps): (Vec<_>, Vec<_>) = kinds.par_iter().enumerate().map(terms).unzip();
@@ -142,6 +148,20 @@ fn ramps(source: usize, sorted: &[f64], bins: usize) -> Vec<BasisTerm> {
 }
 
 impl Basis {
+    /// Plain ramps, each of one of `sources` from its origin, with its slope.
+    pub(crate) fn of_ramps(sources: Vec<usize>, origins: Vec<f64>, slopes: Vec<f64>) -> Self {
+        let zeros = vec![0.0; sources.len()];
+        Self {
+            sources,
+            origins,
+            slopes,
+            ramp_means: zeros.clone(),
+            gain: 1.0,
+            variances: zeros,
+            farthest: FARTHEST,
+        }
+    }
+
     /// How many terms it has.
     pub(crate) fn width(&self) -> usize {
         self.sources.len()

@@ -17,6 +17,9 @@ const LARGEST_SINGLE: f64 = 1e15;
 /// Beyond its bounds, a value is worth a notice if it is also this many deviations out.
 const FAR: f64 = 6.0;
 
+pub(crate) const NOT_AN_EXPOSURE: &str =
+    "an exposure must be a number above 0, since the target is proportional to it";
+
 /// Cells of each kind that have been encoded.
 #[derive(Default)]
 pub(super) struct Counts {
@@ -46,9 +49,14 @@ pub(super) struct NumberCoder {
 
 impl NumberCoder {
     pub(super) fn new(input: usize, convention: &Convention, numeric: &Numeric) -> Self {
-        let near = numeric.bounds.map_or(Range::ALL, |bounds| {
-            bounds.including(&[-FAR, FAR].map(|z| numeric.affine.undo(z)))
-        });
+        let near = numeric.bounds.filter(|_| !numeric.transform.is_exposure()).map_or(
+            Range::ALL,
+            |bounds| {
+                let Range { low, high } =
+                    bounds.including(&[-FAR, FAR].map(|z| numeric.affine.undo(z)));
+                Range { low: numeric.transform.undo(low), high: numeric.transform.undo(high) }
+            },
+        );
         Self { input, convention: convention.clone(), numeric: numeric.clone(), near }
     }
 
@@ -70,6 +78,13 @@ impl NumberCoder {
         }
     }
 
+    /// The place among `numbers` of the first that cannot be an exposure, if that is what they are.
+    #[inline]
+    pub(super) fn bad_exposure(&self, numbers: &[f64]) -> Option<usize> {
+        let exposures = if self.numeric.transform.is_exposure() { numbers } else { &[] };
+        exposures.iter().position(|&value| value.is_nan() || value <= 0.0)
+    }
+
     #[inline(always)]
     pub(super) fn count(&self, numbers: &[f64], counts: &Counts) {
         let is_far = |value: &&f64| **value < self.near.low || **value > self.near.high;
@@ -80,7 +95,10 @@ impl NumberCoder {
     /// Encodes `numbers` into as many `rows`, each `width` long.
     #[inline(always)]
     pub(super) fn write<T: Real>(&self, numbers: &mut [f64], rows: &mut [T], width: usize) {
-        let Numeric { fill, affine, bounds, missing_share } = self.numeric;
+        let Numeric { transform, fill, affine, bounds, missing_share, .. } = self.numeric;
+        if !transform.is_none() {
+            numbers.iter_mut().for_each(|value| *value = transform.apply(*value));
+        }
         if missing_share.is_some() {
             for (input, value) in rows[self.input + 1..].iter_mut().step_by(width).zip(&*numbers) {
                 *input = T::nearest(f64::from(value.is_nan()));

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::coders::{CategoryCoder, Counts, DateCoder, NumberCoder};
+use super::coders::{CategoryCoder, Counts, DateCoder, NOT_AN_EXPOSURE, NumberCoder};
 use super::feature::{Feature, Kind};
 use super::indexed::PairCoder;
 use crate::common::{
@@ -91,6 +91,9 @@ impl Encoder {
                 match coder {
                     Coder::Numbers(coder) => {
                         let mut number = [coder.read(cell.cell, counts).map_err(refuse)?];
+                        if coder.bad_exposure(&number).is_some() {
+                            return Err(refuse(NOT_AN_EXPOSURE.into()));
+                        }
                         coder.count(&number, counts);
                         coder.write(&mut number, inputs, self.dense_width)
                     }
@@ -173,6 +176,11 @@ impl Encoder {
             let numbers = &mut numbers[..rows.len() / self.dense_width];
             for &(coder, column, counts) in &numeric {
                 block.read_numbers(column, &coder.convention, tile * tile_rows, numbers);
+                if let Some(row) = coder.bad_exposure(numbers).filter(|_| is_news) {
+                    return Err(heading
+                        .at(block, tile * tile_rows + row, column)
+                        .error(NOT_AN_EXPOSURE));
+                }
                 vectorised(
                     #[inline(always)]
                     || {

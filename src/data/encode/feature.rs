@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::cycles::Cycle;
 use super::indexed::Indexed;
 use crate::data::schema::Extent;
+use crate::data::schema::Transform;
 use crate::data::table::{Bound, Calendar, Cell, Convention, DateFormat, Role};
 use crate::data::text::Text;
 use crate::numeric::{Moments, Range};
@@ -129,6 +130,9 @@ impl Date {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Numeric {
+    /// It comes first, so the other figures are of transformed values.
+    #[serde(default, skip_serializing_if = "Transform::is_none")]
+    pub(crate) transform: Transform,
     /// Stands in for a missing value.
     pub(crate) fill: f64,
     #[serde(flatten)]
@@ -137,9 +141,29 @@ pub(crate) struct Numeric {
     pub(crate) bounds: Option<Range>,
     /// The share of training rows that missed it, if a second input says whether it is missing.
     pub(crate) missing_share: Option<f64>,
+    /// Where its values lay. Only training needs it.
+    #[serde(skip)]
+    pub(crate) seen: Option<Range>,
 }
 
 impl Numeric {
+    /// One whose values are only scaled.
+    pub(crate) fn plain(fill: f64, affine: Affine) -> Self {
+        Self {
+            transform: Transform::None,
+            fill,
+            affine,
+            bounds: None,
+            missing_share: None,
+            seen: None,
+        }
+    }
+
+    /// The value that gives this `input`, in the column's own units.
+    pub(crate) fn value(&self, input: f64) -> f64 {
+        self.transform.undo(self.affine.undo(input))
+    }
+
     pub(crate) fn width(&self) -> usize {
         1 + usize::from(self.missing_share.is_some())
     }
@@ -170,6 +194,7 @@ impl Categorical {
 impl Feature {
     pub(crate) fn role(&self) -> Role {
         match self.kind {
+            Kind::Numeric(Numeric { transform: Transform::Exposure { .. }, .. }) => Role::Exposure,
             Kind::Numeric(_) => Role::Numeric,
             Kind::Categorical(_) => Role::Categorical,
             Kind::Date(_) => Role::Date,
@@ -182,6 +207,17 @@ impl Feature {
     pub(crate) fn find(features: &[Self], position: usize) -> Option<(usize, &Self)> {
         let place = features.iter().position(|feature| feature.position == position)?;
         Some((features[..place].iter().map(Self::width).sum(), &features[place]))
+    }
+
+    /// The same as training sees it. An exposure's input is then 0, since that is given as an offset.
+    pub(crate) fn in_training(&self) -> Self {
+        let mut feature = self.clone();
+        if let Kind::Numeric(numeric) = &mut feature.kind
+            && numeric.transform.is_exposure()
+        {
+            numeric.bounds = Some(Range { low: 0.0, high: 0.0 });
+        }
+        feature
     }
 
     /// Whether the rows that `features` make are kept sparse.

@@ -3,8 +3,9 @@
 use super::cycles::Cycle;
 use super::feature::{Affine, Categorical, Feature, Kind, Numeric};
 use super::indexed::Indexed;
-use crate::data::limits;
+use crate::common::figure;
 use crate::data::table::{date_text, index_name};
+use crate::data::{Transform, limits};
 
 /// One of a model's inputs.
 pub(crate) struct Input {
@@ -26,6 +27,8 @@ pub(super) enum InputKind {
     Flag,
     /// The first of a column's two flags, which says it all.
     Sign,
+    /// One of the commonest words of a text.
+    Word,
     /// One that it does without, such as the second of those.
     Spare,
 }
@@ -42,7 +45,23 @@ fn listed(name: String, scale: f64, mean_square: f64) -> Input {
 impl Numeric {
     fn inputs(&self, name: &str) -> Vec<Input> {
         let kind = InputKind::Number { is_flagged: self.missing_share.is_some() };
-        let own = Input { name: name.to_owned(), affine: self.affine, mean_square: 1.0, kind };
+        let own = match self.transform {
+            Transform::None => {
+                Input { name: name.to_owned(), affine: self.affine, mean_square: 1.0, kind }
+            }
+            Transform::Log { unit } => Input {
+                name: format!("log(1 + {name} / {})", figure(unit)),
+                affine: self.affine,
+                mean_square: 1.0,
+                kind,
+            },
+            Transform::Exposure { typical } => Input {
+                name: format!("log({name})"),
+                affine: Affine { center: typical.ln(), scale: 1.0 },
+                mean_square: 1.0,
+                kind: InputKind::Spare,
+            },
+        };
         let missing =
             self.missing_share.map(|share| flag(name, "(missing)", share, InputKind::Flag));
         [own].into_iter().chain(missing).collect()
@@ -50,23 +69,32 @@ impl Numeric {
 }
 
 impl Categorical {
+    /// That of the value of each input.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let values =
+            self.categories.iter().map(|text| if text.is_empty() { "(missing)" } else { text });
+        values.chain(["(rare)"]).take(self.width())
+    }
+
     fn inputs(&self, name: &str) -> Vec<Input> {
-        let mut shares = self.shares.clone();
-        shares.sort_by(|a, b| b.total_cmp(a));
-        let too_rare = shares.get(limits::NETWORK_CATEGORIES).copied().unwrap_or(-1.0);
+        // The commonest is always seen, so that the networks have an input.
+        let least_share = self
+            .shares
+            .iter()
+            .copied()
+            .fold(0.0, f64::max)
+            .min(1.0 / limits::NETWORK_CATEGORIES as f64);
         let input = |(place, value): (usize, &str)| {
             let share = self.shares.get(place).copied().unwrap_or(1.0);
             let kind = match (self.width(), place) {
                 (2, 0) => InputKind::Sign,
                 (2, _) => InputKind::Spare,
-                _ if share <= too_rare => InputKind::Spare,
+                _ if share < least_share => InputKind::Spare,
                 _ => InputKind::Flag,
             };
             flag(name, value, share, kind)
         };
-        let values =
-            self.categories.iter().map(|text| if text.is_empty() { "(missing)" } else { text });
-        values.chain(["(rare)"]).take(self.width()).enumerate().map(input).collect()
+        self.names().enumerate().map(input).collect()
     }
 }
 
@@ -89,11 +117,18 @@ impl Feature {
                 let words = text.words.iter().map(|word| format!("{name}: {word}"));
                 let letters =
                     text.letters.iter().map(|run| format!("{name}: [{}]", run.replace(' ', "_")));
-                words
-                    .chain(letters)
-                    .zip(text.mean_squares())
-                    .map(|(name, square)| listed(name, 1.0, square))
-                    .collect()
+                let mut inputs = Vec::from_iter(
+                    words
+                        .chain(letters)
+                        .zip(text.mean_squares())
+                        .map(|(name, square)| listed(name, 1.0, square)),
+                );
+                let common = text
+                    .shares()
+                    .take(text.words.len().min(limits::NETWORK_WORDS))
+                    .take_while(|&share| share >= 1.0 / limits::NETWORK_CATEGORIES as f64);
+                inputs[..common.count()].iter_mut().for_each(|input| input.kind = InputKind::Word);
+                inputs
             }
             Kind::Sparse(Indexed { indices, scales, mean_squares }) => {
                 let squares = mean_squares.iter().copied().chain(std::iter::repeat(1.0));

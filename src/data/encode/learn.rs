@@ -7,21 +7,22 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::cycles::{Cycle, DAYS_PER_YEAR};
-use super::feature::{Categorical, Date, Feature, Kind, Numeric, Scaling};
+use super::feature::{Affine, Categorical, Date, Feature, Kind, Numeric, Scaling};
 use super::indexed::Indexed;
 use crate::common::{Notice, Setting, Topic, counted, overruled_by, quoted};
 use crate::data::limits::TINY;
+use crate::data::schema::Transform;
 use crate::data::schema::{Facts, Schema, Treatment};
 use crate::data::table::{Block, Calendar, Column, Role, Table};
 use crate::data::text::Text;
 use crate::numeric::{Moments, Range, vectorised};
 
-/// Learns each feature that `is_wanted` from the rows that `is_training` picks.
+/// Learns each feature from the rows that `is_training` picks.
 pub(crate) fn learn_features(
     table: &Table,
     schema: &Schema,
     scaling: Scaling,
-    is_wanted: impl Fn(Role) -> bool + Sync,
+
     is_training: &(impl Fn(usize) -> bool + Sync),
 ) -> Vec<Feature> {
     let blocks: Vec<(usize, &Block)> = table.numbered_blocks().collect();
@@ -35,7 +36,10 @@ pub(crate) fn learn_features(
         let source =
             TrainingColumn { table, position, held: &held, facts: &schema.facts[position] };
         let kind = match column.role {
-            role if !is_wanted(role) => return None,
+            Role::Exposure => Kind::Numeric(Numeric {
+                transform: source.facts.transform,
+                ..Numeric::plain(0.0, Affine::IDENTITY)
+            }),
             Role::Numeric => Kind::Numeric(numeric(&source, scaling)),
             Role::Categorical => Kind::Categorical(categorical(&source)),
             Role::Date => Kind::Date(date(&source)?),
@@ -65,6 +69,7 @@ fn numeric(
     scaling: Scaling,
 ) -> Numeric {
     let ordinary = if scaling == Scaling::Standard { facts.ordinary() } else { Range::ALL };
+    let transform = if scaling == Scaling::Standard { facts.transform } else { Transform::None };
     let mut moments = Moments::default();
     let mut seen = Range::EMPTY;
     let mut rows = 0;
@@ -73,6 +78,9 @@ fn numeric(
         numbers.resize(block.rows, 0.0);
         block.read_numbers(position, &facts.convention, 0, &mut numbers);
         held.iter().for_each(|&row| numbers[row as usize] = f64::NAN);
+        if !transform.is_none() {
+            numbers.iter_mut().for_each(|value| *value = transform.apply(*value));
+        }
         vectorised(
             #[inline(always)]
             || {
@@ -82,7 +90,11 @@ fn numeric(
         );
         (moments, rows) = (moments.merge(Moments::of(&numbers)), rows + block.rows - held.len());
     }
-    treated(numeric_of(moments, seen, rows, ordinary, scaling), seen, facts)
+    treated(
+        Numeric { transform, ..numeric_of(moments, seen, rows, ordinary, scaling) },
+        seen,
+        facts,
+    )
 }
 
 /// `numeric`, whose values lay in `seen`, held within those or at its mean if it is to carry no trend on.
@@ -145,6 +157,8 @@ fn numeric_of(
         Range { low: ordinary.clamp(seen.low - reach), high: ordinary.clamp(seen.high + reach) };
     let missing = rows - moments.count as usize;
     Numeric {
+        transform: Transform::None,
+        seen: Some(seen),
         fill: moments.mean(),
         affine: scaling.of(moments),
         // A handful of rows says too little of what is far.

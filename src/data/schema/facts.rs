@@ -6,13 +6,14 @@ use super::extent::Extent;
 use super::overrides::ColumnOverride;
 use super::survey::Survey;
 use super::target::Target;
+use super::transform::Transform;
 use super::wild;
 use super::wild::Outliers;
 use crate::common::{Notice, Setting, Topic, counted, listed, quoted};
 use crate::data::limits::TINY;
 use crate::data::table::{Column, Convention, DateFormat, Marks, Role, Strays, Table, Task, Unit};
 use crate::data::{limits, text};
-use crate::numeric::Range;
+use crate::numeric::{Matrix, Range};
 
 /// What encoding needs to know of a column, from the whole table.
 #[derive(Clone)]
@@ -25,6 +26,7 @@ pub(crate) struct Facts {
     pub(crate) most_terms: usize,
     /// Whether the user wants its rare values apart, and its wild ones as they are.
     pub(crate) is_kept: bool,
+    pub(crate) transform: Transform,
     pub(crate) wild: Option<Outliers>,
     pub(crate) date_format: Option<DateFormat>,
     pub(crate) treatment: Treatment,
@@ -57,6 +59,7 @@ pub(super) fn gather(
     columns: &[Column],
     surveys: Vec<Survey>,
     target: &Target,
+    answers: &Matrix,
     overrides: &[Option<ColumnOverride>],
     kept: &[usize],
 ) -> Vec<Facts> {
@@ -65,8 +68,14 @@ pub(super) fn gather(
     let facts = |(index, Survey { mut convention, profile, date_format, .. }): (usize, Survey)| {
         let role = columns[index].role;
         let is_kept = kept.contains(&index);
+        let amounts = (target.task() == Task::Regression).then_some(answers);
+        let transform = match role {
+            Role::Exposure => Transform::of_exposures(table, index, &convention),
+            Role::Numeric if !is_kept => Transform::of_numbers(table, index, &convention, amounts),
+            _ => Transform::None,
+        };
         let gap = match role {
-            _ if is_kept || profile.rows < TINY => None,
+            _ if is_kept || !transform.is_none() || profile.rows < TINY => None,
             Role::Target if target.task() == Task::Regression => Some(wild::TARGET_GAP),
             Role::Numeric => Some(wild::FEATURE_GAP),
             _ => None,
@@ -94,6 +103,7 @@ pub(super) fn gather(
             extent,
             most_terms,
             is_kept,
+            transform,
             wild,
             date_format,
             treatment: Treatment::Plain,

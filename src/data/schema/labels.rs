@@ -41,5 +41,7 @@ fn are_counts(values: &[(f64, usize)]) -> bool {
     // A rise within three standard deviations of counting noise is no second peak.
     let falls = rows[peak..].array_windows().all(|&[a, b]| b <= a + 3.0 * (a + b).sqrt());
     let thins_out = falls && rows.len() - peak > 3 && rows[rows.len() - 1] < rows[peak] / 5.0;
-    thins_out && (values[0].0 == 0.0 && values.len() >= 5 || values.len() > 10)
+    // Four grades seldom fall off as steeply as the counts of something rare.
+    let is_steep = rows[rows.len() - 1] < rows[0] / 50.0;
+    thins_out && (values[0].0 == 0.0 && (values.len() >= 5 || is_steep) || values.len() > 10)
 }

@@ -27,6 +27,7 @@ mod subject;
 mod survey;
 mod target;
 mod time;
+mod transform;
 mod variants;
 mod weights;
 mod wild;
@@ -58,6 +59,7 @@ pub(crate) use related::related_columns;
 pub(crate) use structure::Structure;
 pub(crate) use target::Target;
 pub(crate) use time::{PART_RADIX, Timeline, part_value};
+pub(crate) use transform::Transform;
 pub(crate) use weights::Weights;
 
 #[derive(Clone)]
@@ -126,6 +128,10 @@ impl Schema {
         self.columns.iter().any(|column| column.role.is_a_list())
     }
 
+    pub(crate) fn has_text(&self) -> bool {
+        self.columns.iter().any(|column| column.role == Role::Text)
+    }
+
     pub(crate) fn is_sparse(&self) -> bool {
         self.has_lists() || self.extent().is_mostly_zeros()
     }
@@ -137,8 +143,35 @@ impl Schema {
 
     /// About how many of its inputs the default networks would see.
     pub(crate) fn network_width(&self) -> usize {
-        let seen = self.features().filter(|(_, column, _)| !column.role.is_a_list());
+        let seen = self
+            .features()
+            .filter(|(_, column, _)| !column.role.is_a_list() && column.role != Role::Exposure);
         seen.map(|(_, _, facts)| facts.extent.width.min(limits::NETWORK_CATEGORIES)).sum()
+    }
+
+    /// Whether it has text, or values so many that the networks cannot see them all.
+    pub(crate) fn has_rare_inputs(&self) -> bool {
+        self.has_lists()
+            || self.features().any(|(_, _, facts)| facts.extent.width > limits::MANY_VALUES)
+    }
+
+    /// The position of the column that the target is proportional to.
+    pub(crate) fn exposure(&self) -> Option<usize> {
+        self.columns.iter().position(|column| column.role == Role::Exposure)
+    }
+
+    /// Names the columns whose logarithms are taken.
+    pub(crate) fn logarithm_notice(&self) -> Option<Notice> {
+        let logged = self
+            .features()
+            .filter(|(_, _, facts)| matches!(facts.transform, Transform::Log { .. }));
+        let names = listed(logged.map(|(_, column, _)| &column.name));
+        (!names.is_empty()).then(|| {
+            Topic::Values.guess(
+                format!("Took the logarithm of {names}, whose values span many decades"),
+                Setting::Keep,
+            )
+        })
     }
 
     /// Names the wild cell of the first column that has any, the target before all, and the other columns.
@@ -191,7 +224,17 @@ impl Schema {
         };
         let mut surveys: Vec<Survey> = others.par_iter().map(survey).collect();
         surveys.insert(position, own_survey);
-        others.retain(|&index| Some(index) != weight);
+        let exposure =
+            overrides.iter().position(|&asked| asked == Some(ColumnOverride::Use(Role::Exposure)));
+        let set_apart = [(weight, Role::Weight), (exposure, Role::Exposure)]
+            .into_iter()
+            .filter_map(|(index, role)| Some((index?, role)));
+        others.retain(|&index| set_apart.clone().all(|(other, _)| other != index));
+        if others.is_empty() {
+            return Err(heading.place().error(
+                "no column is left to learn from, beside the target and its weights or exposures",
+            ));
+        }
         let evidence = |&index: &usize| {
             let survey = &surveys[index];
             Evidence {
@@ -223,14 +266,14 @@ impl Schema {
         }
         let structure = Structure::new(&evidence, &mut decisions, &overrides, options)?;
 
-        let weighing = weight.map(|index| (index, RoleDecision::to_use_as(Role::Weight)));
+        let set_apart = set_apart.map(|(index, role)| (index, RoleDecision::to_use_as(role)));
         let columns =
-            columns(heading, others.iter().copied().zip(decisions).chain(weighing), notices)?;
+            columns(heading, others.iter().copied().zip(decisions).chain(set_apart), notices)?;
 
         notices.extend(facts::notices(&columns, &surveys));
         let kept: Vec<usize> =
             options.keep.iter().map(|column| heading.find(column)).collect::<Result<_>>()?;
-        let facts = facts::gather(table, &columns, surveys, &target, &overrides, &kept);
+        let facts = facts::gather(table, &columns, surveys, &target, &answers, &overrides, &kept);
 
         Ok(Self { columns, facts, target, answers, weights, structure })
     }
@@ -240,11 +283,6 @@ impl Schema {
 fn weights(table: &Table, column: usize, target: &Target, answers: &mut Matrix) -> Result<Weights> {
     let weights = Weights::read(table, column, answers)?;
     let place = table.heading.place();
-    if table.columns().len() == 2 {
-        return Err(
-            place.error("no column is left to learn from, beside the target and the weights")
-        );
-    }
     let mut counted = answers.iter().filter(|answer| !answer.is_nan());
     let first = counted.next();
     if counted.all(|answer| Some(answer) == first) {

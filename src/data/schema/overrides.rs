@@ -19,6 +19,7 @@ pub(super) fn overrides(
     let mut overrides = vec![None; heading.names.len()];
     for (setting, columns, asked) in [
         (Setting::Weight, options.weight.as_slice(), ColumnOverride::Use(Role::Weight)),
+        (Setting::Exposure, options.exposure.as_slice(), ColumnOverride::Use(Role::Exposure)),
         (Setting::Keep, &options.keep, ColumnOverride::Keep),
         (Setting::Categorical, &options.categorical, ColumnOverride::Use(Role::Categorical)),
         (Setting::Numeric, &options.numeric, ColumnOverride::Use(Role::Numeric)),

@@ -84,7 +84,7 @@ fn picked<'a>(
     let is_the_target = || {
         Error::Settings(message![
             setting,
-            format!(" names {}, which is the target or its weight", quoted(name))
+            format!(" names {}, which is the target, its weight or its exposure", quoted(name))
         ])
     };
     columns.iter().find(|column| column.index == index).ok_or_else(is_the_target)

@@ -108,7 +108,7 @@ fn hashes(block: &Block, schema: &Schema) -> Vec<u64> {
     let mut hashes = vec![1; block.rows];
     let mut numbers = vec![0.0; block.rows];
     for (index, column, facts) in schema.features() {
-        if column.role == Role::Numeric {
+        if matches!(column.role, Role::Numeric | Role::Exposure) {
             block.read_numbers(index, &facts.convention, 0, &mut numbers);
             hashes
                 .iter_mut()

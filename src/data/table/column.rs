@@ -48,6 +48,9 @@ pub struct ColumnOptions {
     /// How much each row counts, in training and in its scores [default: all alike]
     #[cfg_attr(feature = "cli", arg(long, value_name = "COLUMN"))]
     pub weight: Option<String>,
+    /// The target is proportional to this column, such as the years insured. Predictions are multiplied by it
+    #[cfg_attr(feature = "cli", arg(long, value_name = "COLUMN"))]
+    pub exposure: Option<String>,
     /// Whether labels and categories are told apart by letter case, spacing or a final full stop
     #[cfg_attr(feature = "cli", arg(long = "exact-text", action = clap::ArgAction::SetTrue, value_parser = exact_if_set()))]
     pub matching: Matching,
@@ -128,6 +131,8 @@ pub enum Role {
     Group,
     /// It says how much each row counts, and is not a feature.
     Weight,
+    /// The target is proportional to it, as claims are to the years that were insured.
+    Exposure,
     /// Left out.
     Ignored,
 }
@@ -160,7 +165,12 @@ impl Column {
     pub(crate) fn is_feature(&self) -> bool {
         matches!(
             self.role,
-            Role::Numeric | Role::Categorical | Role::Date | Role::Text | Role::Sparse
+            Role::Numeric
+                | Role::Categorical
+                | Role::Date
+                | Role::Text
+                | Role::Sparse
+                | Role::Exposure
         )
     }
 }

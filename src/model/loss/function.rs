@@ -3,6 +3,7 @@
 use burn::tensor::Tensor;
 
 use super::scores::{Answer, log_loss};
+use crate::numeric::Moments;
 
 /// A loss on scores `z` and targets `t`, which are numbers or the numbers of classes.
 pub(crate) trait LossFunction: Sync {
@@ -20,6 +21,12 @@ pub(crate) trait LossFunction: Sync {
 
     /// [`LossFunction::curve_graph`] for one row.
     fn of_row(&self, answer: Answer, z: &[f64], t: f64) -> f64;
+
+    /// What a number's prediction is charged in scores and comparisons, in the target's own units.
+    #[inline]
+    fn of_prediction(&self, actual: f64, predicted: f64) -> f64 {
+        (actual - predicted).powi(2)
+    }
 
     /// The scores that are best for all these `targets` at once: guessing.
     fn best_constant(&self, answer: Answer, targets: WeightedTargets<'_>) -> Vec<f64>;
@@ -43,6 +50,8 @@ pub(crate) trait LossFunction: Sync {
 pub(crate) enum Link {
     /// The score is the number.
     Identity,
+    /// The score is the logarithm of the number.
+    Log,
     /// The sigmoid or softmax of the scores gives probabilities.
     Logit,
     /// The scores only choose a class.
@@ -63,10 +72,18 @@ pub(crate) enum CurveUnit {
     Named(&'static str),
     /// Half the mean squared error, which is shown as the RMSE.
     HalfSquare,
+    /// Half the mean Tweedie deviance, which is shown whole.
+    HalfDeviance { power: f64 },
 }
 
 /// Each target, and how much it counts.
 pub(crate) type WeightedTargets<'a> = &'a mut dyn Iterator<Item = (f64, f64)>;
+
+pub(super) fn weighted_mean(targets: WeightedTargets<'_>) -> f64 {
+    let mut moments = Moments::default();
+    targets.for_each(|(target, weight)| moments.add(target, weight));
+    moments.mean()
+}
 
 /// Each class's share of the `targets`.
 pub(crate) fn class_shares(answer: Answer, targets: WeightedTargets<'_>) -> Vec<f64> {

@@ -1,5 +1,6 @@
 //! The list of losses. Each has a file of its own, which is all that knows its formula.
 
+mod absolute;
 mod cosine;
 mod cross_entropy;
 mod function;
@@ -7,15 +8,15 @@ mod hinge;
 mod mistakes;
 mod scores;
 mod squared;
+mod tweedie;
 
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
-use function::LossFunction;
-
-pub(crate) use function::{CurveUnit, Link, Pooling, class_shares};
+pub(crate) use function::{CurveUnit, Link, LossFunction, Pooling, class_shares};
 pub use scores::Answer;
 pub(crate) use scores::{first_largest, relative_odds};
+pub(crate) use tweedie::Tweedie;
 
 /// How a wrong answer is charged. `y` is the output: a probability, or the number itself.
 #[derive(
@@ -38,6 +39,14 @@ pub enum Loss {
     Hinge,
     /// Rosenblatt's rule: a threshold unit that learns only from its mistakes
     Perceptron,
+    /// The Poisson deviance, for counts
+    Poisson,
+    /// The gamma deviance, for amounts above 0 whose errors grow with their size
+    Gamma,
+    /// The Tweedie deviance, for amounts that are often 0, such as the cost of claims
+    Tweedie,
+    /// |y - t|, which predicts the median instead of the mean
+    Absolute,
 }
 
 impl Loss {
@@ -49,7 +58,16 @@ impl Loss {
             Self::Cosine => &cosine::Cosine,
             Self::Hinge => &hinge::Hinge,
             Self::Perceptron => &mistakes::RosenblattsRule,
+            Self::Poisson => &Tweedie::POISSON,
+            Self::Gamma => &Tweedie::GAMMA,
+            Self::Tweedie => &Tweedie::USUAL,
+            Self::Absolute => &absolute::Absolute,
         }
+    }
+
+    /// Whether it suits only numbers, and so says that the target is one.
+    pub(crate) fn is_for_amounts(self) -> bool {
+        self.function().link(Answer::TwoClasses).is_err()
     }
 
     /// Its name in lower case.

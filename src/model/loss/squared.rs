@@ -3,9 +3,10 @@
 use burn::tensor::Tensor;
 use burn::tensor::activation::{sigmoid, softmax};
 
-use super::function::{CurveUnit, Link, LossFunction, Pooling, WeightedTargets, scores_of_shares};
+use super::function::{
+    CurveUnit, Link, LossFunction, Pooling, WeightedTargets, scores_of_shares, weighted_mean,
+};
 use super::scores::{Answer, one_hot, probability, squared_length};
-use crate::numeric::Moments;
 
 /// For a number it is halved, so that its gradient is the error itself.
 pub(super) struct Squared;
@@ -60,9 +61,7 @@ impl LossFunction for RootMeanSquared {
         if answer != Answer::Number {
             return scores_of_shares(answer, targets);
         }
-        let mut moments = Moments::default();
-        targets.for_each(|(target, weight)| moments.add(target, weight));
-        vec![moments.mean()]
+        vec![weighted_mean(targets)]
     }
 
     fn pooling(&self) -> Pooling {

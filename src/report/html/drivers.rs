@@ -129,7 +129,7 @@ impl<'a> FeatureInputs<'a> {
             Kind::Date(date) => &date.trend,
             Kind::Text(_) | Kind::Sparse(_) => return None,
         };
-        (numeric.missing_share.is_none() || own[1] == 0.0).then(|| numeric.affine.undo(own[0]))
+        (numeric.missing_share.is_none() || own[1] == 0.0).then(|| numeric.value(own[0]))
     }
 
     /// Some of `rows` with different values: evenly spread numbers, or the commonest categories.

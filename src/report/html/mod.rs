@@ -51,6 +51,11 @@ pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
                         p.note { "Those that move the answer most on their own, with common ones before rare ones." }
                         (table(&words))
                     }
+                    @if let Some(relativities) = columns::relativities(fit, 300) {
+                        h2 { "Relativities" }
+                        p.note { "Each value multiplies the prediction by this much, against its column's base level: the commonest value, or the median." }
+                        (table(&relativities))
+                    }
                     h2 { "What it learned" }
                 .pair { (curves(trial, "Learning curves")) @if let Some(boundary) = boundary { (boundary) } }
                 @if fit.trials.len() > 1 { (settings(fit)) }

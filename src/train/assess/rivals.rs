@@ -16,7 +16,7 @@ pub(super) fn rivals(
     trial: &Trial,
 ) -> Result<Vec<Rival>> {
     let FitContext { dataset, plan, .. } = context;
-    let config = &plan.searches[0].config;
+    let config = &plan.first_search().config;
     let curve = trial.scored_curve();
     let can_be_beaten = curve.share() > least_gain(trial.circumstances, curve);
 
@@ -56,6 +56,7 @@ pub(super) fn rivals(
             epochs: Some(epochs),
             patience: Some(epochs),
             loss: settings.loss,
+            power: settings.power,
             balance: settings.balance,
             ..settings.for_a_quick_trial()
         };

@@ -1,7 +1,6 @@
 //! Holds a finished model against the score that is reported for it, through the code that predicts.
 
 use crate::common::Result;
-use crate::model::Answer;
 use crate::numeric::{Moments, odd_stride};
 use crate::score::Tally;
 use crate::train::dataset::Dataset;
@@ -25,12 +24,8 @@ pub(crate) fn lives_up_to(
 ) -> Result<bool> {
     let wanted = (CELLS / dataset.schema.columns.len()).clamp(ROWS.0, ROWS.1);
     // The scored rows may all have one value, which the training table never does.
-    let variance = if dataset.answer() == Answer::Number {
-        Moments::of_all(dataset.schema.answers.iter()).variance()
-    } else {
-        1.0
-    };
-    let all = reported.rows.iter().map(|&row| row as usize).zip(reported.losses(variance));
+    let unit = model.parts.objective.loss_unit(dataset.schema.answers.iter());
+    let all = reported.rows.iter().map(|&row| row as usize).zip(reported.losses(unit));
     let all = all.filter(|&(row, _)| is_wanted(row));
     let mut sample = Vec::from_iter(all.clone().step_by(odd_stride(all.count() / wanted)));
     sample.sort_by_key(|&(row, _)| row);
@@ -38,7 +33,7 @@ pub(crate) fn lives_up_to(
     // Rows are scored from one table: the last.
     let (found, _) = model.outcomes(&tables[tables.len() - 1])?;
     let [mut claimed, mut excess] = [Moments::default(); 2];
-    for (&(row, reported), found) in sample.iter().zip(found.losses(variance)) {
+    for (&(row, reported), found) in sample.iter().zip(found.losses(unit)) {
         claimed.add(reported, dataset.weights.of(row));
         excess.add(found - reported, dataset.weights.of(row));
     }

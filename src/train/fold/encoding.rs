@@ -2,18 +2,21 @@
 
 use std::sync::Arc;
 
+use super::targets::Targets;
 use super::windows::{RowWindows, Window};
 use crate::common::Result;
 use crate::data::{Encoder, Feature, Use, learn_features};
 use crate::train::context::FitContext;
 use crate::train::plan::{GridSearch, check_model};
 
-/// Features, and all rows as they encode them if those are one window.
+/// Features, how the target is scaled, and all rows as the features encode them if those are one window.
 #[derive(Clone)]
 pub(crate) struct Encoding {
     pub(super) features: Arc<[Feature]>,
     pub(super) encoder: Arc<Encoder>,
     pub(super) whole: Option<Window>,
+    pub(super) windows: usize,
+    pub(super) targets: Targets,
 }
 
 impl Encoding {
@@ -28,10 +31,9 @@ impl Encoding {
         let folds = &context.plan.partition.folds;
         let table = dataset.table();
         let is_training = |row: usize| folds.use_of(row, number) == Use::Training;
-        let is_read = |role| config.reads(role);
-        let features =
-            learn_features(table, &dataset.schema, config.scaling, is_read, &is_training);
-        let encoder = Encoder::new(&features);
+
+        let features = learn_features(table, &dataset.schema, config.scaling, &is_training);
+        let encoder = Encoder::new(&Vec::from_iter(features.iter().map(Feature::in_training)));
         if encoder.width == 0 {
             let problem = "no word or index is in enough training rows to learn from";
             return Err(table.heading.place().error(problem));
@@ -40,6 +42,12 @@ impl Encoding {
         encoder.check_size(&table.heading, dataset.rows())?;
         let whole = (*windows == 1)
             .then(|| RowWindows { dataset, count: 1 }.encode(0, &encoder, config.precision));
-        Ok(Self { features: features.into(), whole: whole.transpose()?, encoder: encoder.into() })
+        Ok(Self {
+            features: features.into(),
+            whole: whole.transpose()?,
+            encoder: encoder.into(),
+            windows: *windows,
+            targets: Targets::new(dataset, folds.rows(number, Use::Training), config),
+        })
     }
 }

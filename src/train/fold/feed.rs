@@ -21,20 +21,31 @@ const SAMPLE_ROWS: usize = 1 << 14;
 pub(crate) struct Feed {
     pub(crate) basis: Option<Basis>,
     /// What each term's gate starts at.
-    pub(crate) gates: Vec<f64>,
+    gates: Vec<f64>,
     /// The terms of all rows, if they are few enough.
     whole: Option<Matrix>,
 }
 
 impl Feed {
     pub(crate) fn with_basis(fold: &Fold<'_>) -> Result<Self> {
-        let sample = Sample::of(fold, (SAMPLE_CELLS / fold.width()).clamp(1000, SAMPLE_ROWS))?;
+        let sample = Sample::of(
+            fold,
+            (SAMPLE_CELLS / fold.dataset.schema.row_size()).clamp(1000, SAMPLE_ROWS),
+        )?;
         let GatedBasis { basis, gates } =
             GatedBasis::new(&fold.features, &sample.x, fold.training_rows);
         let rows = fold.dataset.rows();
         let whole = fold.whole().filter(|_| rows * basis.width() <= MOST_TERMS_AT_ONCE);
         let whole = whole.map(|all| basis.expand(&all.window.x, &Vec::from_iter(0..rows as u32)));
         Ok(Self { basis: Some(basis), gates, whole })
+    }
+
+    /// What each term's gate starts at, with those of the ramps only this far `open`.
+    pub(crate) fn gates(&self, open: f64) -> Vec<f64> {
+        let ramps = self.basis.as_ref().map_or(0, |basis| basis.ramp_means.len());
+        let mut gates = self.gates.clone();
+        gates.iter_mut().rev().take(ramps).for_each(|gate| *gate *= open);
+        gates
     }
 
     /// Of the terms and the targets of a batch.

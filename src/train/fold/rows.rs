@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::encoding::Encoding;
 use super::norms::{Norms, squared_norm};
+use super::scoring::FoldScoring;
 use super::targets::Targets;
 use super::windows::{RowWindows, Window};
 use crate::common::{Notice, Result, Shape};
 use crate::data::{Encoder, Feature, Folds, Use};
 use crate::function::Form;
+use crate::model::BatchTargets;
 use crate::numeric::Matrix;
-use crate::score::Tally;
 use crate::train::context::FitContext;
 use crate::train::dataset::Dataset;
 use crate::train::plan::{Descent, GridSearch, Guard, Procedure, TrainConfig};
@@ -52,7 +53,7 @@ enum Weighing<'a> {
 #[derive(Clone)]
 pub(crate) struct Encoded {
     pub(crate) window: Window,
-    /// For each of its rows the target and, where rows are weighed, the weight.
+    /// Laid out as [`BatchTargets`].
     pub(crate) targets: Matrix,
 }
 
@@ -67,13 +68,13 @@ impl<'a> Fold<'a> {
         context: &'a FitContext<'a>,
         search: &'a GridSearch,
         number: Option<usize>,
-        Encoding { features, encoder, whole }: Encoding,
+        Encoding { features, encoder, whole, windows, targets }: Encoding,
     ) -> Result<Self> {
         let FitContext { dataset, plan, .. } = *context;
         let config = &search.config;
         let folds = &plan.partition.folds;
         let is_training = |row: usize| folds.use_of(row, number) == Use::Training;
-        let windows = RowWindows { dataset, count: search.windows };
+        let windows = RowWindows { dataset, count: windows };
         let mut norms = Norms::default();
         for index in (0..windows.count).filter(|_| config.descent().is_some()) {
             let window = whole
@@ -83,7 +84,9 @@ impl<'a> Fold<'a> {
         }
         let training_rows = folds.rows(number, Use::Training).count();
         let reach = 1.0 + norms.sum / training_rows as f64;
-        let is_weighed = config.weighs_classes() || !dataset.weights.are_alike();
+        // Offsets stand after the weight, so they need one.
+        let is_weighed =
+            config.weighs_classes() || !dataset.weights.are_alike() || !dataset.offsets.is_empty();
         let weighing = match &config.procedure {
             Procedure::Solver { .. } => Some(Weighing::Side),
             Procedure::Descent(descent)
@@ -100,7 +103,7 @@ impl<'a> Fold<'a> {
             config,
             number,
             features,
-            targets: Targets::new(dataset, folds.rows(number, Use::Training), config),
+            targets,
             training_rows,
             reach,
 
@@ -149,20 +152,14 @@ impl<'a> Fold<'a> {
         self.places(|row| self.use_of(row) == Use::Training)
     }
 
-    /// Adds the outcome of a `row` whose scores are `z`, if it is a validation row or there are none.
-    #[inline]
-    pub(crate) fn score(&self, row: usize, z: &[f64], tally: &mut Tally) {
-        if self.use_of(row) != if self.number.is_some() { Use::Validation } else { Use::Training } {
-            return;
+    /// What judges the scores that its models give.
+    pub(crate) fn scoring(&self) -> FoldScoring<'_> {
+        FoldScoring {
+            context: self.context,
+            config: self.config,
+            number: self.number,
+            targets: &self.targets,
         }
-        tally.add(
-            z,
-            self.targets.units,
-            self.dataset.answers.at(row),
-            self.dataset.weights.get(row),
-        );
-        tally.rows.push(row as u32);
-        tally.clusters.extend(self.context.plan.partition.clusters.get(row));
     }
 
     /// How much the row with this number counts.
@@ -180,7 +177,10 @@ impl<'a> Fold<'a> {
     pub(crate) fn forms(&self, rows: usize) -> [Form; 2] {
         [
             Form { shape: Shape::new(rows, self.width()), is_sparse: self.encoder.is_sparse },
-            Form::dense(Shape::new(rows, 1 + usize::from(self.weighing.is_some()))),
+            Form::dense(Shape::new(
+                rows,
+                1 + usize::from(self.weighing.is_some()) + self.dataset.offsets_of(0).len(),
+            )),
         ]
     }
 
@@ -207,7 +207,10 @@ impl<'a> Fold<'a> {
             let number = window.number(row);
             let answer = answers.at(number);
             let side = self.use_of(number);
-            match (self.weighing.filter(|_| column == 1), side) {
+            match (self.weighing.filter(|_| column == BatchTargets::WEIGHT_COLUMN), side) {
+                _ if let Some(output) = column.checked_sub(BatchTargets::FIRST_OFFSET_COLUMN) => {
+                    self.dataset.offsets_of(number)[output]
+                }
                 (_, Use::Neither) => 0.0,
                 (None, _) => self.targets.scaled(answer).clamp(-1e15, 1e15),
                 (Some(Weighing::Side), Use::Validation) => -self.weight(number),

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use super::rows::Fold;
 use super::sample::Sample;
 use super::sides::Sides;
+use super::targets::Targets;
 use crate::common::{Notice, Result};
-use crate::data::{Feature, Units, Use};
+use crate::data::{Feature, Use};
 
 pub(crate) struct FoldSummary {
     pub(crate) features: Arc<[Feature]>,
 
-    pub(crate) units: Units,
+    pub(crate) number: Option<usize>,
+    pub(crate) targets: Targets,
     /// The loss of guessing.
     pub(crate) baselines: Sides<f64>,
     /// For pictures, and for the typical row.
@@ -29,13 +31,15 @@ impl FoldSummary {
             let rows = sample.chain(fold.rows(side).take_while(|_| evaluated.is_empty()));
             targets.baseline(&guess, dataset, rows, config.objective)
         });
+        let sample = Sample::of(fold, (500_000 / fold.dataset.schema.row_size()).clamp(50, 1000))?;
         Ok(Arc::new(Self {
             features: fold.features.clone(),
 
-            units: fold.targets.units,
+            number: fold.number,
+            targets: targets.clone(),
             baselines,
             notices: fold.notices(),
-            sample: Sample::of(fold, (500_000 / fold.dataset.schema.row_size()).clamp(50, 1000))?,
+            sample,
         }))
     }
 }

@@ -2,15 +2,16 @@
 
 use serde_json::{Map, Value, json};
 
-use super::descent::{Descent, Guard};
+use super::descent::{Descent, Guard, suits_streaming};
 use super::ensemble::EnsembleConfig;
 use super::stopping::Stopping;
 use super::style::Style;
 use crate::common::{Error, Result, Setting, message};
-use crate::data::{Column, Role, Scaling, TINY};
-use crate::model::{Activation, Answer, Decision, Loss, Objective};
+use crate::data::{Scaling, TINY};
+use crate::model::{Activation, Answer, Decision, Link, Loss, Objective};
 use crate::numeric::Precision;
 use crate::score::Tally;
+use crate::train::amounts;
 use crate::train::dataset::Dataset;
 use crate::train::settings::Settings;
 use crate::trained::ModelKind;
@@ -21,9 +22,10 @@ const MOST_SOLVED_WEIGHTS: usize = 1 << 21;
 /// Rows times weights times epochs, beyond which the solver's last digits are not worth the wait.
 const SOLVER_WORK: usize = 10_000_000_000;
 
-/// Past this many entries times outputs, a few passes of descent learn classes from text as well as
-/// the solver does, several times sooner.
-const MOST_SOLVED_LISTS: usize = 300_000;
+/// Past this many entries times outputs, a few passes of descent learn from pairs, or from text, as well
+/// as the solver does, several times sooner.
+const MOST_SOLVED_PAIRS: usize = 300_000;
+const MOST_SOLVED_TEXT: usize = 50_000;
 
 /// How a model is trained, apart from its rate and penalty.
 #[derive(Clone)]
@@ -67,8 +69,11 @@ impl TrainConfig {
     ) -> Result<Self> {
         let answer = dataset.answer();
         let rows = dataset.labelled;
-        let usual_loss = if answer == Answer::Number { Loss::Squared } else { Loss::CrossEntropy };
-        let objective = Objective::new(settings.loss.unwrap_or(usual_loss), answer)?;
+        // A trial that names no loss has the fit's own, if that says what the target is like.
+        let objective = match settings.named_loss() {
+            None if dataset.objective.loss.is_for_amounts() => dataset.objective,
+            _ => amounts::objective(settings, &dataset.schema)?,
+        };
         if settings.balance && answer == Answer::Number {
             let problem = message![Setting::Balance, " weighs classes, but the target is a number"];
             return Err(Error::Settings(problem));
@@ -89,10 +94,15 @@ impl TrainConfig {
         let weights = schema.extent().width * answer.outputs();
         let work = rows * schema.row_size() * answer.outputs();
         let affordable = SOLVER_WORK / work;
-        let prefers_descent =
-            schema.has_lists() && answer != Answer::Number && work > MOST_SOLVED_LISTS && !has_l1;
+        let most_solved = if schema.has_text() { MOST_SOLVED_TEXT } else { MOST_SOLVED_PAIRS };
+        let prefers_descent = suits_streaming(dataset) && work > most_solved && !has_l1;
         // One output takes the solver a dozen epochs, and many take it a hundred or more.
-        let is_solvable = objective.loss == usual_loss
+        let is_smooth_and_convex = match objective.link {
+            Link::Identity => objective.loss == Loss::Squared,
+            Link::Log => objective.power().is_some(),
+            _ => objective.loss == Loss::CrossEntropy,
+        };
+        let is_solvable = is_smooth_and_convex
             && !prefers_descent
             && weights <= MOST_SOLVED_WEIGHTS
             && affordable >= if answer.outputs() == 1 { 5 } else { 100 };
@@ -100,7 +110,9 @@ impl TrainConfig {
             true => Procedure::Solver {
                 most_epochs: affordable.clamp(20, if has_l1 { 1000 } else { 200 }),
             },
-            false => Procedure::Descent(Descent::new(settings, style, stopping, dataset)?),
+            false => {
+                Procedure::Descent(Descent::new(settings, style, stopping, objective, dataset)?)
+            }
         };
         Ok(Self {
             hidden: settings.hidden.clone(),
@@ -119,36 +131,31 @@ impl TrainConfig {
         })
     }
 
-    /// The default networks' configuration, for the same loss and rows as this one.
-    pub(super) fn for_networks(&self, settings: &Settings, rows: usize, folds: usize) -> Self {
+    /// The default networks' configurations, for the same loss and rows as this one, from the least effort up.
+    pub(super) fn for_networks(
+        &self,
+        settings: &Settings,
+        dataset: &Dataset<'_>,
+        folds: usize,
+    ) -> Vec<Self> {
         let Stopping { until, patience, .. } = self.stopping;
         let has_an_end = settings.epochs.is_some() || until.is_some() || patience.is_some();
-        Self {
-            procedure: Procedure::Ensemble(EnsembleConfig::new(settings, rows, folds)),
-            stopping: if has_an_end || folds == 0 { self.stopping } else { Stopping::OF_NETWORKS },
-            ..self.clone()
-        }
+        let stopping = if has_an_end || folds == 0 { self.stopping } else { Stopping::OF_NETWORKS };
+        let least = EnsembleConfig::new(settings, self.objective, dataset.labelled, folds);
+        let greater = if settings.hand_set().next().is_none() && folds > 0 {
+            least.with_more_effort(dataset.labelled)
+        } else {
+            Vec::new()
+        };
+        let config =
+            |ensemble| Self { procedure: Procedure::Ensemble(ensemble), stopping, ..self.clone() };
+        [least].into_iter().chain(greater).map(config).collect()
     }
 
     /// Whether rows are weighed by the rarity of their class. That would bend probabilities, so
     /// where there are any, the decision does the balancing.
     pub(crate) fn weighs_classes(&self) -> bool {
         self.balances && !self.objective.has_probabilities()
-    }
-
-    /// Whether it learns from a feature of this `role`.
-    pub(crate) fn reads(&self, role: Role) -> bool {
-        self.ensemble().is_none() || !role.is_a_list()
-    }
-
-    /// `columns`, with those that it does not read left out.
-    pub(crate) fn columns(&self, columns: &[Column]) -> Vec<Column> {
-        let reason = Some("the network does not read text".to_owned());
-        let own = |column: &Column| match self.reads(column.role) {
-            true => column.clone(),
-            false => Column { role: Role::Ignored, reason: reason.clone(), ..column.clone() },
-        };
-        columns.iter().map(own).collect()
     }
 
     pub(crate) fn tally(&self) -> Tally {
@@ -210,6 +217,10 @@ impl TrainConfig {
         };
         let settings = [
             ("loss", json!(self.objective.loss)),
+            (
+                "power",
+                json!(self.objective.power().filter(|_| self.objective.loss == Loss::Tweedie)),
+            ),
             ("hidden", json!(self.hidden)),
             ("activation", json!(self.ensemble().is_none().then_some(self.activation))),
             ("optimizer", optimizer),

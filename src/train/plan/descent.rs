@@ -6,7 +6,7 @@ use super::stopping::Stopping;
 use super::style::Style;
 use crate::common::{Error, Result, Setting, message};
 use crate::data::TINY;
-use crate::model::{Answer, Init, Optimizer};
+use crate::model::{Answer, Init, Link, Objective, Optimizer};
 use crate::train::dataset::Dataset;
 use crate::train::settings::{Schedule, Settings};
 
@@ -18,9 +18,14 @@ const ROWS_SEEN: usize = 500_000;
 /// Hidden layers and tiny tables get at least this many steps.
 const FEWEST_STEPS: usize = 2_000;
 
-/// For classes from text or pairs: the passes, and the rate times a row's squared length.
+/// For text or pairs: the passes, and for classes the rate times a row's squared length.
 const STREAMED_EPOCHS: usize = 8;
 const STREAMED_RATE: f64 = 6.0;
+
+/// The same rate for numbers, with and without a log link. With one, a step that overshoots could never be undone.
+const STREAMED_SQUARED_RATE: f64 = 0.8;
+const STREAMED_LOG_RATE: f64 = 0.5;
+const STREAMED_CLIP: f64 = 10.0;
 
 /// What keeps one step from undoing all before it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -46,7 +51,7 @@ pub(crate) struct Descent {
     /// Whether the result is the mean of the weights over the second half of training.
     pub(crate) averages: bool,
     pub(crate) records_steps: bool,
-    /// Whether it learns classes from text or pairs, whose many small inputs each come seldom.
+    /// Whether it learns from text or pairs, whose many small inputs each come seldom.
     pub(crate) streams: bool,
     /// These three decide the default rate.
     fixed_rate: Option<f64>,
@@ -54,11 +59,18 @@ pub(crate) struct Descent {
     answer: Answer,
 }
 
+/// Whether descent on single rows learns it about as well as the solver does, and much sooner. Numbers
+/// from pairs are solved, since those may well be correlated measurements.
+pub(super) fn suits_streaming(dataset: &Dataset<'_>) -> bool {
+    dataset.schema.has_text() || dataset.schema.has_lists() && dataset.answer() != Answer::Number
+}
+
 impl Descent {
     pub(super) fn new(
         settings: &Settings,
         style: Style,
         stopping: Stopping,
+        objective: Objective,
         dataset: &Dataset<'_>,
     ) -> Result<Self> {
         let answer = dataset.answer();
@@ -71,11 +83,8 @@ impl Descent {
         } else {
             Optimizer::Sgd
         });
-        let streams = dataset.schema.has_lists()
-            && !is_number
-            && !is_deep
-            && optimizer == Optimizer::Sgd
-            && !is_plain;
+        let streams =
+            suits_streaming(dataset) && !is_deep && optimizer == Optimizer::Sgd && !is_plain;
         let batch = settings.batch.unwrap_or(if is_plain || streams { 1 } else { BATCH }).min(rows);
         let schedule = settings.schedule.unwrap_or(if is_plain {
             Schedule::Constant
@@ -86,13 +95,22 @@ impl Descent {
             Some(0.0) => Guard::None,
             Some(norm) => Guard::Clip(norm),
             // Adam bounds its own steps.
-            None if is_plain || streams || optimizer == Optimizer::Adam => Guard::None,
-            None if is_number && !is_deep => Guard::Leverage,
+            None if is_plain || optimizer == Optimizer::Adam => Guard::None,
+            None if streams && !is_number => Guard::None,
+            None if streams && objective.link == Link::Log => Guard::Clip(STREAMED_CLIP),
+            None if objective.link == Link::Identity && !is_deep => Guard::Leverage,
             None => Guard::Clip(if is_number { 5.0 } else { 1.0 }),
         };
         let epochs = settings.epochs.unwrap_or_else(|| {
             if streams && batch == 1 {
-                return STREAMED_EPOCHS.max(FEWEST_STEPS / rows);
+                // Other columns take their share of each step, which leaves less of it for rare words.
+                let others = dataset
+                    .schema
+                    .features()
+                    .filter(|(_, column, _)| !column.role.is_a_list())
+                    .count();
+                let more = if is_number { (2 * others).min(2 * STREAMED_EPOCHS) } else { 0 };
+                return (STREAMED_EPOCHS + more).max(FEWEST_STEPS / rows);
             }
             let usual = (ROWS_SEEN / BATCH * batch.max(BATCH)).div_ceil(rows).clamp(5, 200);
             let fewest = if is_deep || rows < TINY { FEWEST_STEPS } else { 0 };
@@ -142,8 +160,8 @@ impl Descent {
         let is_deep = self.is_deep;
         let for_sgd = match self.answer {
             _ if is_deep => 0.1 * (self.batch.min(BATCH) as f64 / BATCH as f64).sqrt(),
-            _ if self.streams => STREAMED_RATE * self.batch.min(BATCH) as f64 / reach,
             Answer::Number => self.regression_rate(reach),
+            _ if self.streams => STREAMED_RATE * self.batch.min(BATCH) as f64 / reach,
             _ => self.batch.min(BATCH) as f64 / reach,
         };
         let rate = match self.optimizer {
@@ -160,7 +178,12 @@ impl Descent {
 
     /// Unclipped, descent on squared error is stable only below 2 / curvature.
     fn regression_rate(&self, reach: f64) -> f64 {
-        (self.batch as f64 / 8.0).min(1.5) / reach
+        let per_row = match self.guard {
+            Guard::Leverage if self.streams => STREAMED_SQUARED_RATE,
+            _ if self.streams => STREAMED_LOG_RATE,
+            _ => 0.125,
+        };
+        (self.batch as f64 * per_row).min(1.5) / reach
     }
 
     /// The most weight under [`Guard::Leverage`] of a row with this ‖x‖²: a step at the default rate

@@ -38,8 +38,12 @@ const MOST_CELLS_IN_PARALLEL: usize = 1 << 24;
 const MOST_INPUTS_FOR_NETWORKS: usize = 4_000;
 
 pub(crate) struct Plan {
-    /// The models to train. The first is kept unless a later one proves better.
-    pub(crate) searches: Vec<GridSearch>,
+    /// The single layer, or a perceptron that was set by hand. Only a plan that has networks may lack it.
+    pub(crate) perceptron: Option<GridSearch>,
+    /// The default networks, from the least effort to the greatest that may be called for.
+    pub(crate) networks: Vec<GridSearch>,
+    /// A single layer that starts from their scores, for the inputs that they do not see.
+    pub(crate) correction: Option<GridSearch>,
     pub(crate) partition: Partition,
     pub(super) folds_take_turns: bool,
     /// Whether the verdict may try other settings, and look for leaks.
@@ -59,24 +63,30 @@ impl Plan {
         let style = Style::new(settings, &mut notices);
         if style.scaling == Scaling::Standard {
             notices.extend(dataset.schema.wild_notice());
+            notices.extend(dataset.schema.logarithm_notice());
         }
         let mut plan = Self { notices, ..Self::by_hand(partition, settings, style, dataset)? };
         let can_choose = plan.partition.folds.count > 0 && dataset.labelled >= TINY;
         if can_choose && settings.hand_set().next().is_none() {
-            plan.searches[0].pick_the_penalty(dataset);
+            plan.perceptron.iter_mut().for_each(|search| search.pick_the_penalty(dataset));
         }
         let names_its_model = style.is_plain || !settings.hidden.is_empty();
         match settings.model {
             ModelChoice::Network if dataset.schema.network_width() == 0 => {
                 return Err(Error::Settings(message![
                     Setting::Model.to("network"),
-                    " reads neither text nor sparse rows, and there is nothing else. For hidden layers on those, use ",
+                    " needs a column that is neither text nor sparse rows. For hidden layers on those, use ",
                     Setting::Hidden
                 ]));
             }
-            ModelChoice::Network => plan.searches[0] = plan.networks(settings, dataset),
+            ModelChoice::Network => {
+                plan.add_networks(settings, style, dataset)?;
+                plan.perceptron = None;
+            }
             ModelChoice::Auto if can_choose && !names_its_model => {
-                plan.add_challenger(settings, dataset)
+                if plan.can_add_networks(settings, dataset) {
+                    plan.add_networks(settings, style, dataset)?;
+                }
             }
             ModelChoice::Auto | ModelChoice::Linear => {}
         }
@@ -91,7 +101,7 @@ impl Plan {
     ) -> Result<Self> {
         let style = Style::new(settings, &mut Vec::new());
         let mut plan = Self::by_hand(Partition::plain(folds), settings, style, dataset)?;
-        plan.searches[0].refit = Refit::Never;
+        plan.perceptron.iter_mut().for_each(|search| search.refit = Refit::Never);
         Ok(plan)
     }
 
@@ -124,7 +134,9 @@ impl Plan {
         );
         limits::check_history(&search.config, folds.max(1) * search.candidates.len(), width)?;
         Ok(Self {
-            searches: vec![search],
+            perceptron: Some(search),
+            networks: Vec::new(),
+            correction: None,
             partition,
             folds_take_turns: dataset.table().rows() * dataset.schema.row_size()
                 > MOST_CELLS_IN_PARALLEL,
@@ -135,43 +147,71 @@ impl Plan {
         })
     }
 
-    fn add_challenger(&mut self, settings: &Settings, dataset: &Dataset<'_>) {
-        if dataset.schema.network_width() == 0 {
-            return;
-        }
-        if let Some(setting) = settings.hand_set().next() {
-            let told = message![setting, " is set by hand, so trained only the single layer"];
-            return self.notices.push(match settings.refused_by_the_network() {
-                Some(_) => Topic::Training.notice(told),
-                None => Topic::Training.guess(told, Setting::Model.to("network")),
-            });
-        }
-        if dataset.schema.network_width() > MOST_INPUTS_FOR_NETWORKS {
-            let guess = format!(
-                "With over {MOST_INPUTS_FOR_NETWORKS} inputs, trained only the single layer"
-            );
-            return self.notices.push(Topic::Training.guess(guess, Setting::Model.to("network")));
-        }
-        self.searches.push(self.networks(settings, dataset));
-        self.searches[0].refit = self.searches[0].refit.waiting_if(true);
+    /// Says why not, where that is worth a word.
+    fn can_add_networks(&mut self, settings: &Settings, dataset: &Dataset<'_>) -> bool {
+        let width = dataset.schema.network_width();
+        let notice = match settings.hand_set().next() {
+            _ if width == 0 => return false,
+            Some(setting) => {
+                let told = message![setting, " is set by hand, so trained only the single layer"];
+                match settings.refused_by_the_network() {
+                    Some(_) => Topic::Training.notice(told),
+                    None => Topic::Training.guess(told, Setting::Model.to("network")),
+                }
+            }
+            None if width > MOST_INPUTS_FOR_NETWORKS => {
+                let guess = format!(
+                    "With over {MOST_INPUTS_FOR_NETWORKS} inputs, trained only the single layer"
+                );
+                Topic::Training.guess(guess, Setting::Model.to("network"))
+            }
+            None => return true,
+        };
+        self.notices.push(notice);
+        false
     }
 
-    fn networks(&self, settings: &Settings, dataset: &Dataset<'_>) -> GridSearch {
-        let config = self.searches[0].config.for_networks(
-            settings,
-            dataset.labelled,
-            self.partition.folds.count,
-        );
-        let refit = if self.folds_cover_all_rows() {
-            Refit::Never
-        } else {
-            self.searches[0].refit.waiting_if(true)
-        };
-        GridSearch::new(settings, config, dataset, refit)
+    fn add_networks(
+        &mut self,
+        settings: &Settings,
+        style: Style,
+        dataset: &Dataset<'_>,
+    ) -> Result<()> {
+        let folds = self.partition.folds.count;
+        let refit = self.first_search().refit.waiting_if(true);
+        let own_refit = if self.folds_cover_all_rows() { Refit::Never } else { refit };
+        let configs = self.first_search().config.for_networks(settings, dataset, folds);
+        self.networks = configs
+            .into_iter()
+            .map(|config| GridSearch::new(settings, config, dataset, own_refit))
+            .collect();
+        self.perceptron.iter_mut().for_each(|search| search.refit = refit);
+        if dataset.schema.has_rare_inputs() {
+            let plain = settings.for_a_correction();
+            let mut search = GridSearch::new(
+                &plain,
+                TrainConfig::new(&plain, style, dataset, folds)?,
+                dataset,
+                refit,
+            );
+            if folds > 0 {
+                search.pick_the_penalty(dataset);
+            }
+            self.correction = Some(search);
+        }
+        Ok(())
+    }
+
+    fn searches(&self) -> impl Iterator<Item = &GridSearch> {
+        self.perceptron.iter().chain(self.networks.first()).chain(&self.correction)
+    }
+
+    pub(crate) fn first_search(&self) -> &GridSearch {
+        self.searches().next().expect("a plan trains a model")
     }
 
     pub(crate) fn trains_networks(&self) -> bool {
-        self.searches.iter().any(|search| search.config.ensemble().is_some())
+        !self.networks.is_empty()
     }
 
     /// Whether every row is trained on in most folds, so that their networks together need no refit.
@@ -179,15 +219,17 @@ impl Plan {
         self.partition.folds.count > 1 && self.partition.unseen != Unseen::Later
     }
 
-    /// Whether one encoding serves every fold. It never looks at the target, and many words or categories take long to learn.
+    /// Whether one encoding serves every fold. It never looks at the target, many words or categories take
+    /// long to learn, and the networks of all folds become one model.
     pub(super) fn shares_an_encoding(&self, dataset: &Dataset<'_>) -> bool {
         dataset.schema.is_sparse()
             && dataset.validation.is_none()
             && self.partition.unseen != Unseen::Later
+            || self.trains_networks() && self.folds_cover_all_rows()
     }
 
-    /// How many rows it trains on at most, over all epochs of all runs.
+    /// How many rows it trains on at most, over all epochs of all runs of the least effort.
     pub(super) fn rows_in_all(&self) -> usize {
-        self.searches.iter().map(|search| search.rows_in_all(&self.partition.folds)).sum()
+        self.searches().map(|search| search.rows_in_all(&self.partition.folds)).sum()
     }
 }

@@ -85,17 +85,27 @@ impl GridSearch {
             * dataset.schema.row_size()
             * if outputs > 1 { 10 * outputs } else { 1 };
         let streams = self.config.descent().is_some_and(|descent| descent.streams);
+        // With few rows for each weight, the penalty matters too much to be taken on trust.
+        let is_wide = dataset.labelled < 20 * dataset.schema.extent().width * outputs;
         let factors: &[f64] = match work {
             // One output's candidates share their steps, and eight cost little more than one.
-            _ if streams && outputs == 1 => &[0.3, 0.003, 0.03, 0.1, 0.18, 0.55, 1.0, 5.0],
-            _ if streams => &[0.05, 0.003, 0.5],
-            _ if !matches!(self.config.procedure, Procedure::Solver { .. }) => return,
+            _ if streams && self.config.objective.answer == Answer::Number => {
+                &[1.0, 0.01, 0.1, 0.3, 2.0, 5.0, 15.0, 100.0]
+            }
+            _ if streams && outputs == 1 => &[0.3, 0.003, 0.03, 0.1, 0.55, 1.0, 2.5, 10.0],
+            ..100_000_000 if streams => &[0.1, 0.003, 0.025, 0.4, 1.6],
+            // Among many classes, a word that tells one apart is seldom there by luck.
+            _ if streams && outputs > 20 => &[0.05, 0.003, 0.5],
+            _ if streams => &[0.15, 0.015, 1.2],
+            _ if !matches!(self.config.procedure, Procedure::Solver { .. }) && !is_wide => return,
+            ..20_000_000 if dataset.schema.is_sparse() => &[1.0, 0.03, 0.2, 5.0, 30.0],
             ..300_000 => &[1.0, 0.001, 0.01, 0.1, 3.0, 10.0, 30.0, 100.0, 1000.0],
-            300_000..20_000_000 if dataset.schema.is_sparse() => &[1.0, 0.03, 0.2, 5.0, 30.0],
+
             300_000..20_000_000 if self.config.objective.answer == Answer::Number => {
                 &[1.0, 0.001, 30.0]
             }
             300_000..2_000_000 => &[1.0, 0.1, 10.0, 100.0],
+            2_000_000.. if is_wide => &[1.0, 10.0, 100.0],
             2_000_000..20_000_000 => &[1.0, 10.0],
             _ => return,
         };

@@ -43,7 +43,7 @@ impl Stopping {
         patience: Some(12),
         keeps_the_best: true,
         counts_mistakes: false,
-        slack: 0.01,
+        slack: 0.03,
         least_rise: 0.04,
     };
 

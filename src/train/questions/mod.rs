@@ -1,6 +1,7 @@
 //! Which questions a table raises, and a plan for the expert that answers each. `docs/groups-and-time.md` gives the reasons.
 
 mod ids;
+mod loss;
 mod time;
 
 use super::dataset::Dataset;
@@ -10,6 +11,7 @@ use crate::common::Result;
 use crate::data::{Pick, Role, Treatment};
 
 pub(crate) use ids::proven_groups;
+pub(crate) use loss::with_its_loss;
 
 /// A question about known groups needs so many validated rows. About their later rows, it also needs
 /// this share of all rows, or it would say little of the table.

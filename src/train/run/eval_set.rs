@@ -1,13 +1,7 @@
 //! The rows that a model is scored on after each epoch.
 
 use super::record::Purpose;
-use crate::data::Use;
-use crate::numeric::{Moments, odd_stride};
-use crate::score::Tally;
-use crate::train::fold::{Feed, Fold, Sides};
-
-/// With validation, a network's training curve is of about this many rows, or a quarter as many as that has.
-const TRAINING_ROWS: usize = 128;
+use crate::train::fold::{Feed, Fold, RowScores};
 
 pub(crate) struct EvalSet<'a> {
     pub(crate) fold: &'a Fold<'a>,
@@ -41,46 +35,21 @@ impl<'a> EvalSet<'a> {
     pub(crate) fn for_networks(fold: &'a Fold<'a>, feed: &'a Feed, purpose: Purpose) -> Self {
         let scores_training_rows = purpose == Purpose::Score && fold.number.is_none();
         let needs_all_rows = scores_training_rows || fold.config.stopping.watches_training();
-        let wanted = TRAINING_ROWS.max(fold.rows(Use::Validation).count() / 4);
-        let stride = if needs_all_rows { 1 } else { odd_stride(fold.training_rows / wanted) };
-        let mut turns = (0..stride).cycle();
+        let is_taken = fold.scoring().sampled_rows(needs_all_rows);
         let mut kept_rows = Vec::new();
         let places = fold.places(|row| {
-            let side = fold.use_of(row);
-            let is_taken =
-                side == Use::Validation || side == Use::Training && turns.next() == Some(0);
-            kept_rows.extend(is_taken.then_some(row));
-            is_taken
+            kept_rows.extend(is_taken[row].then_some(row));
+            is_taken[row]
         });
         Self { fold, feed, places, batch: 32, kept_rows, floor: fold.targets.floor() }
     }
 
-    /// The kept scores of a model that answers 0.
-    pub(crate) fn zero_scores(&self) -> Vec<f64> {
-        vec![0.0; self.kept_rows.len() * self.fold.config.outputs()]
-    }
-
-    fn rows<'b>(&'b self, scores: &'b [f64]) -> impl Iterator<Item = (usize, &'b [f64])> {
-        self.kept_rows.iter().copied().zip(scores.chunks_exact(self.fold.config.outputs()))
-    }
-
-    /// Those of kept `scores`.
-    pub(crate) fn losses(&self, scores: &[f64]) -> Sides<Moments> {
-        let Fold { targets, dataset, config, .. } = self.fold;
-        let mut losses = Sides::<Moments>::default();
-        for (row, z) in self.rows(scores) {
-            let floored = self.floor.filter(|&floor| z[0] < floor);
-            let z = if floored.is_some() { floored.as_slice() } else { z };
-            let loss = config.objective.of_row(z, targets.scaled(dataset.answers.at(row)));
-            losses.of_mut(self.fold.use_of(row)).add(loss, self.fold.weight(row));
-        }
-        losses
-    }
-
-    /// The outcomes of kept `scores`.
-    pub(crate) fn tally(&self, scores: &[f64]) -> Tally {
-        let mut tally = self.fold.config.tally();
-        self.rows(scores).for_each(|(row, z)| self.fold.score(row, z, &mut tally));
-        tally
+    /// The scores of a model that answers 0.
+    pub(crate) fn untrained_scores(&self) -> RowScores {
+        let mut values = Vec::from_iter(
+            self.kept_rows.iter().flat_map(|&row| self.fold.dataset.offsets_of(row)).copied(),
+        );
+        values.resize(self.kept_rows.len() * self.fold.config.outputs(), 0.0);
+        RowScores { rows: self.kept_rows.clone(), values }
     }
 }

@@ -1,13 +1,13 @@
 //! Scores a model while it is being trained.
 
-use burn::tensor::{Tensor, s};
+use burn::tensor::Tensor;
 
 use super::eval_set::EvalSet;
 use super::record::Purpose;
 use crate::common::Result;
 use crate::data::Use;
 use crate::function::{Function, Tracer, function};
-use crate::model::Objective;
+use crate::model::BatchTargets;
 use crate::numeric::Moments;
 use crate::train::fold::Sides;
 use crate::train::seconds::Phase;
@@ -34,12 +34,13 @@ impl Evaluator {
         lanes: usize,
         forward: impl Fn(&Tracer, Tensor<2>) -> Tensor<2> + Send + 'static,
     ) -> Result<Self> {
-        let Objective { loss, answer, .. } = set.fold.config.objective;
+        let objective = set.fold.config.objective;
         let floor = set.floor;
         let mut function = function(&set.fold.context.plan.backend, move |g, [x, targets]| {
-            let z = forward(g, x);
+            let targets = BatchTargets(targets);
+            let z = targets.offset(forward(g, x));
             let floored = floor.into_iter().fold(z.clone(), Tensor::clamp_min);
-            [loss.function().curve_graph(answer, floored, targets.slice(s![.., 0..1])), z]
+            [objective.curve_per_row(floored, targets.values()), z]
         });
         // A refit may never be evaluated, so it compiles on first use.
         if purpose == Purpose::Score {

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::model::{Layer, Objective};
-use crate::numeric::Moments;
+use crate::common::Shape;
+use crate::data::Feature;
+use crate::model::{Activation, Layer, Objective};
+use crate::numeric::{Matrix, Moments, Precision};
 use crate::score::Tally;
-use crate::train::fold::{FoldSummary, Sides};
-use crate::train::plan::{EpochLosses, Hyperparameters};
+use crate::train::fold::{FoldSummary, RowScores, Sides};
+use crate::train::plan::{EpochLosses, Hyperparameters, TrainConfig};
 use crate::train::seconds::Phase;
 use crate::trained::Ensemble;
 
@@ -83,10 +85,39 @@ pub(crate) struct Run {
     pub(crate) paths: Vec<Ensemble>,
     /// Of the validation rows or, without any, of the training rows.
     pub(crate) tally: Tally,
+    /// Of the [sampled rows](crate::train::fold::FoldScoring::sampled_rows) in order, if it may be blended with another.
+    pub(crate) scores: RowScores,
     pub(crate) steps: Vec<StepRecord>,
 }
 
 impl Run {
+    /// One with no outcomes, whose model has these `paths`, and which is otherwise like this one.
+    pub(crate) fn with_paths(&self, paths: Vec<Ensemble>, config: &TrainConfig) -> Self {
+        Self {
+            fold: self.fold.clone(),
+            hyperparameters: self.hyperparameters,
+            history: self.history.clone(),
+            paths,
+            tally: config.tally(),
+            scores: RowScores::default(),
+            steps: Vec::new(),
+        }
+    }
+
+    /// Makes its model add the logarithm of any exposure to its score, which training was given as an offset.
+    pub(crate) fn take_in_exposure(&mut self, position: usize, precision: Precision) {
+        let features = &self.fold.features;
+        let Some((exposure, _)) = Feature::find(features, position) else { return };
+        let shape = Shape::new(features.iter().map(Feature::width).sum(), 1);
+        let weights = Matrix::computed(shape, precision, |input, _| f64::from(input == exposure));
+        let layer = Layer { weights, bias: Matrix::zeroed(Shape::new(1, 1), precision) };
+        // The weights of an input that was always 0 are still as they started.
+        self.paths.iter_mut().for_each(|path| {
+            path.change_input_weights(|input, weight| if input == exposure { 0.0 } else { weight })
+        });
+        Ensemble::join(&mut self.paths, Ensemble::of_one(Activation::default(), vec![layer]));
+    }
+
     /// Those of its first member.
     pub(crate) fn layers(&self) -> &[Layer] {
         &self.paths[0].members[0].layers

@@ -10,7 +10,7 @@ const LEAD: f64 = 0.5;
 const LEAD_ON_NOISE: f64 = 2.0;
 
 /// Each network chose its epoch on the rows that score it, which saves about this many rows' loss.
-const CHOSEN_EPOCHS: f64 = 8.0;
+const CHOSEN_EPOCHS: f64 = 5.0;
 
 /// The least share of the loss that is worth giving up readable weights for.
 const LEAST_GAIN: f64 = 0.005;
@@ -19,7 +19,7 @@ const LEAST_GAIN: f64 = 0.005;
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// The single layer's log loss or, for a number, its RMSE.
+    /// The single layer's log loss or, for a number, its RMSE, deviance or absolute error.
     pub linear: f64,
     /// The network's.
     pub network: f64,
@@ -29,9 +29,9 @@ pub struct Comparison {
 
 /// Their figures, and whether the network is measurably better.
 pub(super) fn compare(linear: &Trial, network: &Trial) -> (Comparison, bool) {
-    let variance = linear.tally.actual().variance().max(f64::MIN_POSITIVE);
+    let unit = linear.tally.loss_unit();
     let sampling = linear.tally.sampling();
-    let [losses, rivals] = [linear, network].map(|trial| trial.tally.losses(variance));
+    let [losses, rivals] = [linear, network].map(|trial| trial.tally.losses(unit));
     let gains = losses.clone().zip(rivals).map(|(linear, network)| linear - network);
     let own = sampling.moments(losses).mean();
     let worth = sampling.effective_rows(gains.clone());
@@ -49,6 +49,7 @@ pub(super) fn compare(linear: &Trial, network: &Trial) -> (Comparison, bool) {
     // A log loss that is small rests on a few rows, each of which can cost as much as a guess.
     let row = if measure.is_of_numbers() { 1.0 } else { (0.5 / curve.share()).max(1.0) };
     let needed = LEAST_GAIN.max(lead * error + CHOSEN_EPOCHS * row / worth);
-    let beats_guessing = share < 1.0 && network.scores.headline() > 0.0;
+    let beats_guessing =
+        share < 1.0 && network.skill.is_none_or(|skill| skill.value > CHOSEN_EPOCHS / worth);
     (comparison, gain > needed && beats_guessing && !network.has_diverged())
 }

@@ -19,6 +19,8 @@ pub(super) struct EnsembleTrainer<'a> {
     pub(super) context: &'a FitContext<'a>,
     pub(super) search: &'a GridSearch,
     pub(super) ensemble: &'a EnsembleConfig,
+    /// That of every fold, if they share one.
+    pub(super) encoding: Option<Encoding>,
     /// What validation chose for each candidate.
     pub(super) mixtures: Vec<Mixture>,
 }
@@ -42,7 +44,9 @@ impl<'a> EnsembleTrainer<'a> {
                 context,
                 search,
                 encoded_for,
-                Encoding::new(context, search, encoded_for)?,
+                self.encoding
+                    .clone()
+                    .map_or_else(|| Encoding::new(context, search, encoded_for), Ok)?,
             )?;
             let folds = numbers.iter().map(|&number| fold.renumbered(number)).collect();
             Ok(FoldGroup { feed: Feed::with_basis(&fold)?, folds })
@@ -58,19 +62,20 @@ impl<'a> EnsembleTrainer<'a> {
         &self,
         sets: &[EvalSet<'_>],
         candidate: &Candidate,
-        purposes: [Option<Purpose>; 2],
+        purposes: &[Option<Purpose>],
         graph: &OnceLock<Graph>,
     ) -> Result<Vec<FoldMembers>> {
-        let EnsembleConfig { copies, batch, .. } = self.ensemble;
+        let EnsembleConfig { copies, kinds, .. } = self.ensemble;
         let stopwatch = self.context.stopwatch;
-        // The wider kind comes first, so that threads finish together.
+
         let mut jobs = Vec::new();
-        for (kind, purpose) in purposes.into_iter().enumerate() {
+        for (kind, &purpose) in purposes.iter().enumerate() {
             let folds = (0..sets.len()).flat_map(|fold| std::iter::repeat_n(fold, *copies));
             jobs.extend(folds.filter_map(|fold| Some((kind, fold, purpose?))));
         }
         // For each kind, the compiled functions that no thread is using.
-        let idle: [Mutex<Vec<(CompiledStep, Evaluator)>>; 2] = Default::default();
+        let idle =
+            Vec::from_fn(purposes.len(), |_| Mutex::<Vec<(CompiledStep, Evaluator)>>::default());
         let train = |number: usize, (kind, fold, purpose): (usize, usize, Purpose)| {
             let set = &sets[fold];
             let idle = || idle[kind].lock().unwrap_or_else(PoisonError::into_inner);
@@ -80,8 +85,9 @@ impl<'a> EnsembleTrainer<'a> {
                 step.evaluator(set, purpose).map(|evaluator| (step, evaluator))
             };
             let (mut step, mut evaluator) = reused.map_or_else(compile, Ok)?;
-            let mut stepper = stopwatch
-                .time(Phase::Compile, || NetworkStepper::new(set, &mut step, *batch, number))?;
+            let mut stepper = stopwatch.time(Phase::Compile, || {
+                NetworkStepper::new(set, &mut step, kinds[kind].batch, number)
+            })?;
             if number == 0 && purpose == Purpose::Score && graph.get().is_none() {
                 let _ = graph.set(stepper.graph()?);
             }
@@ -93,7 +99,7 @@ impl<'a> EnsembleTrainer<'a> {
         let mut trained: Vec<_> =
             numbered.map(|(number, &job)| (number, train(number, job))).collect();
         trained.sort_by_key(|&(number, _)| number);
-        let mut members = vec![FoldMembers::default(); sets.len()];
+        let mut members = vec![vec![Vec::new(); purposes.len()]; sets.len()];
         for (&(kind, fold, _), (_, lanes)) in jobs.iter().zip(trained) {
             members[fold][kind].extend(lanes?);
         }
@@ -125,7 +131,7 @@ impl Trainer for EnsembleTrainer<'_> {
                 folds.extend(sets.iter().zip(self.train(
                     sets,
                     candidate,
-                    [Some(Purpose::Score); 2],
+                    &vec![Some(Purpose::Score); self.ensemble.kinds.len()],
                     &graph,
                 )?));
             }
@@ -141,14 +147,19 @@ impl Trainer for EnsembleTrainer<'_> {
 
     /// Each kind trains for its own number of epochs.
     fn refit(&mut self, candidate: usize, epochs: usize) -> Result<Run> {
-        let mixture = self.mixtures[candidate];
+        let mixture = &self.mixtures[candidate];
         let purpose = |kind: usize| {
             (mixture.shares[kind] > 0.0).then_some(Purpose::Refit { epochs: mixture.epochs[kind] })
         };
         let candidate = &self.search.candidates[candidate];
         let group = self.group(None, &[None])?;
         let sets = group.sets(Purpose::Refit { epochs });
-        let members = self.train(&sets, candidate, [0, 1].map(purpose), &OnceLock::new())?;
+        let members = self.train(
+            &sets,
+            candidate,
+            &Vec::from_fn(mixture.shares.len(), purpose),
+            &OnceLock::new(),
+        )?;
         mixture.run(&sets[0], &members[0], self.decided(candidate))
     }
 }

@@ -1,5 +1,6 @@
 //! Trains every candidate of a plan on every fold, and selects the best.
 
+mod blend;
 mod centering;
 mod comparison;
 mod ensembles;
@@ -8,6 +9,7 @@ mod mixture;
 mod perceptrons;
 mod quick;
 mod selection;
+mod stage;
 mod trainer;
 pub(crate) mod trial;
 

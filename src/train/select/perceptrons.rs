@@ -11,7 +11,7 @@ use crate::function::SharedModule;
 use crate::model::{Layer, Perceptron};
 use crate::score::Tally;
 use crate::train::context::FitContext;
-use crate::train::fold::{Encoding, Feed, Fold, FoldSummary};
+use crate::train::fold::{Encoding, Feed, Fold, FoldSummary, RowScores};
 use crate::train::plan::{Candidate, Descent, GridSearch, Hyperparameters, Refit};
 use crate::train::run::{EvalSet, Evaluator, Purpose, Run, TrainedLane, run};
 use crate::train::seconds::Phase;
@@ -28,11 +28,12 @@ pub(super) struct PerceptronTrainer<'a> {
 }
 
 impl<'a> PerceptronTrainer<'a> {
-    pub(super) fn new(context: &'a FitContext<'a>, search: &'a GridSearch) -> Result<Self> {
-        let encode =
-            || context.stopwatch.stage_of(Phase::Prepare, || Encoding::new(context, search, None));
-        let encoding = context.plan.shares_an_encoding(context.dataset).then(encode).transpose()?;
-        Ok(Self { context, search, encoding, early_refit: None })
+    pub(super) fn new(
+        context: &'a FitContext<'a>,
+        search: &'a GridSearch,
+        encoding: Option<Encoding>,
+    ) -> Self {
+        Self { context, search, encoding, early_refit: None }
     }
 
     /// Trains `candidates` on the fold with this `number`.
@@ -165,13 +166,25 @@ impl FoldJob<'_> {
                 .for_each(|lane| center_categories(&mut lane.parameters, &fold.features));
         }
         let mut tallies = vec![fold.config.tally(); lanes.len()];
+        let mut kept = vec![RowScores::default(); lanes.len()];
         if self.purpose == Purpose::Score {
+            let is_kept = fold
+                .context
+                .plan
+                .trains_networks()
+                .then(|| fold.scoring().sampled_rows(fold.number.is_none()));
             model.set_values(&joined(&Vec::from_iter(
                 lanes.iter().map(|lane| &lane.parameters[..]),
             )))?;
             let mut score = |row, scores: &[f64]| {
                 let lanes = scores.chunks_exact(fold.config.outputs()).zip(&mut tallies);
-                lanes.for_each(|(z, tally)| fold.score(row, z, tally));
+                for ((z, tally), kept) in lanes.zip(&mut kept) {
+                    fold.scoring().add(row, z, tally);
+                    if is_kept.as_ref().is_some_and(|is_kept| is_kept[row]) {
+                        kept.rows.push(row);
+                        kept.values.extend(z);
+                    }
+                }
             };
             let evaluate = || evaluator.evaluate(&self.set, Some(&mut score));
             let losses = fold.context.stopwatch.time(Phase::Evaluate, evaluate)?;
@@ -180,18 +193,23 @@ impl FoldJob<'_> {
                 history.epochs[history.kept].losses = losses;
             }
         }
-        let run = |((lane, tally), &hyperparameters): ((TrainedLane, Tally), &Hyperparameters)| {
+        let run = |((lane, (tally, scores)), &hyperparameters): (
+            (TrainedLane, (Tally, RowScores)),
+            &Hyperparameters,
+        )| {
             let layers = Layer::all_of(&lane.parameters);
-            let paths = vec![Ensemble::of_one(fold.config.activation, layers)];
+            let path = Ensemble::of_one(fold.config.activation, layers);
+            let paths = vec![path];
             vec![Run {
                 fold: self.summary.clone(),
                 hyperparameters,
                 history: lane.history,
                 paths,
                 tally,
+                scores: scores.sorted(),
                 steps: Vec::new(),
             }]
         };
-        Ok(lanes.into_iter().zip(tallies).zip(decided).map(run).collect())
+        Ok(lanes.into_iter().zip(tallies.into_iter().zip(kept)).zip(decided).map(run).collect())
     }
 }

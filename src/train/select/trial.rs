@@ -43,9 +43,15 @@ const FOR_ANOTHER_MODEL: f64 = 1.25;
 /// With fewer rows than this for each weight, a model can learn their noise.
 const ROWS_PER_WEIGHT: f64 = 20.0;
 
+/// The validation loss halfway through training over that at its end, from which more effort is worth a try. The
+/// second is enough while the training loss is over the third's share of the validation loss.
+const FAST_FALL: f64 = 1.25;
+const STEADY_FALL: f64 = 1.09;
+const LITTLE_OVERFITTING: f64 = 0.8;
+
 /// Each fold scales a number by its own rows. Their curves meet on this measure.
 fn measure(runs: &[Run], config: &TrainConfig) -> Measure {
-    Measure::of(config.objective, runs[0].fold.units.affine.scale)
+    Measure::of(config.objective, runs[0].fold.targets.units.size())
 }
 
 /// The mean of `runs`' training or validation curves. One that stopped early stays where it was.
@@ -53,7 +59,7 @@ fn mean_curve(runs: &[Run], config: &TrainConfig, side: Use) -> Curve {
     let on_curve = |mean: f64| config.objective.curve_value(mean);
     let mean = |of: &dyn Fn(&Run) -> f64| {
         let converted =
-            |run: &Run| measure(runs, config).converted(of(run), run.fold.units.affine.scale);
+            |run: &Run| measure(runs, config).converted(of(run), run.fold.targets.units.size());
         runs.iter().map(converted).sum::<f64>() / runs.len() as f64
     };
     let point = |index: usize| {
@@ -142,8 +148,7 @@ impl Trial {
         }
         if let Some(curve) = validation.as_mut().filter(|_| !tally.clusters.is_empty()) {
             let sampling = tally.sampling();
-            let independent = sampling
-                .effective_rows(tally.losses(tally.actual().variance().max(f64::MIN_POSITIVE)));
+            let independent = sampling.effective_rows(tally.losses(tally.loss_unit()));
             curve.standard_error *= (sampling.rows as f64 / independent).max(1.0).sqrt();
         }
         let circumstances = circumstances(&runs, config, plan.partition.unseen);
@@ -217,6 +222,15 @@ impl Trial {
 
     pub(crate) fn has_diverged(&self) -> bool {
         self.diagnosis.verdict == Verdict::Diverged
+    }
+
+    /// Whether more training promises much: the second half of it still took a good share off the validation loss.
+    pub(super) fn is_falling_fast(&self) -> bool {
+        self.validation.as_ref().is_some_and(|curve| {
+            let is_underfitted = self.training.last() > LITTLE_OVERFITTING * curve.last();
+            let needed = if is_underfitted { STEADY_FALL } else { FAST_FALL };
+            curve.halfway() > needed * curve.last() && curve.share() > 1e-3
+        })
     }
 
     pub(super) fn epochs_for_refit(&self, config: &TrainConfig) -> usize {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::v2::{ActivationV2, ColumnV2, LossV2, MatchingV2, categorical, digits, perceptron};
 use crate::data::{
-    Affine, Convention, Feature, Kind, Matching, Metadata, Numeric, Strays, Target, Units,
+    Affine, Convention, Feature, Kind, Matching, Metadata, Numeric, Output, Strays, Target, Units,
 };
 use crate::model::{Activation, Decision, Layer, Loss};
 use crate::numeric::Matrix;
@@ -109,7 +109,7 @@ impl TryFrom<FileV1> for Parts {
             metadata: Metadata::None,
             objective: stored_objective(loss, &classes)?,
             target: Target { name, position, cells, classes, keys },
-            units: Units { affine: Affine { center, scale }, is_never_negative: false },
+            units: Units { affine: Affine { center, scale }, output: Output::Plain },
             decision: Decision::Likeliest,
             experts: vec![Expert::plain(features, ensemble, typical)],
             main: 0,
@@ -126,12 +126,7 @@ impl FeatureV1 {
         let kind = match self.kind {
             KindV1::Numeric { fill, center, scale, lenient } => {
                 cells.strays = if lenient { Strays::Missing } else { Strays::Refused };
-                Kind::Numeric(Numeric {
-                    fill,
-                    affine: Affine { center, scale },
-                    bounds: None,
-                    missing_share: None,
-                })
+                Kind::Numeric(Numeric::plain(fill, Affine { center, scale }))
             }
             KindV1::Categorical { categories, keys, rare } => categorical(categories, keys, rare),
         };

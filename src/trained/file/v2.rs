@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 use crate::common::on_one_line;
 use crate::data::{
     Affine, Basis, Calendar, Categorical, Column, Convention, Cycle, Date, DateFormat, Decimal,
-    Digits, Feature, Indexed, Kind, Letter, Marks, Matching, Metadata, Notation, Numeric, Role,
-    Strays, Target, TermRules, Text, Units,
+    Digits, Feature, Indexed, Kind, Letter, Marks, Matching, Metadata, Notation, Numeric, Output,
+    Role, Strays, Target, TermRules, Text, Units,
 };
 use crate::model::{Activation, Decision, Layer, Loss};
 use crate::numeric::{Matrix, Range};
@@ -408,7 +408,10 @@ impl TryFrom<FileV2> for Parts {
 
             objective: stored_objective(file.loss, &file.target.classes)?,
             target: file.target,
-            units: Units { affine: Affine { center, scale }, is_never_negative },
+            units: Units {
+                affine: Affine { center, scale },
+                output: if is_never_negative { Output::NeverNegative } else { Output::Plain },
+            },
             decision: file.decision,
             experts: vec![Expert {
                 spread,
@@ -441,7 +444,7 @@ impl FeatureV2 {
     fn feature(self) -> Feature {
         let numeric = |NumericV2 { fill, center, scale, bounds, missing_share }| {
             let bounds = bounds.map(|RangeV2 { low, high }| Range { low, high });
-            Numeric { fill, affine: Affine { center, scale }, bounds, missing_share }
+            Numeric { bounds, missing_share, ..Numeric::plain(fill, Affine { center, scale }) }
         };
         let cycle = |cycle| match cycle {
             CycleV2::Week => Cycle::Week,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::v2::{TensorV2, ValuesV2, restored};
 use crate::common::{Shape, on_one_line};
-use crate::data::{Basis, Column, Decimal, Feature, Metadata, Target, Units};
+use crate::data::{Basis, Column, Decimal, Feature, Metadata, Output, Target, Units};
 use crate::model::{Activation, Decision, Layer, Loss};
 use crate::numeric::Matrix;
 use crate::score::Importance;
@@ -21,6 +21,8 @@ pub(super) struct FileV3 {
     target: Target,
     target_scaling: Units,
     loss: Loss,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    power: Option<f64>,
     decision: Decision,
     training: Provenance,
     importance: Vec<Importance>,
@@ -132,6 +134,7 @@ impl From<&Parts> for FileV3 {
             target_scaling: parts.units,
 
             loss: parts.objective.loss,
+            power: parts.objective.power(),
             decision: parts.decision.clone(),
             training: parts.provenance.clone(),
 
@@ -147,13 +150,18 @@ impl TryFrom<FileV3> for Parts {
 
     fn try_from(file: FileV3) -> Result<Self, Flaw> {
         let ReadingV3 { had_header, decimal, metadata } = file.reading;
+        let mut objective =
+            stored_objective(file.loss, &file.target.classes)?.with_power(file.power);
+        if file.target_scaling.output == Output::Exponential && file.target.classes.is_empty() {
+            objective = objective.with_log_link();
+        }
         Ok(Self {
             columns: file.columns,
             had_header,
             decimal,
             metadata,
 
-            objective: stored_objective(file.loss, &file.target.classes)?,
+            objective,
             target: file.target,
             units: file.target_scaling,
             decision: file.decision,

@@ -203,6 +203,13 @@ impl<'a> OnnxValue<'a> {
         ))
     }
 
+    /// 0 for each row. Where it is not 0 itself, it stops the runtime with this `message`.
+    pub(super) fn assert_zero(self, message: String) -> Self {
+        // ONNX has no assertion, but an index out of range is an error, which names its node.
+        let inputs = [self.builder.row([0.0]), self.cast(DataType::Int64)];
+        self.builder.apply(NodeProto { name: message, ..node("Gather", &inputs, []) })
+    }
+
     pub(super) fn floor(self) -> Self {
         self.unary("Floor")
     }

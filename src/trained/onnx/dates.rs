@@ -2,9 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use super::builder::{OnnxValue, node};
+use super::builder::OnnxValue;
 use super::date_fields::DateFields;
-use super::proto::{DataType, NodeProto};
 use crate::common::quoted;
 use crate::data::{
     Calendar, Convention, Cycle, DAYS_PER_YEAR, Date, SECONDS_PER_DAY, abbreviations,
@@ -27,14 +26,13 @@ pub(super) fn days<'a>(
         DateFields::of(strings, date.format);
 
     let faults = is_doubtful.number() + has_unseen_offset(strings, &date.offsets);
-    let faults = is_missing.choose(0.0, faults).cast(DataType::Int64);
-    // ONNX has no assertion, but an index out of range is an error, which names its node.
+    let faults = is_missing.choose(0.0, faults);
+
     let name = format!(
         "{} needs dates as training had them, with no offset that training lacked",
         quoted(column)
     );
-    let zero =
-        builder.apply(NodeProto { name, ..node("Gather", &[builder.row([0.0]), faults], []) });
+    let zero = faults.assert_zero(name);
 
     // Of a date such as 2021-W07-3, the month is its week and the day is its weekday.
     let is_a_week = strings.matches(r"[\d -]*W\d.*");

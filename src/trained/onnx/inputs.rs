@@ -5,8 +5,8 @@ use foldhash::{HashMap, HashSet};
 use super::builder::{GraphBuilder, OnnxValue};
 use super::dates;
 use super::proto::DataType;
-use crate::common::Shape;
-use crate::data::{Basis, Column, Convention, Feature, Kind, Numeric};
+use crate::common::{Shape, quoted};
+use crate::data::{Basis, Column, Convention, Feature, Kind, Numeric, Transform};
 use crate::numeric::{Matrix, Range};
 
 /// A model's inputs. Those of categories are written out only as needed, since they may be many.
@@ -49,7 +49,9 @@ impl<'a> RawColumns<'a> {
         let builder = self.builder;
         let name = &self.columns[*position].name;
         *self.read.entry(*position).or_insert_with(|| match kind {
-            Kind::Numeric(numeric) => number_input(builder, name, numeric, cells),
+            Kind::Numeric(numeric) => {
+                transformed(number_input(builder, name, numeric, cells), name, numeric.transform)
+            }
             Kind::Date(date) => {
                 dates::days(builder.input(name, DataType::String), name, date, cells)
             }
@@ -151,8 +153,11 @@ impl<'a> Inputs<'a> {
         let first_ramp = basis.width() - basis.ramp_means.len();
         let started = (self.at(&basis.sources) - builder.row(basis.origins.clone()))
             * builder.row(basis.slopes.clone());
-        let z = started.columns(0..first_ramp);
-        let mut parts = vec![z / (z * z / basis.farthest.powi(2) + 1.0).unary("Sqrt")];
+        let mut parts = Vec::new();
+        if first_ramp > 0 {
+            let z = started.columns(0..first_ramp);
+            parts.push(z / (z * z / basis.farthest.powi(2) + 1.0).unary("Sqrt"));
+        }
         if first_ramp < basis.width() {
             let ramps = started.columns(first_ramp..basis.width()).clamp(0.0, 1.0);
             parts.push(ramps - builder.row(basis.ramp_means.clone()));
@@ -179,7 +184,8 @@ fn number_input<'a>(
     let size = numeric.fill.abs();
     let rounding = size / LARGEST_EXACT / numeric.affine.scale;
     let needs_doubles = rounding > if size > LARGEST_EXACT { 1e-6 } else { 1e-3 }
-        || size + numeric.affine.scale > 1e30;
+        || size + numeric.affine.scale > 1e30
+        || matches!(numeric.transform, Transform::Log { unit } if unit < 1e-30 || numeric.value(3.0) > 1e30);
     let value = builder
         .input(name, if needs_doubles { DataType::Double } else { DataType::Float })
         .number();
@@ -188,6 +194,22 @@ fn number_input<'a>(
         .iter()
         .map(|&code| if needs_doubles { code } else { f64::from(code as f32) });
     codes.fold(value, |value, code| value.binary("Equal", code).choose(f64::NAN, value))
+}
+
+/// As [`Transform::apply`] does it, to the column with this `name`.
+fn transformed<'a>(value: OnnxValue<'a>, name: &str, transform: Transform) -> OnnxValue<'a> {
+    match transform {
+        Transform::None => value,
+        Transform::Log { unit } => {
+            let size = (value.unary("Abs") / unit + 1.0).unary("Log");
+            value.binary("Less", 0.0).choose(size * -1.0, size)
+        }
+        Transform::Exposure { typical } => {
+            let faults = value.binary("Greater", 0.0).unary("Not");
+            (value / typical).unary("Log")
+                + faults.assert_zero(format!("{} needs exposures above 0", quoted(name)))
+        }
+    }
 }
 
 /// All `numbers` at once, since a runtime spends most of its time between operators.

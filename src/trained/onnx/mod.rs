@@ -15,7 +15,7 @@ use super::model::Model;
 use super::parts::Parts;
 use crate::backend::Backend;
 use crate::common::{Error, Result, Setting, Shape, message, quoted};
-use crate::data::{Feature, Kind, Role};
+use crate::data::{Feature, Kind, Output, Role};
 use crate::model::{Answer, Decision};
 use crate::numeric::Matrix;
 use builder::{GraphBuilder, ML_DOMAIN, OnnxValue};
@@ -162,7 +162,11 @@ fn answer(Parts { objective, decision, units, target, .. }: &Parts, z: OnnxValue
     let class = match (objective.answer, decision) {
         (Answer::Number, _) => {
             let number = z * units.affine.scale + units.affine.center;
-            let number = if units.is_never_negative { number.binary("Max", 0.0) } else { number };
+            let number = match units.output {
+                Output::Plain => number,
+                Output::NeverNegative => number.binary("Max", 0.0),
+                Output::Exponential => number.unary("Exp"),
+            };
             return builder.output(PREDICTION, number, DataType::Double, 1);
         }
         (Answer::TwoClasses, _) => {

@@ -172,8 +172,8 @@ fn held_out<'a>(
             config,
             paths: run.paths.iter().map(with_terms).collect(),
             answers: draw.rows.iter().map(|&row| ordinary.clamp(dataset.answers.at(row))).collect(),
-            units: fold.units,
-            scale: first.units.affine.scale,
+            units: fold.targets.units,
+            scale: first.targets.units.size(),
             draw,
         })
     };

@@ -1,11 +1,11 @@
 //! A single layer's penalised loss over all of a fold's rows, and its gradient, from one compiled scan.
 
-use burn::tensor::{Tensor, s};
+use burn::tensor::Tensor;
 
 use crate::common::{Result, Shape};
 use crate::function::{Batches, Function, Shared, SharedModule, function};
 use crate::graph::Graph;
-use crate::model::{Layer, Perceptron};
+use crate::model::{BatchTargets, Layer, Perceptron};
 use crate::numeric::{Matrix, Moments};
 use crate::train::fold::{Fold, Sides};
 use crate::train::plan::TrainConfig;
@@ -52,11 +52,12 @@ impl<'a> FullBatchObjective<'a> {
         let shared = (model.clone(), l2.clone(), sums.clone());
         let mut scan = function(&fold.context.plan.backend, move |g, [x, targets]| {
             let (model, l2, sums) = &shared;
-            let t = targets.clone().slice(s![.., 0..1]);
-            let weight = targets.slice(s![.., 1..2]);
+            let targets = BatchTargets(targets);
+            let weight = targets.weights().expect("the solver's rows are weighed");
             let trained = weight.clone().clamp_min(0);
             let validated = (-weight).clamp_min(0);
-            let losses = objective.per_row(g.module(model).forward(x), t);
+            let losses =
+                objective.per_row(targets.offset(g.module(model).forward(x)), targets.values());
             let training = (losses.clone() * trained.clone()).sum_dim(0);
             let penalty = g.get(&model.parameters()[0]).square().sum().unsqueeze() * g.get(l2) / 2;
             // Each row brings its share of the penalty.

@@ -37,7 +37,8 @@ impl<'a> NetworkStepper<'a> {
         let orders = fold.training_places();
         let per_epoch: usize = orders.iter().map(|order| order.len().div_ceil(batch)).sum();
         let mut random = Random::stream(fold.config.seed, FIRST_STREAM + number as u64);
-        compiled.step.restart(&feed.gates, fold.config.epochs() * per_epoch, &mut random)?;
+        compiled.step.restart(feed, fold.config.epochs() * per_epoch, &mut random)?;
+
         compiled.train.compile_for(feed.forms(fold, batch))?;
         Ok(Self { set, compiled, batch, orders, random, is_untrained: true })
     }
@@ -75,6 +76,6 @@ impl Stepper for NetworkStepper<'_> {
     }
 
     fn known_losses(&self) -> Option<Sides<Moments>> {
-        self.is_untrained.then(|| self.set.losses(&self.set.zero_scores()))
+        self.is_untrained.then(|| self.set.fold.scoring().losses(&self.set.untrained_scores()))
     }
 }

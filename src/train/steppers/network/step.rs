@@ -4,8 +4,9 @@ use burn::tensor::Tensor;
 
 use crate::common::Result;
 use crate::function::{Function, Shared, SharedModule, Tracer, function};
-use crate::model::{Network, Objective, Optimizer, ParameterKind, Updates};
+use crate::model::{BatchTargets, Network, Objective, Optimizer, ParameterKind, Updates};
 use crate::numeric::Random;
+use crate::train::fold::Feed;
 use crate::train::plan::{Candidate, EnsembleConfig, MlpConfig, Penalty};
 use crate::train::run::{EvalSet, Evaluator, Purpose};
 use crate::train::settings::Schedule;
@@ -43,7 +44,7 @@ pub(super) struct NetworkStep {
     steps: Shared,
     objective: Objective,
     mlp: MlpConfig,
-    rate: f64,
+    score_penalty: Option<f64>,
     schedule: Schedule,
 }
 
@@ -59,9 +60,14 @@ impl CompiledStep {
         if let Penalty::Given(l2) = candidate.l2 {
             mlp.decay = l2;
         }
+        mlp.rate = candidate.rate.unwrap_or(mlp.rate);
         let config = set.fold.config;
-        let like =
-            Network::start(&set.feed.gates, &mlp.hidden, config.outputs(), &mut Random::new(0));
+        let like = Network::start(
+            &set.feed.gates(mlp.ramps),
+            &mlp.hidden,
+            config.outputs(),
+            &mut Random::new(0),
+        );
         let [network, average] = [0; 2].map(|_| Network::shared(&like, config.precision));
         let adam = Updates::new(Optimizer::Adam, network.parameters()).with_betas(BETAS.0, BETAS.1);
         let step = NetworkStep {
@@ -71,8 +77,9 @@ impl CompiledStep {
             done: Shared::named("done", 0.0),
             steps: Shared::named("steps", 1.0),
             objective: config.objective,
+            score_penalty: ensemble.score_penalty,
             mlp,
-            rate: candidate.rate.unwrap_or(ensemble.rate),
+
             schedule: ensemble.schedule.unwrap_or(Schedule::Linear),
         };
         let traced = step.clone();
@@ -89,8 +96,9 @@ impl CompiledStep {
 }
 
 impl NetworkStep {
-    /// Makes it ready to train a new network on terms with these `gates`, for so many `steps`.
-    pub(super) fn restart(&self, gates: &[f64], steps: usize, random: &mut Random) -> Result<()> {
+    /// Makes it ready to train a new network on the terms of `feed`, for so many `steps`.
+    pub(super) fn restart(&self, feed: &Feed, steps: usize, random: &mut Random) -> Result<()> {
+        let gates = &feed.gates(self.mlp.ramps);
         let start =
             Network::start(gates, &self.mlp.hidden, self.objective.answer.outputs(), random);
         self.network.set_values(&start)?;
@@ -104,8 +112,13 @@ impl NetworkStep {
     fn update(&self, g: &Tracer, x: Tensor<2>, targets: Tensor<2>) -> Tensor<2> {
         let parameters = self.network.parameters();
         let [batch, _] = targets.dims();
-        let sum = self.objective.summed(g.module(&self.network).forward(x), targets);
-        let gradients = g.grads(&self.objective.cost(sum.clone(), batch), parameters);
+        let z = g.module(&self.network).forward(x);
+        let sum = self.objective.summed(z.clone(), &BatchTargets(targets));
+        let mut cost = self.objective.cost(sum.clone(), batch);
+        if let Some(penalty) = self.score_penalty {
+            cost = cost + z.square().sum().unsqueeze() * (penalty / batch as f64);
+        }
+        let gradients = g.grads(&cost, parameters);
 
         g.update(&self.done, g.get(&self.done) + 1);
         let share = (g.get(&self.done) + 0.5) / g.get(&self.steps);
@@ -115,7 +128,7 @@ impl NetworkStep {
             }
             Schedule::Constant => g.constant(1.0),
         };
-        let rate = pace * self.rate;
+        let rate = pace * self.mlp.rate;
         let steps = self.updates.steps(g, gradients, rate.clone());
         let pull = (g.get(&self.steps) * MEMORY).recip().clamp_max(1);
         let MlpConfig { decay, closing, .. } = self.mlp;

@@ -7,7 +7,7 @@ use super::lanes;
 use crate::backend::Backend;
 use crate::common::Result;
 use crate::function::{Function, Shared, SharedModule, Tracer, function};
-use crate::model::{Layer, Objective, Perceptron, Updates, clipped};
+use crate::model::{BatchTargets, Layer, Objective, Perceptron, Updates, clipped};
 use crate::numeric::Matrix;
 use crate::train::plan::{Descent, Guard, Hyperparameters, TrainConfig};
 use crate::train::run::StepRecord;
@@ -62,8 +62,8 @@ impl SgdStep {
         }
     }
 
-    /// One update. Its inputs are `x`, and the targets with, if there is a second column, the rows'
-    /// weights. It returns each lane's summed loss, followed by the details if steps are recorded.
+    /// One update. Its inputs are `x`, and the [`BatchTargets`].
+    /// It returns each lane's summed loss, followed by the details if steps are recorded.
     pub(super) fn train(&self, backend: &Backend) -> Function<'static, 2, Tensor<2>> {
         let this = self.clone();
         function(backend, move |g, [x, t]| this.step(g, x, t))
@@ -72,7 +72,7 @@ impl SgdStep {
     fn step(&self, g: &Tracer, x: Tensor<2>, targets: Tensor<2>) -> Tensor<2> {
         let parameters = self.model.parameters();
         let z = g.module(&self.model).forward(x);
-        let sum = self.objective.summed(z.clone(), targets);
+        let sum = self.objective.summed(z.clone(), &BatchTargets(targets));
         // Lanes share no weights, so the gradient of their total is each one's own.
         let cost = self.objective.cost(sum.clone(), self.descent.batch).sum();
         let mut gradients = g.grads(&cost, parameters);
