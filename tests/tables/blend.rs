@@ -1,6 +1,6 @@
 //! The default model uses every column: text and many values beside curves, and trends past its data.
 
-use rosenblatt::{ModelChoice, ModelKind, Random, Settings, Validation};
+use rosenblatt::{Model, ModelChoice, ModelKind, Random, Settings, Validation};
 
 use crate::{assert_near, assert_notice, csv, linear, normal, number_for, read, score_on, train};
 
@@ -108,4 +108,24 @@ fn a_column_of_many_decades_gets_its_logarithm_unless_it_is_a_line() {
     }
     let line = train(&doses(|dose| 3.0 * dose - 1.0, 3), &linear());
     assert_near(line.model().unwrap().effects()[0].weights[0], 3.0, 0.01);
+}
+
+#[test]
+fn a_large_layer_is_packed_and_predicts_the_same() {
+    let mut random = Random::new(5);
+    let text = csv("note,y", 1500, |row| {
+        let words = Vec::from_fn(6, |_| word(row % 60 * 40 + random.uniform(0.0, 60.0) as usize));
+        format!("{},class {}", words.join(" "), row % 60)
+    });
+    let fit = train(&text, &Settings::default());
+    let model = fit.model().unwrap();
+    let mut bytes = Vec::new();
+    model.write(&mut bytes).unwrap();
+    let weights = model.layers()[0].iter().count();
+    assert!(weights > 300_000 && bytes.len() < 3 * weights, "{} bytes for {weights}", bytes.len());
+    assert_eq!(Model::from_reader("m.json", &bytes[..]).unwrap().layers(), model.layers());
+
+    let start = bytes.windows(10).position(|key| key == b"packed-f32").unwrap();
+    bytes[start + 500..][..4].copy_from_slice(b"AAAA");
+    assert!(Model::from_reader("m.json", &bytes[..]).unwrap_err().to_string().contains("damaged"));
 }

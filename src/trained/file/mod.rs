@@ -2,6 +2,7 @@
 //!
 //! `docs/model-file.md` describes it. Every later release must open every released version.
 
+mod tensors;
 mod v1;
 mod v2;
 mod v3;

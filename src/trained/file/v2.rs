@@ -2,10 +2,9 @@
 //!
 //! A type marked `remote` spells out how version 2 wrote one of today's, and is read straight into that.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::common::on_one_line;
 use crate::data::{
     Affine, Basis, Calendar, Categorical, Column, Convention, Cycle, Date, DateFormat, Decimal,
     Digits, Feature, Indexed, Kind, Letter, Marks, Matching, Metadata, Notation, Numeric, Output,
@@ -326,18 +325,16 @@ struct MemberV2 {
     tensors: Vec<TensorV2>,
 }
 
-/// Version 3 stores its tensors in the same way.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct TensorV2 {
     pub(super) name: String,
     pub(super) rows: usize,
     pub(super) columns: usize,
-    #[serde(serialize_with = "on_one_line")]
     pub(super) values: ValuesV2,
 }
 
 /// Row by row, in the precision that they were trained in.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum ValuesV2 {
     F32(Vec<f32>),

@@ -3,11 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::v2::{TensorV2, ValuesV2, restored};
-use crate::common::{Shape, on_one_line};
+use super::tensors::StoredTensor;
+use super::v2::{TensorV2, restored};
+use crate::common::on_one_line;
 use crate::data::{Basis, Column, Decimal, Feature, Metadata, Output, Target, Units};
 use crate::model::{Activation, Decision, Layer, Loss};
-use crate::numeric::Matrix;
 use crate::score::Importance;
 use crate::trained::ensemble::{Ensemble, Member};
 use crate::trained::expert::{Condition, Expert};
@@ -60,18 +60,11 @@ struct ReadingV3 {
 struct MemberV3 {
     share: f64,
     activation: Activation,
-    tensors: Vec<TensorV2>,
+    tensors: Vec<StoredTensor>,
 }
 
 fn stored(Member { share, activation, layers }: &Member) -> MemberV3 {
-    let tensor = |name: String, matrix: &Matrix| {
-        let Shape { rows, columns } = matrix.shape();
-        let values = match matrix.as_slice::<f32>() {
-            Some(values) => ValuesV2::F32(values.to_vec()),
-            None => ValuesV2::F64(matrix.to_vec()),
-        };
-        TensorV2 { name, rows, columns, values }
-    };
+    let tensor = StoredTensor::new;
     let tensors = layers.iter().enumerate().flat_map(|(depth, Layer { weights, bias })| {
         [
             tensor(format!("layers.{depth}.weight"), weights),
@@ -103,6 +96,8 @@ impl TryFrom<ExpertV3> for Expert {
 
     fn try_from(ExpertV3 { scope, features, spread, paths }: ExpertV3) -> Result<Self, Flaw> {
         let member = |MemberV3 { share, activation, tensors }| {
+            let tensors: Vec<TensorV2> =
+                Vec::into_iter(tensors).map(StoredTensor::unpacked).collect::<Result<_, _>>()?;
             Ok(Member { share, activation, layers: restored(&tensors)? })
         };
         let path = |PathV3 { typical, basis, members }| {
