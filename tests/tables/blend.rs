@@ -60,6 +60,23 @@ fn many_values_and_a_curve_are_learned_together() {
 }
 
 #[test]
+fn a_few_telling_words_are_spared_by_the_penalty() {
+    let notes = |rows, seed| {
+        let mut random = Random::new(seed);
+        csv("note,y", rows, |row| {
+            let mut words = Vec::from_fn(30, |_| word(random.uniform(40.0, 2000.0) as usize));
+            let class = (row + usize::from(random.uniform(0.0, 1.0) < 0.1)) % 2;
+            words.push(word(row % 20));
+            format!("{},{}", words.join(" "), ["no", "yes"][class])
+        })
+    };
+    let plain = Settings { l2: vec![1e-5, 1e-4, 3e-4, 1e-3, 3e-3], ..Settings::default() };
+    let [scaled, plain] = [Settings::default(), plain]
+        .map(|settings| score_on(&train(&notes(600, 1), &settings), &notes(1000, 2)));
+    assert!(scaled > plain + 0.01, "{scaled} against {plain}");
+}
+
+#[test]
 fn a_sharp_rule_gets_more_epochs_and_noise_does_not() {
     let epochs = |noise: f64| {
         let mut random = Random::new(6);

@@ -126,6 +126,24 @@ impl Matrix {
         matches!(self.store, Store::Sparse(_))
     }
 
+    /// A sparse copy, with each column times its scale.
+    pub(crate) fn with_scaled_columns(&self, scales: &[f64]) -> Self {
+        fn scaled<T: Real>(matrix: &Matrix, scales: &[f64]) -> Matrix {
+            let mut rows = SparseRows::<T>::with_capacity(matrix.entry_count());
+            for row in 0..matrix.shape.rows {
+                matrix
+                    .entries(row)
+                    .for_each(|(column, value)| rows.push(column, value * scales[column]));
+                rows.end_row();
+            }
+            Matrix::of_sparse(matrix.shape.columns, rows)
+        }
+        match self.precision {
+            Precision::F32 => scaled::<f32>(self, scales),
+            Precision::F64 => scaled::<f64>(self, scales),
+        }
+    }
+
     /// The same numbers, with all zeros written out.
     pub fn to_dense(&self) -> Self {
         if !self.is_sparse() {

@@ -3,6 +3,7 @@
 mod encoding;
 mod feed;
 mod norms;
+mod relevance;
 mod rows;
 mod sample;
 mod scoring;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::encoding::Encoding;
 use super::norms::{Norms, squared_norm};
+use super::relevance::term_scales;
 use super::scoring::FoldScoring;
 use super::targets::Targets;
 use super::windows::{RowWindows, Window};
@@ -37,6 +38,8 @@ pub(crate) struct Fold<'a> {
     /// The only window, where there is only one.
     whole: Option<Encoded>,
     weighing: Option<Weighing<'a>>,
+    /// What each input of `whole` has been multiplied by, if any has.
+    pub(crate) scales: Option<Vec<f64>>,
 }
 
 /// What the weight beside each target says.
@@ -75,6 +78,14 @@ impl<'a> Fold<'a> {
         let folds = &plan.partition.folds;
         let is_training = |row: usize| folds.use_of(row, number) == Use::Training;
         let windows = RowWindows { dataset, count: windows };
+        let scales_terms = search.picks_its_penalty && dataset.schema.has_text();
+        let scales = whole.as_ref().filter(|_| scales_terms).map(|whole| {
+            term_scales(&whole.x, &features, dataset, &targets, folds.rows(number, Use::Training))
+        });
+        let whole = match (whole, &scales) {
+            (Some(whole), Some(scales)) => Some(whole.scaled(scales)),
+            (whole, _) => whole,
+        };
         let mut norms = Norms::default();
         for index in (0..windows.count).filter(|_| config.descent().is_some()) {
             let window = whole
@@ -113,6 +124,7 @@ impl<'a> Fold<'a> {
             encoder,
             whole: None,
             weighing,
+            scales,
         };
         fold.whole = whole.map(|window| fold.with_targets(window));
         Ok(fold)

@@ -31,7 +31,13 @@ impl FoldSummary {
             let rows = sample.chain(fold.rows(side).take_while(|_| evaluated.is_empty()));
             targets.baseline(&guess, dataset, rows, config.objective)
         });
-        let sample = Sample::of(fold, (500_000 / fold.dataset.schema.row_size()).clamp(50, 1000))?;
+        let mut sample =
+            Sample::of(fold, (500_000 / fold.dataset.schema.row_size()).clamp(50, 1000))?;
+        if let Some(scales) = &fold.scales {
+            sample.x = sample
+                .x
+                .with_scaled_columns(&Vec::from_iter(scales.iter().map(|scale| scale.recip())));
+        }
         Ok(Arc::new(Self {
             features: fold.features.clone(),
 

@@ -14,6 +14,11 @@ pub(crate) struct Window {
 }
 
 impl Window {
+    /// The same sparse rows, with each input times its scale.
+    pub(super) fn scaled(&self, scales: &[f64]) -> Self {
+        Self { x: self.x.with_scaled_columns(scales), numbers: self.numbers.clone() }
+    }
+
     /// The number among all rows of this window's `row`.
     #[inline]
     pub(crate) fn number(&self, row: usize) -> usize {

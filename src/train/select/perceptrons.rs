@@ -198,7 +198,10 @@ impl FoldJob<'_> {
             &Hyperparameters,
         )| {
             let layers = Layer::all_of(&lane.parameters);
-            let path = Ensemble::of_one(fold.config.activation, layers);
+            let mut path = Ensemble::of_one(fold.config.activation, layers);
+            if let Some(scales) = &fold.scales {
+                path.change_input_weights(|input, weight| weight * scales[input]);
+            }
             let paths = vec![path];
             vec![Run {
                 fold: self.summary.clone(),

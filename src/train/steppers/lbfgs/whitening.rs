@@ -29,6 +29,9 @@ impl GramMatrix {
             .map(|input| input.mean_square)
             .chain([1.0]);
         let mut squares = squares.collect::<Vec<f64>>();
+        for (square, scale) in squares.iter_mut().zip(fold.scales.as_deref().unwrap_or_default()) {
+            *square *= scale * scale;
+        }
         let width = fold.width();
         if width > MOST_INPUTS || fold.dataset.schema.is_sparse() {
             return Ok(Self { below: Vec::new(), squares });
