@@ -18,8 +18,8 @@ pub use read::{Arriving, ReadOptions, Separator};
 pub(crate) use read::{Expected, Metadata, Reader};
 pub(crate) use schema::{
     GroupSums, Groups, Labels, Leak, MOST_INDICATORS, Nominee, Schema, Structure, Target, Timeline,
-    Transform, Treatment, Weights, find_leak, indicate, nominees, period_edges, ranks_by_value,
-    related_columns,
+    Transform, Treatment, Weights, find_leak, indicate, nominees, period_edges, phrase_columns,
+    ranks_by_value, related_columns,
 };
 pub(crate) use split::{Folds, MOST_FOLDS, Share, Use, is_truth_table};
 pub(crate) use table::{

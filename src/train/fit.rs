@@ -6,7 +6,9 @@ use super::dataset::Dataset;
 use super::finish::Finished;
 use super::join::joined;
 use super::outcome::Fit;
-use super::questions::{ExpertPlan, expert_plans, proven_groups, with_its_loss};
+use super::questions::{
+    ExpertPlan, expert_plans, proven_groups, with_its_loss, with_phrases_as_text,
+};
 use super::seconds::{Phase, Stopwatch};
 use super::select::{Selection, TrainedExpert, TrainedExperts};
 use super::settings::{Settings, Validation};
@@ -43,7 +45,7 @@ pub fn fit_with_progress(
         let stopwatch = &Stopwatch::default();
         let dataset = &stopwatch.stage_of(Phase::Prepare, || {
             let dataset = with_any_groups(Dataset::new(table, settings)?, settings)?;
-            with_its_loss(dataset, settings)
+            with_its_loss(with_phrases_as_text(&dataset, settings)?.unwrap_or(dataset), settings)
         })?;
         let plans = stopwatch.stage_of(Phase::Prepare, || expert_plans(settings, dataset))?;
         let rows = plans.iter().map(|expert| expert.plan.rows_in_all()).sum();

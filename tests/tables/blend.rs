@@ -1,6 +1,6 @@
 //! The default model uses every column: text and many values beside curves, and trends past its data.
 
-use rosenblatt::{Model, ModelChoice, ModelKind, Random, Settings, Validation};
+use rosenblatt::{Fit, Model, ModelChoice, ModelKind, Random, Role, Settings, Validation};
 
 use crate::{assert_near, assert_notice, csv, linear, normal, number_for, read, score_on, train};
 
@@ -57,6 +57,36 @@ fn many_values_and_a_curve_are_learned_together() {
     };
     let score = score_on(&train(&towns(6000, 1), &Settings::default()), &towns(1000, 2));
     assert!(score > 0.98, "{score}");
+}
+
+/// Each title is seen about once, but its words are common.
+fn staff(rows: usize, seed: u64, words_tell: bool) -> String {
+    let mut random = Random::new(seed);
+    csv("title,years,y", rows, |_| {
+        let [rank, trade] = [0; 2].map(|_| random.uniform(0.0, 20.0) as usize);
+        let years = random.uniform(0.0, 10.0);
+        let worth = f64::from(words_tell) * (rank % 4 + trade % 3) as f64;
+        format!(
+            "{} {},{years},{}",
+            word(rank),
+            word(700 + trade),
+            worth + 0.2 * years + 0.2 * normal(&mut random) - 5.0
+        )
+    })
+}
+
+#[test]
+fn phrases_are_read_as_text_only_where_their_words_tell() {
+    let role = |fit: &Fit| fit.model().unwrap().columns()[0].role;
+    let fit = train(&staff(600, 1, true), &Settings::default());
+    assert_notice(&fit.notices, &["title", "as text"]);
+    assert!(score_on(&fit, &staff(300, 2, true)) > 0.95);
+    assert_eq!(role(&fit), Role::Text);
+
+    assert_ne!(role(&train(&staff(600, 1, false), &linear())), Role::Text);
+    let mut whole = linear();
+    whole.columns.categorical = vec!["title".into()];
+    assert_ne!(role(&train(&staff(600, 1, true), &whole)), Role::Text);
 }
 
 #[test]

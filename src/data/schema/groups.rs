@@ -10,6 +10,7 @@ use super::words;
 use super::words::WordList;
 use crate::data::table::{Cell, Convention, Table, id_prefix};
 
+#[derive(Clone)]
 pub(crate) struct Groups {
     pub(crate) column: usize,
     /// Each row's group, numbered from 0 as they come. A row without a value is alone in its own.

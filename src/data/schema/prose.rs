@@ -29,7 +29,7 @@ fn word_count(text: &str) -> f64 {
 }
 
 /// That of the distinct cells of the column at `index`, from all over the table. It is 0 if they are few.
-fn mean_word_count(table: &Table, index: usize) -> f64 {
+pub(super) fn mean_word_count(table: &Table, index: usize) -> f64 {
     let cells = || table.blocks.iter().flat_map(|block| block.words(index)).map(|(text, _)| text);
     let count: usize = table.blocks.iter().map(|block| block.columns[index].spellings.len()).sum();
     let sample: HashSet<&str> = cells().step_by(odd_stride(count / SAMPLE)).collect();

@@ -2,6 +2,7 @@
 
 mod ids;
 mod loss;
+mod spelling;
 mod time;
 
 use super::dataset::Dataset;
@@ -12,6 +13,7 @@ use crate::data::{Pick, Role, Treatment};
 
 pub(crate) use ids::proven_groups;
 pub(crate) use loss::with_its_loss;
+pub(crate) use spelling::with_phrases_as_text;
 
 /// A question about known groups needs so many validated rows. About their later rows, it also needs
 /// this share of all rows, or it would say little of the table.
