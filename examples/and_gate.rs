@@ -75,9 +75,11 @@ fn main() -> rosenblatt::Result<()> {
     }
 
     println!("\nw = {:.6}, b = {:.6}\n\nx1 x2  output    prediction", w.value(), b.value());
+    let mut accuracy = 0.0;
     for ([x1, x2], y) in rows.into_iter().zip(predict.call([&x])?.iter()) {
         println!("{x1}  {x2}   {y:.6}  {}", u8::from(y > 0.5));
+        accuracy += f64::from(f64::from(y > 0.5) == x1 * x2) / 4.0;
     }
-    println!("\n{}", Diagnosis::of(&curve, None));
+    println!("\n{}", Diagnosis::of_truth_table(&curve, accuracy));
     Ok(())
 }

@@ -12,6 +12,19 @@ use super::verdict::{Circumstances, Depth, Unseen, Verdict};
 impl Diagnosis {
     /// Reads the curves of a single-layer model. Without `validation`, overfitting is not checked.
     pub fn of(training: &Curve, validation: Option<&Curve>) -> Self {
+        Self::of_curves(training, validation, &Checks::default())
+    }
+
+    /// The same for a table that has every possible row, of which the model gets the share `accuracy` right.
+    pub fn of_truth_table(training: &Curve, accuracy: f64) -> Self {
+        Self::of_curves(
+            training,
+            None,
+            &Checks { truth_table_accuracy: Some(accuracy), ..Checks::default() },
+        )
+    }
+
+    fn of_curves(training: &Curve, validation: Option<&Curve>, checks: &Checks) -> Self {
         Self::from_grounds(&Grounds {
             circumstances: Circumstances {
                 measure: Measure::LOSS,
@@ -25,7 +38,7 @@ impl Diagnosis {
             scores: None,
             skill: validation.and_then(Curve::skill),
             options: &OpenOptions { richer_model: Some("a hidden layer".into()) },
-            checks: &Checks::default(),
+            checks,
         })
     }
 

@@ -72,9 +72,11 @@ impl<'a> Finding<'a> {
             _ if training.share() > 1.0 - USEFUL_SKILL && !ranks_well(grounds) => {
                 Self::LittleSignal
             }
-            _ if !checks.is_truth_table => Self::Unvalidated,
-            _ if grounds.class_scores().is_some_and(|scores| scores.accuracy == 1.0) => Self::Sound,
-            _ => Self::WrongOnATruthTable,
+            _ => match checks.truth_table_accuracy {
+                None => Self::Unvalidated,
+                Some(1.0) => Self::Sound,
+                Some(_) => Self::WrongOnATruthTable,
+            },
         }
     }
 

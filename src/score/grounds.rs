@@ -38,8 +38,8 @@ pub(crate) struct Checks {
     pub(crate) rivals: Vec<Rival>,
     /// That of the single layer before it picked another penalty.
     pub(crate) with_usual_penalty: Option<Diagnosis>,
-    /// Whether the table has every row that its columns allow, so that none is unseen.
-    pub(crate) is_truth_table: bool,
+    /// The share of rows that are right, if the table has every row that its columns allow, so that none is unseen.
+    pub(crate) truth_table_accuracy: Option<f64>,
     /// Whether the default network was trained too.
     pub(crate) has_met_the_network: bool,
     pub(crate) has_lists: bool,

@@ -77,7 +77,9 @@ impl Review {
             leak: leak.filter(|_| suspected),
             rivals: rivals?,
             with_usual_penalty: selection.with_usual_penalty.clone(),
-            is_truth_table: trial.validation.is_none() && is_truth_table(dataset.table(), schema),
+            truth_table_accuracy: (trial.validation.is_none()
+                && is_truth_table(dataset.table(), schema))
+            .then(|| trial.scores.headline()),
             has_met_the_network: plan.trains_networks(),
             has_lists: schema.has_lists(),
             has_own_threshold: config.decision != Decision::Likeliest || config.balances,
