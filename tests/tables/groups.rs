@@ -109,6 +109,20 @@ fn amounts_and_few_categories_are_no_ids() {
 }
 
 #[test]
+fn amounts_that_pile_up_are_no_ids_however_the_target_jumps() {
+    let days: fn(usize) -> usize = |draw| draw.saturating_sub(40);
+    let loans: fn(usize) -> usize = |draw| 500 * (draw + 1);
+    for amount_of in [days, loans] {
+        let mut random = Random::new(2);
+        let text = csv("amount,x,y", 1500, |_| {
+            let (amount, x) = (amount_of(random.below(70)), normal(&mut random));
+            format!("{amount},{x:.3},{:.3}", x + effect(amount, 0) + normal(&mut random))
+        });
+        assert_eq!(train(&text, &linear()).group, None);
+    }
+}
+
+#[test]
 fn columns_that_only_identify_a_policy_earn_nothing_for_a_new_one() {
     let mut random = Random::new(1);
     let text = csv("PolicyNum,a,b,y", 600, |row| {

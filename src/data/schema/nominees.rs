@@ -97,6 +97,9 @@ impl IdSample<'_> {
         let is_in_runs = changes < groups.count + STRETCHES + (rows - groups.count) / 10;
         let fixed = self.fixed_columns(&groups);
         let is_laid_out = is_in_runs || fixed > 0 || self.is_a_panel(&groups);
+        if is_numeric && !is_laid_out && is_heaped(&block.numbers(column)) {
+            return None;
+        }
         let is_code = is_numeric || block.words(column).all(|(word, _)| has_digit(word));
         // Categories such as jobs or makes have a few common values, and ids have none.
         let is_even = groups.sizes().into_iter().all(|size| 20 * size <= rows);
@@ -149,6 +152,14 @@ impl IdSample<'_> {
             })
             .count()
     }
+}
+
+/// Whether the rows pile up on the least value or on round ones, as days of illness and loans do, and ids do not.
+fn is_heaped(values: &[f64]) -> bool {
+    let least = values.iter().copied().fold(f64::INFINITY, f64::min);
+    let at_the_least = values.iter().filter(|&&value| value == least).count();
+    let round = values.iter().filter(|&&value| value % 25.0 == 0.0).count();
+    4 * at_the_least > values.len() || 2 * round > values.len()
 }
 
 /// Ids are long, or else spread evenly over their range. Amounts crowd at one end, or in the middle.
