@@ -21,6 +21,7 @@ class Options(BaseEstimator):
 
     model: Literal["auto", "linear", "network"] = "auto"
     loss: str | None = None
+    power: float | None = None
     hidden: int | Sequence[int] | None = None
     activation: Literal["relu", "tanh", "sigmoid"] | None = None
     init: Literal["zeros", "glorot"] | Sequence[float] | None = None
@@ -44,6 +45,7 @@ class Options(BaseEstimator):
     split: Literal["random", "ordered"] | None = None
     group: ColumnName | None = None
     time: ColumnName | None = None
+    exposure: ColumnName | None = None
 
     ignore: ColumnNames | None = None
     keep: ColumnNames | None = None
@@ -62,7 +64,7 @@ class Options(BaseEstimator):
         given: dict[str, Any] = self.get_params(deep=False)
         for key in ("ignore", "keep", "categorical", "numeric", "text"):
             given[key] = [_name(key, column, names) for column in _listed(given[key])]
-        for key in ("group", "time"):
+        for key in ("group", "time", "exposure"):
             given[key] = _name(key, given[key], names)
         if self.missing is not None:
             cells = [str(plain(cell)) for cell in _listed(self.missing)]

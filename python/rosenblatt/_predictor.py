@@ -81,6 +81,12 @@ class Predictor:
         if self.facts["model"] != "linear" or roles & {"categorical", "date", "text"}:
             raise AttributeError("only a single layer on numbers has a weight for each column")
         weights, intercepts = self.model.weights(), self.model.intercepts()
+        for column in self.facts["columns"]:
+            name, role = column["name"], column["role"]
+            if role == "exposure":
+                weights[name] = weights[f"log({name})"]
+            elif role == "numeric" and name not in weights:
+                raise AttributeError(f"{name!r} has a weight only for its logarithm")
         names = self.inputs
         if self.is_sparse:
             last = self.width or self.facts["last_index"]

@@ -157,3 +157,36 @@ def test_categories_alone_and_with_many_values(command, options):
     table = pd.DataFrame({"code": [f"c{number}" for number in code], "kind": code % 3, "y": code % 2})
     rows = table[:50].assign(kind=lambda rows: rows.kind + 0.0)
     assert_agrees(command, table, f"{options} --categorical code,kind --keep code --group none", rows)
+
+
+def amounts(count):
+    random = np.random.default_rng(count)
+    table = pd.DataFrame({"age": random.uniform(20, 70, count).round(1)})
+    table["dose"] = 10 ** random.uniform(-9, 3, count)
+    table["town"] = [f"t{town}" for town in random.integers(60, size=count)]
+    table["years"] = random.uniform(0.1, 2, count).round(2)
+    rate = 1 + (table.age - 40) ** 2 / 300 + np.log10(table.dose) ** 2 / 50
+    return table.assign(y=(table.years * rate * random.gamma(9, 1 / 9, count)).round(3))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--exposure years --model linear --loss poisson",
+        "--exposure years --model network --loss gamma",
+        "--exposure years --hidden 4 --epochs 5 --power 1.3",
+        "--exposure years --model linear --loss absolute",
+        "--model network --loss absolute",
+    ],
+)
+def test_amounts_agree(command, options):
+    rows = amounts(40)
+    rows.loc[:5, "years"] = 3
+    assert_agrees(command, amounts(600), f"--group none {options}", rows)
+
+
+def test_an_exposure_that_predict_refuses_stops_the_runtime(command):
+    assert_agrees(command, amounts(200), "--exposure years --model linear", amounts(5))
+    for years in (0, -1, np.nan):
+        with pytest.raises(Exception, match="needs exposures above 0"):
+            run(amounts(5).assign(years=years))
