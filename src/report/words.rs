@@ -99,7 +99,9 @@ pub(super) fn threshold(decision: &Decision) -> Option<String> {
 
 /// "The mean of 10 networks"
 pub(super) fn networks(model: &Model) -> String {
-    let beside = model.parts.main().single_layer().map_or("", |_| " beside a single layer");
+    let has_a_single_layer =
+        model.parts.main().paths.iter().any(|path| path.kind() == ModelKind::Linear);
+    let beside = if has_a_single_layer { " beside a single layer" } else { "" };
     format!("The mean of {}{beside}", counted(model.members().len(), "network"))
 }
 

@@ -1,10 +1,9 @@
 //! One of a model's experts. Most models have only one, for all rows. With groups or time there is one for each
 //! question that was validated, such as "a known store, on a later day".
 
-use super::ensemble::{Ensemble, ModelKind};
+use super::ensemble::Ensemble;
 use super::intervals::ConformalIntervals;
 use crate::data::{Affine, Feature, Kind};
-use crate::model::Layer;
 use crate::numeric::{Matrix, Range};
 
 use serde::Deserialize;
@@ -54,12 +53,6 @@ impl Expert {
             paths: vec![Ensemble { typical, ..ensemble }],
             spread: None,
         }
-    }
-
-    /// The layer of the path that is a single layer on the inputs themselves, if it has one, and that path's share.
-    pub(crate) fn single_layer(&self) -> Option<(&Layer, f64)> {
-        let member = &self.paths.iter().find(|path| path.kind() == ModelKind::Linear)?.members[0];
-        Some((&member.layers[0], member.share))
     }
 
     /// Changes its scores from a number that was scaled by `own` to the same number scaled by `other`.

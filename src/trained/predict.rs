@@ -10,10 +10,13 @@ use super::intervals::{Band, Interval};
 use super::model::Model;
 use super::parts::Parts;
 use super::routing::RoutedRows;
-use super::scorer::{BATCH, Scorers};
+#[cfg(feature = "report")]
+use super::scorer::BATCH;
+use super::scorer::Scorers;
 use crate::common::{Error, Notice, Result, Setting, Topic, message, quoted};
 use crate::data::{Binding, Bound, Expected, Heading, ReadOptions, Reader, Spreading, Table};
 use crate::model::Answer;
+#[cfg(feature = "report")]
 use crate::numeric::Matrix;
 
 /// A model's answer for one row. It displays as the label or the number.
