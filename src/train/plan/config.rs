@@ -27,6 +27,9 @@ const SOLVER_WORK: usize = 10_000_000_000;
 const MOST_SOLVED_PAIRS: usize = 300_000;
 const MOST_SOLVED_TEXT: usize = 50_000;
 
+/// Each row gives absolute error a kink. With this many, their mean is smooth enough for the solver.
+const ROWS_FOR_A_SMOOTH_MEDIAN: usize = 200;
+
 /// How a model is trained, apart from its rate and penalty.
 #[derive(Clone)]
 pub(crate) struct TrainConfig {
@@ -98,7 +101,10 @@ impl TrainConfig {
         let prefers_descent = suits_streaming(dataset) && work > most_solved && !has_l1;
         // One output takes the solver a dozen epochs, and many take it a hundred or more.
         let is_smooth_and_convex = match objective.link {
-            Link::Identity => objective.loss == Loss::Squared,
+            Link::Identity => {
+                objective.loss == Loss::Squared
+                    || objective.loss == Loss::Absolute && rows >= ROWS_FOR_A_SMOOTH_MEDIAN
+            }
             Link::Log => objective.power().is_some(),
             _ => objective.loss == Loss::CrossEntropy,
         };
