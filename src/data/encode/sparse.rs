@@ -67,19 +67,18 @@ impl Encoder {
         let mut dense_end = 0;
         let mut pair_count = 0;
         for Prepared { position, inputs, coder, counts } in &self.features {
+            let own = &dense[dense_end..];
+            dense_end +=
+                if matches!(coder, Coder::Numbers(_) | Coder::Dates(_)) { inputs.len() } else { 0 };
             let Some(column) = binding.find(*position) else { continue };
             let start = inputs.start;
             writers.push(match coder {
-                Coder::Numbers(_) | Coder::Dates(_) => {
-                    let own = &dense[dense_end..];
-                    dense_end += inputs.len();
-                    Box::new(move |row, rows| {
-                        inputs
-                            .clone()
-                            .zip(&own[row * self.dense_width..])
-                            .for_each(|(input, &value)| rows.push(input, value.into()))
-                    })
-                }
+                Coder::Numbers(_) | Coder::Dates(_) => Box::new(move |row, rows| {
+                    inputs
+                        .clone()
+                        .zip(&own[row * self.dense_width..])
+                        .for_each(|(input, &value)| rows.push(input, value.into()))
+                }),
                 Coder::Categories(coder) => {
                     let mut all = coder.read_all(
                         block,
