@@ -46,6 +46,8 @@ class Options(BaseEstimator):
     group: ColumnName | None = None
     time: ColumnName | None = None
     exposure: ColumnName | None = None
+    series: ColumnNames | None = None
+    horizon: int | None = None
 
     ignore: ColumnNames | None = None
     keep: ColumnNames | None = None
@@ -62,7 +64,7 @@ class Options(BaseEstimator):
     def _keywords(self, names: list[str]) -> dict[str, Any]:
         """For a table whose columns have these `names`."""
         given: dict[str, Any] = self.get_params(deep=False)
-        for key in ("ignore", "keep", "categorical", "numeric", "text"):
+        for key in ("ignore", "keep", "categorical", "numeric", "text", "series"):
             given[key] = [_name(key, column, names) for column in _listed(given[key])]
         for key in ("group", "time", "exposure"):
             given[key] = _name(key, given[key], names)

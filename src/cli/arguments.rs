@@ -1,6 +1,6 @@
 //! The command line's grammar. The options that the library has too are declared at its own types.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::backend::Backend;
 use crate::data::{DateOrder, ReadOptions};
@@ -43,14 +43,14 @@ pub enum Command {
     Train(Box<Train>),
     /// Write a prediction for each row, as CSV
     #[command(
-        after_help = "Example:\n  rosenblatt predict iris.json new.csv --with id -o predictions.csv"
+        after_help = "Examples:\n  rosenblatt predict iris.json new.csv --with id -o predictions.csv\n  rosenblatt predict sales.json --next 12 --interval 0.9"
     )]
-    Predict(Predict),
+    Predict(Box<Predict>),
     /// Score a model on a table that has its target
     #[command(after_help = "Example:\n  rosenblatt evaluate iris.json test.csv")]
     Evaluate {
         #[command(flatten)]
-        applied: Applied,
+        applied: Box<Applied>,
         /// Print one JSON object
         #[arg(long)]
         json: bool,
@@ -87,6 +87,9 @@ pub struct Predict {
     /// Where to write [default: standard output]
     #[arg(short, long, value_name = "OUT.csv")]
     pub output: Option<PathBuf>,
+    /// With no FILE: forecast the next N periods of every series
+    #[arg(long, value_name = "N", conflicts_with_all = ["file", "with"])]
+    pub next: Option<usize>,
     #[command(flatten)]
     pub options: PredictOptions,
     #[command(flatten)]
@@ -99,7 +102,10 @@ pub struct Applied {
     /// A model that `train -o` saved
     pub model: PathBuf,
     /// The table, or - for standard input
-    pub file: PathBuf,
+    pub file: Option<PathBuf>,
+    /// Observations since training, to forecast from without training again
+    #[arg(long, value_name = "FILE")]
+    pub recent: Option<PathBuf>,
     /// Of two classes, predict the positive from this probability up [default: the model's]
     #[arg(long, value_name = "P", allow_negative_numbers = true)]
     pub threshold: Option<f64>,
@@ -111,6 +117,18 @@ pub struct Applied {
     pub backend: Option<Backend>,
     #[command(flatten)]
     pub reading: ReadOptions,
+}
+
+impl Applied {
+    /// The files that it reads.
+    pub fn inputs(&self) -> Vec<&Path> {
+        [&self.model]
+            .into_iter()
+            .chain(&self.file)
+            .chain(&self.recent)
+            .map(PathBuf::as_path)
+            .collect()
+    }
 }
 
 #[derive(Clone)]

@@ -45,11 +45,15 @@ pub fn main(words: Vec<OsString>) -> u8 {
 fn run(command: Command, words: &[OsString]) -> Result<()> {
     match command {
         Command::Train(arguments) => train::run(&arguments, words),
-        Command::Predict(arguments) => predict(arguments),
+        Command::Predict(arguments) => predict(*arguments),
         Command::Evaluate { applied, json } => {
-            files::check(&[&applied.model, &applied.file], &[])?;
+            let file = applied
+                .file
+                .as_ref()
+                .ok_or_else(|| Error::Settings("give the FILE to score the model on".into()))?;
+            files::check(&applied.inputs(), &[])?;
             let model = model_as_asked(&applied)?;
-            let (name, bytes) = files::open(&applied.file)?;
+            let (name, bytes) = files::open(file)?;
             let table = model.read_table(&name, bytes, exact_reading(&applied))?;
             let mut evaluation = model.evaluate(&table)?;
             evaluation.notices.iter_mut().for_each(|notice| *notice = notice.spelled(flag));
@@ -79,18 +83,27 @@ fn predict(arguments: Predict) -> Result<()> {
     let applied = &arguments.applied;
     let output = arguments.output.as_deref();
     let output = output.filter(|path| !files::is_dash(path));
-    files::check(&[&applied.model, &applied.file], &[("--output", output)])?;
+    if applied.file.is_none() && arguments.next.is_none() {
+        return Err(Error::Settings(
+            "give the FILE to predict or, for a forecast, --next N".into(),
+        ));
+    }
+    files::check(&applied.inputs(), &[("--output", output)])?;
     let model = model_as_asked(applied)?;
-    let (name, bytes) = files::open_as_it_arrives(&applied.file)?;
+    let input = applied.file.as_deref().map(files::open_as_it_arrives).transpose()?;
     let escape_controls = output.is_none_or(|path| path.exists() && !path.is_file());
     let options =
         PredictOptions { read: exact_reading(applied), escape_controls, ..arguments.options };
+    let write = |output: &mut dyn Write| match input {
+        Some((name, bytes)) => model.predict_csv(&name, bytes, &options, output),
+        None => model.forecast_csv(arguments.next.unwrap_or_default(), &options, output),
+    };
     let notices = match output.map(OutputFile::create).transpose()? {
         Some(mut file) => {
-            let notices = model.predict_csv(&name, bytes, &options, &mut file)?;
+            let notices = write(&mut file)?;
             file.commit().map(|()| notices)?
         }
-        None => model.predict_csv(&name, bytes, &options, std::io::stdout().lock())?,
+        None => write(&mut std::io::stdout().lock())?,
     };
     print_notices(&notices);
     Ok(())
@@ -109,6 +122,13 @@ fn model_as_asked(applied: &Applied) -> Result<Model> {
     let model = load(&applied.model)?.with_backend(&applied.backend.clone().unwrap_or_default());
     let model =
         applied.date_order.map_or_else(|| model.clone(), |order| model.with_date_order(order));
+    let with_recent = |path: &Path| {
+        let (name, bytes) = files::open(path)?;
+        let recent = model.read_table(&name, bytes, exact_reading(applied))?;
+        print_notices(recent.notices());
+        model.with_recent(&recent)
+    };
+    let model = applied.recent.as_deref().map_or_else(|| Ok(model.clone()), with_recent)?;
     applied.threshold.map_or_else(|| Ok(model.clone()), |cut| model.with_threshold(cut))
 }
 

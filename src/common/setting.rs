@@ -29,6 +29,8 @@ pub enum Setting {
     DateOrder,
     Group,
     Time,
+    Series,
+    Horizon,
     Weight,
     Exposure,
     Matching,
@@ -58,6 +60,8 @@ pub enum Setting {
     RecordSteps,
     Interval,
     Explain,
+    Next,
+    Recent,
 }
 
 /// A setting as a message names it, perhaps with a value to give it.

@@ -42,3 +42,9 @@ pub(crate) const MAGNITUDE: f64 = 1e140;
 
 /// Below this many rows, a table is too small to judge columns by or to validate on.
 pub(crate) const TINY: usize = 20;
+
+/// The longest horizon, and the most periods that are forecast at once.
+pub(crate) const FORECAST_STEPS: usize = 100_000;
+
+/// The most rows that are forecast at once, over all series.
+pub(crate) const FORECAST_ROWS: usize = 20_000_000;

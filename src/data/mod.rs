@@ -4,6 +4,7 @@ mod encode;
 pub(crate) mod limits;
 mod read;
 mod schema;
+mod series;
 mod split;
 mod table;
 mod text;
@@ -20,6 +21,10 @@ pub(crate) use schema::{
     GroupSums, Groups, Labels, Leak, MOST_INDICATORS, Nominee, Schema, Structure, Target, Timeline,
     Transform, Treatment, Weights, find_leak, indicate, nominees, period_edges, phrase_columns,
     ranks_by_value, related_columns,
+};
+pub(crate) use series::{
+    FoundPanel, LagRows, Lags, Panel, Query, Season, SeriesNumbers, SeriesPeriod, SeriesScale,
+    find_panel,
 };
 pub(crate) use split::{Folds, MOST_FOLDS, Share, Use, is_truth_table};
 pub(crate) use table::{

@@ -45,6 +45,8 @@ pub(super) fn advice(finding: Finding<'_>, grounds: &Grounds<'_>) -> Message {
             Unseen::Later => "Rows from a longer time would settle it.".into(),
             Unseen::Alike | Unseen::OtherTable => "More rows would settle it.".into(),
         },
+        Finding::NoBetterThanNaive(_) | Finding::NearNaive(_) | Finding::NearGuessing(_) => message!["A longer history, a shorter horizon (", Setting::Horizon, "), or columns that are known in advance may help."],
+        Finding::BetterThanNaive(_) => Message::default(),
         Finding::Unvalidated => "Score it on rows that it has not seen before you trust it.".into(),
         Finding::Sound if let Some(rare) = grounds.rare_class() => rare.advice,
         Finding::Sound => promising_model(grounds).map_or_default(|model| message!["See whether ", model, " does better."]),

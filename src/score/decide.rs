@@ -5,7 +5,7 @@ use super::curve::{Curve, plateau};
 use super::diagnosis::Diagnosis;
 use super::explanation::explanation;
 use super::finding::Finding;
-use super::grounds::{Checks, Grounds, OpenOptions};
+use super::grounds::{AgainstNaive, Checks, Grounds, OpenOptions};
 use super::measure::Measure;
 use super::verdict::{Circumstances, Depth, Unseen, Verdict};
 
@@ -21,6 +21,16 @@ impl Diagnosis {
             training,
             None,
             &Checks { truth_table_accuracy: Some(accuracy), ..Checks::default() },
+        )
+    }
+
+    /// That of a forecast, which is judged by its rolling origins and not by its curves.
+    pub(crate) fn of_forecast(forecast: AgainstNaive) -> Self {
+        let curve = Curve { losses: vec![forecast.mae], ..Curve::against(forecast.naive_mae) };
+        Self::of_curves(
+            &curve,
+            None,
+            &Checks { against_naive: Some(forecast), ..Checks::default() },
         )
     }
 

@@ -1,7 +1,7 @@
 //! A finding in words, with the figures behind it.
 
 use super::finding::Finding;
-use super::grounds::{Grounds, OnlyKnownGroups, Rival, RivalChange};
+use super::grounds::{AgainstNaive, Grounds, OnlyKnownGroups, Rival, RivalChange};
 use super::scores::Scores;
 use super::uncertainty::Estimate;
 use super::verdict::Unseen;
@@ -86,7 +86,28 @@ fn of_finding(finding: Finding<'_>, grounds: &Grounds<'_>) -> String {
             format!("{losses} But {}.", rare.clause)
         }
         Finding::Sound => format!("{losses} Use it."),
+        Finding::BetterThanNaive(forecast) => format!("{} Use it.", beside_naive(forecast)),
+        Finding::NearGuessing(forecast) => format!(
+            "{} But they are not clearly better than guessing the same number every time.",
+            beside_naive(forecast)
+        ),
+        Finding::NearNaive(forecast) => format!(
+            "{} That lead is too small, or too unsteady, to count on.",
+            beside_naive(forecast)
+        ),
+        Finding::NoBetterThanNaive(AgainstNaive { naive_mae, naive, .. }) => format!(
+            "No model did better than the naive forecast, which repeats {naive} and is off by {} on average. So that is what was kept.",
+            figure(*naive_mae)
+        ),
     }
+}
+
+fn beside_naive(AgainstNaive { mae, naive_mae, naive, .. }: &AgainstNaive) -> String {
+    format!(
+        "Its forecasts are off by {} on average, against {} for the naive forecast, which repeats {naive}.",
+        figure(*mae),
+        figure(*naive_mae)
+    )
 }
 
 /// Those at the end of training, beside guessing's.

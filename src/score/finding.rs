@@ -2,13 +2,14 @@
 
 use super::curve::Curve;
 use super::diagnosis::Diagnosis;
-use super::grounds::{Grounds, Rival, RivalChange};
+use super::grounds::{AgainstNaive, Grounds, Rival, RivalChange};
 use super::uncertainty::Estimate;
 use super::verdict::{Circumstances, Depth, Unseen, Verdict};
 use crate::data::Leak;
 
 /// A model that saves less than this share of guessing's loss is of little use.
 const USEFUL_SKILL: f64 = 0.1;
+
 /// A rare class can be ranked this well, by ROC AUC, while little of the loss is saved.
 const USEFUL_AUC: f64 = 0.7;
 
@@ -30,6 +31,10 @@ pub(super) enum Finding<'a> {
     Unproven(Estimate),
     Unvalidated,
     Sound,
+    NoBetterThanNaive(&'a AgainstNaive),
+    NearNaive(&'a AgainstNaive),
+    NearGuessing(&'a AgainstNaive),
+    BetterThanNaive(&'a AgainstNaive),
 }
 
 impl<'a> Finding<'a> {
@@ -48,7 +53,9 @@ impl<'a> Finding<'a> {
             Self::Drift => Verdict::Drift,
             Self::Overfitting => Verdict::Overfitting,
             Self::Unproven(_) | Self::Unvalidated => Verdict::Inconclusive,
-            Self::Sound => Verdict::GoodFit,
+            Self::Sound | Self::BetterThanNaive(_) => Verdict::GoodFit,
+            Self::NoBetterThanNaive(_) => Verdict::Underfitting,
+            Self::NearNaive(_) | Self::NearGuessing(_) => Verdict::Inconclusive,
         }
     }
 
@@ -65,6 +72,14 @@ impl<'a> Finding<'a> {
             }
             _ if let Some(cell) = &checks.wild_target => Self::WildTarget(cell),
             _ if let Some(leak) = &checks.leak => Self::Leak(leak),
+            _ if let Some(forecast) = &checks.against_naive => match forecast.skill {
+                _ if forecast.beats_naive() && forecast.beats_guessing() => {
+                    Self::BetterThanNaive(forecast)
+                }
+                _ if forecast.beats_naive() => Self::NearGuessing(forecast),
+                Some(skill) if skill.value > 0.0 => Self::NearNaive(forecast),
+                _ => Self::NoBetterThanNaive(forecast),
+            },
             _ if is_falling(grounds) && !circumstances.has_finished => Self::StillLearning,
             _ if let Some(rival) = rival => Self::Outdone(rival),
             _ if is_worse_than_guessing(grounds, 1.1) => Self::Stalled,

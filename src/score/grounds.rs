@@ -46,6 +46,37 @@ pub(crate) struct Checks {
     /// Whether the user has traded some accuracy for catching more of a class.
     pub(crate) has_own_threshold: bool,
     pub(crate) only_known: Option<OnlyKnownGroups>,
+    pub(crate) against_naive: Option<AgainstNaive>,
+}
+
+/// How a forecast did from rolling origins, beside the best naive one.
+pub(crate) struct AgainstNaive {
+    pub(crate) mae: f64,
+    pub(crate) naive_mae: f64,
+    /// What that one repeats, such as "last year's value".
+    pub(crate) naive: String,
+    /// The share of its error that is saved, unless it has none.
+    pub(crate) skill: Option<Estimate>,
+    /// The same against one constant for all series and periods. On pure noise, that beats the last value too.
+    pub(crate) skill_over_guessing: Option<Estimate>,
+}
+
+/// A forecast that saves less than this share of an error is of little use.
+const USEFUL_FORECAST: f64 = 0.03;
+
+/// A few horizons give a wide interval, so to clear half of its lower side is enough.
+fn is_a_clear_lead(skill: Option<Estimate>) -> bool {
+    skill.is_some_and(|skill| skill.value + skill.low > 0.0 && skill.value >= USEFUL_FORECAST)
+}
+
+impl AgainstNaive {
+    pub(crate) fn beats_naive(&self) -> bool {
+        is_a_clear_lead(self.skill)
+    }
+
+    pub(crate) fn beats_guessing(&self) -> bool {
+        is_a_clear_lead(self.skill_over_guessing)
+    }
 }
 
 /// A model clearly beats guessing for the groups that it knows, and not for new ones.

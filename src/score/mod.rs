@@ -18,7 +18,9 @@ mod verdict;
 pub use curve::Curve;
 pub use diagnosis::Diagnosis;
 pub(crate) use finding::least_gain;
-pub(crate) use grounds::{Checks, Grounds, OnlyKnownGroups, OpenOptions, Rival, RivalChange};
+pub(crate) use grounds::{
+    AgainstNaive, Checks, Grounds, OnlyKnownGroups, OpenOptions, Rival, RivalChange,
+};
 pub(crate) use measure::Measure;
 pub use scores::{CalibrationBin, ClassScore, ClassScores, Cut, Importance, NumberScores, Scores};
 pub(crate) use tally::{Outcome, Tally};

@@ -120,6 +120,7 @@ fn model(
         decision: config.decision.clone(),
         experts: vec![expert],
         main: 0,
+        forecaster: None,
         importance: Vec::new(),
         provenance: Provenance { rows: dataset.labelled, rate: *rate, l2: *l2, settings },
     };

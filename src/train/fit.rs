@@ -1,17 +1,12 @@
-//! `fit`, in five steps: the dataset, the plans, the selections, the review and the model.
+//! `fit`: from a table to a dataset, which is then either forecast or learned row by row.
 
-use super::assess::{Review, relativities};
-use super::context::{FitContext, Progress};
 use super::dataset::Dataset;
-use super::finish::Finished;
-use super::join::joined;
+use super::forecast::{any_panel, fit_forecast};
 use super::outcome::Fit;
-use super::questions::{
-    ExpertPlan, expert_plans, proven_groups, with_its_loss, with_phrases_as_text,
-};
+use super::questions::{with_its_loss, with_phrases_as_text};
 use super::seconds::{Phase, Stopwatch};
-use super::select::{Selection, TrainedExpert, TrainedExperts};
 use super::settings::{Settings, Validation};
+use super::steps::{fit_dataset, with_any_groups};
 use crate::common::Result;
 use crate::data::{Spreading, Table};
 
@@ -43,75 +38,24 @@ pub fn fit_with_progress(
         let (table, settings) =
             spread.as_ref().map_or((table, settings), |own| (&own.table, &own.settings));
         let stopwatch = &Stopwatch::default();
-        let dataset = &stopwatch.stage_of(Phase::Prepare, || {
-            let dataset = with_any_groups(Dataset::new(table, settings)?, settings)?;
-            with_its_loss(with_phrases_as_text(&dataset, settings)?.unwrap_or(dataset), settings)
-        })?;
-        let plans = stopwatch.stage_of(Phase::Prepare, || expert_plans(settings, dataset))?;
-        let rows = plans.iter().map(|expert| expert.plan.rows_in_all()).sum();
-        let fit = carry_out(
-            settings,
-            dataset,
-            &plans,
-            stopwatch,
-            &Progress::new(rows, &progress, &settings.cancel),
-        )?;
+        let dataset = stopwatch.stage_of(Phase::Prepare, || Dataset::new(table, settings))?;
+        let fit = match stopwatch.stage_of(Phase::Prepare, || any_panel(&dataset, settings))? {
+            Some(found) => fit_forecast(found, &dataset, settings, stopwatch, &progress)?,
+            None => {
+                let dataset = &stopwatch.stage_of(Phase::Prepare, || {
+                    let dataset = with_any_groups(dataset, settings)?;
+                    with_its_loss(
+                        with_phrases_as_text(&dataset, settings)?.unwrap_or(dataset),
+                        settings,
+                    )
+                })?;
+                fit_dataset(settings, dataset, stopwatch, &progress)?
+            }
+        };
         // Runs that proved needless were never counted.
         progress(1.0);
         Ok(fit)
     })
-}
-
-/// `dataset`, with the groups of any column whose rows prove it to be an id.
-fn with_any_groups<'a>(dataset: Dataset<'a>, settings: &Settings) -> Result<Dataset<'a>> {
-    let groups = if settings.textbook { None } else { proven_groups(settings, &dataset)? };
-    Ok(groups
-        .map(|groups| dataset.with_schema(dataset.schema.grouped_by(groups)))
-        .unwrap_or(dataset))
-}
-
-fn carry_out(
-    settings: &Settings,
-    dataset: &Dataset<'_>,
-    plans: &[ExpertPlan<'_>],
-    stopwatch: &Stopwatch,
-    progress: &Progress<'_>,
-) -> Result<Fit> {
-    let contexts =
-        Vec::from_iter(plans.iter().map(|ExpertPlan { dataset, plan, .. }| FitContext {
-            dataset,
-            plan,
-            stopwatch,
-            progress,
-        }));
-    let expert = plans.iter().zip(&contexts).map(|(expert, context)| {
-        Ok(TrainedExpert {
-            question: expert.question,
-            context,
-            selection: Selection::new(context)?,
-        })
-    });
-    let experts = TrainedExperts::new(expert.collect::<Result<_>>()?);
-    let (review, finished) = stopwatch.stage_of(Phase::Evaluate, || {
-        let review = Review::new(settings, &experts)?;
-        let finish = |(expert, reliance): (&TrainedExpert<'_>, _)| {
-            Finished::new(expert.context, &expert.selection, reliance)
-        };
-        let mut all: Vec<Finished> =
-            experts.all.iter().zip(&review.reliances).map(finish).collect::<Result<_>>()?;
-        let model = match all.iter().map(|finished| finished.model.clone()).collect() {
-            Ok(models) => {
-                Ok(joined(&experts, models, &dataset.schema.columns, review.importance.clone())?)
-            }
-            Err(diagnosis) => Err(diagnosis),
-        };
-        Result::Ok((review, Finished { model, ..all.swap_remove(experts.main) }))
-    })?;
-    let relativities = match &finished.model {
-        Ok(model) => stopwatch.stage_of(Phase::Evaluate, || relativities(model, &finished.fold))?,
-        Err(_) => Vec::new(),
-    };
-    Ok(Fit::new(dataset, experts, review, finished, relativities))
 }
 
 /// A narrow LIBSVM table, and any table to validate on, with a column for each index.
@@ -138,7 +82,10 @@ mod tests {
     use super::*;
     use crate::data::ReadOptions;
     use crate::numeric::Random;
+    use crate::train::context::Progress;
     use crate::train::plan::WINDOWS;
+    use crate::train::questions::expert_plans;
+    use crate::train::steps::carry_out;
 
     /// Sorted by `x`, and long enough for several blocks in each window.
     fn sorted_table(label: impl Fn(f64) -> String) -> Table {

@@ -9,6 +9,8 @@ mod dataset;
 mod finish;
 mod fit;
 mod fold;
+mod forecast;
+mod forecast_scores;
 mod history;
 mod join;
 mod outcome;
@@ -20,10 +22,12 @@ mod seconds;
 mod select;
 mod settings;
 mod steppers;
+mod steps;
 
 pub use assess::Relativity;
 pub use cancel::Cancel;
 pub use fit::{fit, fit_with_progress};
+pub use forecast_scores::{Forecast, ForecastMethod, SeriesScore, StepScore};
 pub use outcome::Fit;
 #[cfg(feature = "report")]
 pub(crate) use plan::{Descent, EnsembleConfig, Guard, Procedure};

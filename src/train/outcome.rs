@@ -10,6 +10,7 @@ use super::context::FitContext;
 use super::dataset::Dataset;
 use super::finish::Finished;
 use super::fold::Sample;
+use super::forecast_scores::Forecast;
 use super::history;
 use super::plan::TrainConfig;
 use super::predictions::HeldOut;
@@ -62,6 +63,9 @@ pub struct Fit {
     pub new_groups: Option<Scores>,
     /// Where `scores` are of later rows, those for other rows of the period that it was trained on.
     pub same_period: Option<Scores>,
+    /// For series over time, how well they are forecast. `scores` and `diagnosis` are then of the forecasts too,
+    /// while `kind`, `importance` and `trials` are of the model of the table's own columns, which answers new series.
+    pub forecast: Option<Forecast>,
     /// That of the chosen setting.
     pub diagnosis: Diagnosis,
     /// How much it relies on each column, the most first. Empty without validation.
@@ -84,6 +88,10 @@ pub struct Fit {
     #[cfg_attr(not(feature = "report"), allow(dead_code))]
     pub(crate) periods: Vec<Period>,
     pub(crate) config: TrainConfig,
+    /// For series over time: the forecasts from the rolling origins, and the fit of all past values.
+    pub(super) backtest: Option<HeldOut>,
+    #[cfg_attr(not(feature = "report"), allow(dead_code))]
+    pub(crate) lagged: Option<Box<Fit>>,
     model: Option<Model>,
 }
 
@@ -155,8 +163,16 @@ impl Fit {
             sample: fold.sample.clone(),
             periods: review.periods,
             config: config.clone(),
+            forecast: None,
+            backtest: None,
+            lagged: None,
             model: model.ok(),
         }
+    }
+
+    /// The same with a `model` that has a forecaster, whose past values were learned by the `lagged` fit.
+    pub(super) fn with_forecasts(self, model: Model, lagged: Option<Self>) -> Self {
+        Self { model: Some(model), lagged: lagged.map(Box::new), ..self }
     }
 
     /// The trained model, unless training diverged.
@@ -192,7 +208,9 @@ impl Fit {
     pub fn held_out(&self) -> Option<HeldOut> {
         let tally = &self.trials[self.chosen].tally;
         let has_any = self.validation.is_some() && self.model.is_some();
-        has_any.then(|| HeldOut::new(tally, self.first_scored_row))
+        self.backtest
+            .clone()
+            .or_else(|| has_any.then(|| HeldOut::new(tally, self.first_scored_row)))
     }
 
     /// Writes [`Fit::held_out`] as CSV, with each row's number from 1. It fails if there is none.
@@ -248,7 +266,8 @@ impl Serialize for Fit {
             "validation_known_groups": self.known_groups.as_ref().filter(|_| has_model),
             "validation_new_groups": self.new_groups.as_ref().filter(|_| has_model),
             "validation_same_period": self.same_period.as_ref().filter(|_| has_model),
-            "training": scores(false),
+            "forecast": self.forecast,
+        "training": scores(false),
             "importance": self.importance,
             "relativities": self.relativities,
             "telling_words": self.model.as_ref().map_or_default(|model| model.telling_words(10)),

@@ -11,6 +11,8 @@ use crate::trained::{Predictions, cells};
 pub struct HeldOut {
     /// Their places in their table, from 0 and in order.
     pub rows: Vec<usize>,
+    /// For a forecast, how many periods ahead each was forecast. A row then comes once for each origin.
+    pub steps: Vec<usize>,
     /// Their true answers, in the form of the predicted ones.
     pub targets: Vec<f64>,
     /// With over 20 classes, they have no probabilities.
@@ -43,7 +45,9 @@ impl HeldOut {
         for label in classes.iter().filter(|_| !probabilities.is_empty()) {
             line = line + "," + &cells::text(&format!("p_{label}"), true);
         }
+        line.extend((!self.steps.is_empty()).then_some(",step"));
         writeln!(writer, "{line}")?;
+        let mut steps = self.steps.iter();
         let labels: Vec<_> = classes.iter().map(|label| cells::text(label, true)).collect();
         let mut probabilities = probabilities.chunks(classes.len().max(1));
         for ((row, &actual), &predicted) in self.rows.iter().zip(&self.targets).zip(answers) {
@@ -56,6 +60,7 @@ impl HeldOut {
                 }
             }
             cells::push_probabilities(&mut line, probabilities.next().unwrap_or_default());
+            line.extend(steps.next().map(|step| format!(",{step}")));
             writeln!(writer, "{}{line}", row + 1)?;
         }
         writer.flush()

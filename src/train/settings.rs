@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::cancel::Cancel;
 use crate::backend::Backend;
-use crate::common::{Error, Message, Result, Setting, message};
+use crate::common::{Error, Mention, Message, Result, Setting, message};
 use crate::data::Task;
-use crate::data::{ColumnOptions, MOST_FOLDS, Pick, Table};
+use crate::data::{ColumnOptions, MOST_FOLDS, Pick, Table, limits};
 use crate::model::{Activation, Decision, Init, Loss, Optimizer};
 use crate::numeric::Precision;
 use crate::score::OpenOptions;
@@ -33,6 +33,10 @@ pub struct Settings {
     /// How those are chosen [default: ordered where a column says when each row happened]
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Validation"))]
     pub split: Option<Split>,
+    /// How many periods ahead forecasts are trained and scored [default: from the length of a period]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Forecasts"))]
+    pub horizon: Option<usize>,
+
     /// Which model to train. With an option for the layers, penalty or steps, a classic loss, or no
     /// validation, auto trains a single perceptron
     #[cfg_attr(feature = "cli", arg(long, default_value = "auto", help_heading = "Model"))]
@@ -220,12 +224,44 @@ impl Settings {
 
     /// Its options for the columns, with the task that an exposure or a loss for amounts implies.
     pub(super) fn column_options(&self) -> ColumnOptions {
-        let needs_a_number =
-            self.columns.exposure.is_some() || self.named_loss().is_some_and(Loss::is_for_amounts);
+        let needs_a_number = self.columns.exposure.is_some()
+            || self.named_loss().is_some_and(Loss::is_for_amounts)
+            || self.asks_for_a_forecast();
         ColumnOptions {
             task: self.columns.task.or(needs_a_number.then_some(Task::Regression)),
             ..self.columns.clone()
         }
+    }
+
+    /// Whether it names a horizon or the columns of series, so that anything but a forecast is an error.
+    pub(super) fn asks_for_a_forecast(&self) -> bool {
+        self.horizon.is_some()
+            || self.columns.series.iter().any(|pick| matches!(pick, Pick::Column(_)))
+    }
+
+    /// One of its settings that a forecast cannot follow, if it has any.
+    pub(super) fn against_a_forecast(&self) -> Option<Mention> {
+        let columns = &self.columns;
+        let all = [
+            (Setting::Series.to("none"), columns.series.contains(&Pick::None)),
+            (Setting::Time.to("none"), columns.time == Pick::None),
+            (Setting::Task.to("classification"), columns.task == Some(Task::Classification)),
+            (Setting::Split.to("random"), self.split == Some(Split::Random)),
+            (
+                Setting::Validation.into(),
+                !matches!(self.validation, Validation::Auto | Validation::Folds(_)),
+            ),
+            (Setting::Weight.into(), columns.weight.is_some()),
+            (Setting::Exposure.into(), columns.exposure.is_some()),
+            (
+                Setting::Loss.into(),
+                self.named_loss()
+                    .is_some_and(|loss| ![Loss::Absolute, Loss::Squared].contains(&loss)),
+            ),
+            (Setting::Textbook.into(), self.textbook),
+            (Setting::RecordSteps.into(), self.record_steps),
+        ];
+        all.into_iter().find_map(|(setting, is_given)| is_given.then_some(setting))
     }
 
     /// Those that it gives of the settings for the model and how to train it.
@@ -360,6 +396,9 @@ impl Settings {
         )?;
         let has_epochs = self.epochs.is_none_or(|epochs| (1..=MOST_EPOCHS).contains(&epochs));
         require(Setting::Epochs, has_epochs, "from 1 to 1000000")?;
+        let has_steps =
+            self.horizon.is_none_or(|steps| (1..=limits::FORECAST_STEPS).contains(&steps));
+        require(Setting::Horizon, has_steps, "from 1 to 100000")?;
         require(Setting::Batch, self.batch != Some(0), "1 or more, or all")?;
         require(Setting::Patience, self.patience != Some(0), "1 or more")?;
         let has_units = !self.hidden.contains(&0) && self.hidden.len() <= MOST_LAYERS;
@@ -394,6 +433,16 @@ impl Settings {
         } else if self.model == ModelChoice::Linear && has_hidden {
             let choice = " has no hidden layers. Leave out either it or ";
             message![Setting::Model.to("linear"), choice, Hidden]
+        } else if let Some(setting) =
+            self.against_a_forecast().filter(|_| self.asks_for_a_forecast())
+        {
+            message![
+                Setting::Horizon,
+                " and ",
+                Setting::Series,
+                " ask for a forecast, which does not take this ",
+                setting
+            ]
         } else if self.power.is_some() && self.named_loss() != Some(Loss::Tweedie) {
             message![Setting::Power, " is only for ", Setting::Loss.to("tweedie")]
         } else if self.columns.exposure.is_some() && self.columns.task == Some(Task::Classification)

@@ -50,7 +50,7 @@ impl Model {
             table.notices().to_vec(),
             binding.notices,
             Vec::from_iter(skipped),
-            encoders.notices(self.columns()),
+            encoders.notices(self),
         ];
         Ok((tally, notices.concat()))
     }

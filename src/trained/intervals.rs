@@ -97,6 +97,16 @@ impl ConformalIntervals {
 
     /// The band that holds the share `level` of new rows, with as many above it as below.
     pub(super) fn band(&self, level: f64, units: Units) -> Result<Band<'_>> {
+        Ok(Band { spread: self, ends: self.ends(level)?, units })
+    }
+
+    /// The highest level that it has rows enough for.
+    pub(super) fn highest_level(&self) -> f64 {
+        1.0 - 2.0 / (self.rows as f64 + 1.0)
+    }
+
+    /// The errors at the two ends of that band.
+    pub(super) fn ends(&self, level: f64) -> Result<[f64; 2]> {
         if !(level > 0.0 && level < 1.0) {
             return Err(Error::Settings(message![
                 Setting::Interval,
@@ -114,11 +124,7 @@ impl ConformalIntervals {
             return Err(Error::Settings(message![Setting::Interval.to(level), problem]));
         }
         let tail = ((gaps_below - 1.0) / (self.rows - 1) as f64).max(0.0);
-        Ok(Band {
-            spread: self,
-            ends: [self.quantile(tail).min(0.0), self.quantile(1.0 - tail).max(0.0)],
-            units,
-        })
+        Ok([self.quantile(tail).min(0.0), self.quantile(1.0 - tail).max(0.0)])
     }
 
     fn quantile(&self, share: f64) -> f64 {

@@ -90,14 +90,13 @@ impl<'a> OutputColumns<'a> {
         let model = self.model;
         let mut text = String::new();
         let mut probabilities = Vec::new();
-        let explain = |all: &Vec<Explainer<'_>>| {
-            routed.gathered(|place, inputs| all[place].explain(inputs, bound.block.rows))
-        };
+        let explain = |all: &Vec<Explainer<'_>>| model.explanations_of(all, routed, bound);
         let explanations = self.explainers.as_ref().map(explain).transpose()?;
         let intervals = self
             .bands
             .as_ref()
-            .map(|bands| model.intervals_of(bands, routed, bound))
+            .zip(self.options.interval)
+            .map(|(bands, level)| model.intervals_of(bands, level, routed, bound))
             .transpose()?;
         model.each_row(routed, bound, |row, z| {
             for column in &bound.block.copied {

@@ -1,13 +1,16 @@
 //! All that a model consists of, checked as a whole before it is used.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::ensemble::Ensemble;
 use super::expert::Expert;
+use super::forecaster::{ForecastRule, Forecaster, LagModel, Method};
 use crate::data::{
     Categorical, Column, Date, Decimal, Feature, Indexed, Kind, Metadata, Numeric, Output, Role,
-    Target, Text, Units, limits,
+    Season, Target, Text, Units, limits,
 };
 use crate::model::{Answer, Decision, Link, Loss, Objective};
 use crate::score::Importance;
@@ -29,6 +32,8 @@ pub(crate) struct Parts {
     pub(crate) experts: Vec<Expert>,
     /// The place of the one that the main score is of, and whose weights are shown.
     pub(crate) main: usize,
+    /// If it is of series over time. It answers their rows, and leaves the rest to the experts.
+    pub(crate) forecaster: Option<Arc<Forecaster>>,
     pub(crate) importance: Vec<Importance>,
     pub(crate) provenance: Provenance,
 }
@@ -64,15 +69,36 @@ impl Parts {
         &self.experts[self.main]
     }
 
-    /// In the training table, of every column that any expert reads, in order.
+    /// In the training table, of every column that it reads, in order.
     pub(super) fn feature_positions(&self) -> Vec<usize> {
         let all =
             self.experts.iter().flat_map(|expert| &expert.features).map(|feature| feature.position);
-        Vec::from_iter(std::collections::BTreeSet::from_iter(all))
+        let of_series = self.forecaster.iter().flat_map(|forecaster| forecaster.panel.positions());
+        Vec::from_iter(std::collections::BTreeSet::from_iter(all.chain(of_series)))
+    }
+
+    /// Those that are neither the time nor the keys of its series, and which a forecast can do without.
+    pub(crate) fn other_positions(&self) -> impl Iterator<Item = usize> {
+        let is_other = |position: &usize| {
+            self.forecaster
+                .iter()
+                .any(|forecaster| !forecaster.panel.positions().any(|own| own == *position))
+        };
+        self.feature_positions().into_iter().filter(is_other)
+    }
+
+    /// How training read the dates of its series, if they have any.
+    pub(super) fn learned_dates(&self) -> Option<&Date> {
+        let position = self.forecaster.as_ref()?.panel.positions().next()?;
+        match &Feature::find(&self.main().features, position)?.1.kind {
+            Kind::Date(date) => Some(date),
+            _ => None,
+        }
     }
 
     pub(super) fn check(&self) -> Result<(), Flaw> {
         self.check_target()?;
+        self.forecaster.iter().try_for_each(|forecaster| self.check_forecaster(forecaster))?;
         self.check_columns()?;
         require(
             self.decision.suits(self.objective),
@@ -86,6 +112,34 @@ impl Parts {
             "its experts do not answer every row",
         )?;
         self.experts.iter().try_for_each(|expert| self.check_expert(expert))
+    }
+
+    fn check_forecaster(&self, forecaster: &Forecaster) -> Result<(), Flaw> {
+        let is_plain_number =
+            self.objective.answer == Answer::Number && self.units.output != Output::Exponential;
+        require(
+            is_plain_number && forecaster.panel.fits(self.columns.len()),
+            "its series do not fit its columns",
+        )?;
+        let mut errors =
+            forecaster.methods().map(|method| &method.errors).chain(&forecaster.by_experts);
+        require(errors.all(|errors| errors.is_valid()), "its forecasts' intervals are not whole")?;
+        for Method { rule: ForecastRule { model, naive }, .. } in forecaster.methods() {
+            require(
+                (0.0..=1.0).contains(&naive.share) && naive.season.iter().all(Season::is_valid),
+                "its naive forecast is not whole",
+            )?;
+            if let Some(LagModel { expert, units }) = model {
+                let are_numbers =
+                    expert.features.iter().all(|feature| feature.role() == Role::Numeric);
+                require(
+                    are_numbers && units.affine.is_valid(),
+                    "its forecasts do not fit its series",
+                )?;
+                self.check_expert(expert)?;
+            }
+        }
+        Ok(())
     }
 
     fn check_expert(&self, expert: &Expert) -> Result<(), Flaw> {

@@ -13,7 +13,7 @@ use super::routing::RoutedRows;
 #[cfg(feature = "report")]
 use super::scorer::BATCH;
 use super::scorer::Scorers;
-use crate::common::{Error, Notice, Result, Setting, Topic, message, quoted};
+use crate::common::{Error, Notice, Result, Setting, Topic, listed, message, quoted};
 use crate::data::{Binding, Bound, Expected, Heading, ReadOptions, Reader, Spreading, Table};
 use crate::model::Answer;
 #[cfg(feature = "report")]
@@ -84,6 +84,9 @@ impl Model {
     }
 
     pub(super) fn bind(&self, heading: &Heading) -> Result<Binding> {
+        if let Some(binding) = self.bind_for_a_forecast(heading) {
+            return Ok(binding);
+        }
         let mut binding = Binding::new(self.columns(), self.parts.had_header, heading)?;
         for position in self.parts.feature_positions() {
             if binding.find(position).is_none() {
@@ -95,6 +98,25 @@ impl Model {
             }
         }
         Ok(binding)
+    }
+
+    /// Where `heading` names the time and the keys of its series, every other column may be absent.
+    fn bind_for_a_forecast(&self, heading: &Heading) -> Option<Binding> {
+        let panel = &self.parts.forecaster.as_ref().filter(|_| heading.has_header)?.panel;
+        let mut binding = Binding::by_name(self.columns(), heading);
+        panel.positions().try_for_each(|position| binding.find(position).map(drop))?;
+        let absent =
+            self.parts.other_positions().filter(|&position| binding.find(position).is_none());
+        let absent = listed(absent.map(|position| &self.columns()[position].name));
+        if !absent.is_empty()
+            && (!panel.covariates.is_empty()
+                || self.parts.forecaster.as_ref()?.by_experts.is_some())
+        {
+            let told =
+                format!("Forecast without {absent}. A file of the future rows can give those");
+            binding.notices.push(Topic::Columns.notice(told));
+        }
+        Some(binding)
     }
 
     /// What it knows of its files. Its names, for one, help to tell a header from a row of text.
@@ -152,7 +174,7 @@ impl Model {
         let blocks = Self::each_block(table, &binding, |_, bound| {
             work(&self.encode(&encoders, bound)?, bound)
         })?;
-        Ok((blocks, encoders.notices(self.columns())))
+        Ok((blocks, encoders.notices(self)))
     }
 
     /// Joins the lists that `work` makes of each block of `table` and its inputs.
@@ -217,26 +239,37 @@ impl Model {
     /// For each row, where its number lies with the probability `level`, such as 0.9.
     pub fn intervals(&self, table: &Table, level: f64) -> Result<Vec<Interval>> {
         let bands = self.bands(level)?;
-        self.for_each_row(table, |routed, bound| self.intervals_of(&bands, routed, bound))
+        self.for_each_row(table, |routed, bound| self.intervals_of(&bands, level, routed, bound))
     }
 
     pub(super) fn intervals_of(
         &self,
         bands: &[Band<'_>],
+        level: f64,
         routed: &RoutedRows,
         bound: Bound<'_>,
     ) -> Result<Vec<Interval>> {
         let mut answers = Vec::with_capacity(bound.block.rows);
         self.each_row(routed, bound, |_, z| answers.push(self.answer(z)))?;
-        routed.gathered(|place, inputs| {
+        let mut intervals = routed.gathered(|place, inputs| {
             Ok(bands[place].around(&answers, inputs, &self.parts.experts[place].features, bound))
-        })
+        })?;
+        if let Some((forecasts, forecaster)) =
+            routed.forecasts.as_ref().zip(self.parts.forecaster.as_deref())
+        {
+            forecasts.bound(forecaster, &answers, level, &mut intervals)?;
+        }
+        Ok(intervals)
     }
 
     /// For each expert.
     pub(super) fn bands(&self, level: f64) -> Result<Vec<Band<'_>>> {
         let band = |place: usize| {
             let problem = match (&self.parts.experts[place].spread, self.parts.objective.answer) {
+                // The experts of a short series have few errors, and must not keep its forecasts from their intervals.
+                (Some(spread), _) if self.parts.forecaster.is_some() && level < 1.0 => {
+                    return spread.band(level.min(spread.highest_level()), self.parts.units);
+                }
                 (Some(spread), Answer::Number) => return spread.band(level, self.parts.units),
                 (None, Answer::Number) => {
                     " needs the errors of validated rows, which this model does not hold. Train it again, with validation"
@@ -264,7 +297,32 @@ impl Model {
         self.for_each_row(table, |routed, bound| {
             // A row that has no finite answer is refused by its line.
             self.each_row(routed, bound, |_, _| {})?;
-            routed.gathered(|place, inputs| explainers[place].explain(inputs, bound.block.rows))
+            self.explanations_of(&explainers, routed, bound)
         })
+    }
+
+    /// What a series' past adds to the experts' answer counts as the effect of its time.
+    pub(super) fn explanations_of(
+        &self,
+        explainers: &[Explainer<'_>],
+        routed: &RoutedRows,
+        bound: Bound<'_>,
+    ) -> Result<Vec<Explanation>> {
+        let mut all =
+            routed.gathered(|place, inputs| explainers[place].explain(inputs, bound.block.rows))?;
+        let time = self
+            .parts
+            .forecaster
+            .as_ref()
+            .and_then(|forecaster| forecaster.panel.positions().next());
+        if let Some(time) =
+            time.and_then(|time| self.parts.feature_positions().binary_search(&time).ok())
+        {
+            for (row, Explanation { typical, effects, .. }) in all.iter_mut().enumerate() {
+                let explained = *typical + effects.iter().sum::<f64>();
+                effects[time] += routed.forecast(row).map_or(0.0, |forecast| forecast - explained);
+            }
+        }
+        Ok(all)
     }
 }

@@ -5,7 +5,7 @@ use super::predict::Prediction;
 use super::routing::{Encoders, OVERFLOW};
 use super::scorer::{Scorer, Scorers};
 use crate::common::{Error, Notice, Place, Result, listed};
-use crate::data::{Cell, Encoder, Feature, Role, Spelled};
+use crate::data::{Bound, Cell, Feature, Role, Spelled, Table, Values};
 
 /// Predicts one row at a time, with a model that it borrows. [`Model`] has an example.
 pub struct Predictor<'a> {
@@ -58,8 +58,8 @@ impl OwnedPredictor {
 
     /// What was odd in the rows since this was last asked, such as a category that training never saw.
     pub fn take_notices(&mut self) -> Vec<Notice> {
-        let notices = self.workspace.encoders.notices(self.model.columns());
-        self.workspace.encoders.0.iter_mut().for_each(Encoder::forget);
+        let notices = self.workspace.encoders.notices(&self.model);
+        self.workspace.encoders.forget();
         notices
     }
 
@@ -123,7 +123,18 @@ impl Workspace {
             Some(id) if place > id => row[place - 1].into(),
             _ => row[place].into(),
         };
-        for (place, encoder) in self.encoders.0.iter().enumerate() {
+        if model.parts.forecaster.is_some() {
+            let cells = Vec::from_fn(self.count, |place| cell(&place));
+            let columns = cells.iter().map(|&cell| Values::cells_from_fn(1, move |_| cell));
+            let Table { heading, blocks, .. } =
+                &Table::from_columns(model.features().zip(columns))?;
+            let bound = Bound { heading, binding: &model.bind(heading)?, block: &blocks[0] };
+            model.each_row(&model.encode(&self.encoders, bound)?, bound, |_, z| {
+                self.z = z.to_vec()
+            })?;
+            return Ok(model.prediction(&self.z));
+        }
+        for (place, encoder) in self.encoders.by_expert.iter().enumerate() {
             let x = encoder.row(self.places[place].iter().map(cell), model.columns())?;
             if model.scorers[place].covers(&x, 0) {
                 let terms =

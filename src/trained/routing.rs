@@ -1,10 +1,11 @@
 //! Gives each row of a block to the expert that answers it.
 
+use super::forecasting::{BlockForecasts, Forecasting};
 use super::model::Model;
 use super::scorer::BATCH;
 use crate::common::Notice;
 use crate::common::Result;
-use crate::data::{Bound, Column, Encoder};
+use crate::data::{Bound, Encoder};
 use crate::numeric::Matrix;
 
 /// A block's rows, encoded.
@@ -13,9 +14,16 @@ pub(super) struct RoutedRows {
     pub(super) inputs: Vec<Matrix>,
     /// Each row's expert.
     pub(super) experts: Vec<u8>,
+    /// Where the model has series, whose forecasts overrule the experts.
+    pub(super) forecasts: Option<BlockForecasts>,
 }
 
 impl RoutedRows {
+    /// That of a `row`, if its series' past answers it.
+    pub(super) fn forecast(&self, row: usize) -> Option<f64> {
+        self.forecasts.as_ref()?.rows[row]?.value
+    }
+
     /// The places of the experts that answer any row, each with its inputs.
     pub(super) fn in_use(&self) -> impl Iterator<Item = (usize, &Matrix)> {
         self.inputs.iter().enumerate().filter(|&(place, _)| self.experts.contains(&(place as u8)))
@@ -41,13 +49,30 @@ impl RoutedRows {
     }
 }
 
-/// One for each expert.
-pub(super) struct Encoders(pub(super) Vec<Encoder>);
+/// What it takes to read the rows of one file.
+pub(super) struct Encoders {
+    pub(super) by_expert: Vec<Encoder>,
+    forecasting: Option<Forecasting>,
+}
 
 impl Encoders {
-    /// Those of the first, which sees every row.
-    pub(super) fn notices(&self, columns: &[Column]) -> Vec<Notice> {
-        self.0[0].notices(columns)
+    /// What was odd in the rows. The first expert's encoder has seen them all.
+    pub(super) fn notices(&self, model: &Model) -> Vec<Notice> {
+        let Some((forecasting, forecaster)) =
+            self.forecasting.as_ref().zip(model.parts.forecaster.as_deref())
+        else {
+            return self.by_expert[0].notices(model.columns());
+        };
+        // The forecaster knows better which dates and series are odd.
+        let is_other = |position: usize| !forecaster.panel.positions().any(|own| own == position);
+        [self.by_expert[0].notices_of(model.columns(), is_other), forecasting.notices(forecaster)]
+            .concat()
+    }
+
+    /// Starts its counts afresh.
+    pub(super) fn forget(&mut self) {
+        self.by_expert.iter_mut().for_each(Encoder::forget);
+        self.forecasting.iter_mut().for_each(|forecasting| forecasting.counts = Default::default());
     }
 }
 
@@ -55,12 +80,22 @@ pub(super) const OVERFLOW: &str = "its values are too large for this model to gi
 
 impl Model {
     pub(super) fn encoders(&self) -> Encoders {
-        Encoders(self.parts.experts.iter().map(|expert| Encoder::new(&expert.features)).collect())
+        Encoders {
+            by_expert: self
+                .parts
+                .experts
+                .iter()
+                .map(|expert| Encoder::new(&expert.features))
+                .collect(),
+            forecasting: self.parts.forecaster.as_deref().map(Forecasting::new),
+        }
     }
 
     pub(super) fn encode(&self, encoders: &Encoders, bound: Bound<'_>) -> Result<RoutedRows> {
-        let mut routed = RoutedRows { inputs: Vec::new(), experts: vec![0; bound.block.rows] };
-        for (place, (encoder, scorers)) in (0..).zip(encoders.0.iter().zip(&*self.scorers)) {
+        let mut routed =
+            RoutedRows { inputs: Vec::new(), experts: vec![0; bound.block.rows], forecasts: None };
+        for (place, (encoder, scorers)) in (0..).zip(encoders.by_expert.iter().zip(&*self.scorers))
+        {
             if !routed.experts.contains(&place) {
                 break;
             }
@@ -68,6 +103,16 @@ impl Model {
             for (row, expert) in routed.experts.iter_mut().enumerate() {
                 *expert += u8::from(*expert == place && !scorers.covers(inputs, row));
             }
+        }
+        if let Some((forecasting, forecaster)) =
+            encoders.forecasting.as_ref().zip(self.parts.forecaster.as_deref())
+        {
+            routed.forecasts = Some(forecasting.of_block(
+                &self.parts,
+                forecaster,
+                bound,
+                &self.scorers[0].backend,
+            )?);
         }
         Ok(routed)
     }
@@ -98,6 +143,11 @@ impl Model {
                 .zip(&routed.experts);
             rows.filter(|&(_, &expert)| usize::from(expert) == place)
                 .for_each(|((kept, own), _)| kept.copy_from_slice(own));
+        }
+        for (row, z) in scores.iter_mut().enumerate().take(block.rows) {
+            if let Some(forecast) = routed.forecast(row) {
+                *z = self.parts.units.target(forecast);
+            }
         }
         for (row, z) in scores.chunks_exact(outputs).take(block.rows).enumerate() {
             if !self.is_finite(z) {

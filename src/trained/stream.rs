@@ -2,10 +2,12 @@
 
 use std::io::{Read, Write};
 
+use rayon::prelude::*;
+
 use super::model::Model;
 use super::output_columns::{OutputColumns, PredictOptions};
 use crate::common::{Error, Notice, Result};
-use crate::data::{Block, Bound, Reader, Spreading};
+use crate::data::{Block, Bound, Reader, Spreading, Table};
 
 impl Model {
     /// Reads rows from `input`, which errors call `name`, and writes a CSV row for each record, even a blank one: the copied
@@ -57,12 +59,36 @@ impl Model {
                 .and_then(|()| output.flush())
                 .map_err(Error::io("the output"))
         })?;
-        Ok([
-            notices,
-            binding.notices,
-            encoders.notices(self.columns()),
-            Vec::from_iter(layout.notice()),
-        ]
-        .concat())
+        Ok([notices, binding.notices, encoders.notices(self), Vec::from_iter(layout.notice())]
+            .concat())
+    }
+
+    /// Writes the same CSV for [`Model::next_periods`], with their time and series in front. Returns the notices.
+    pub fn forecast_csv(
+        &self,
+        count: usize,
+        options: &PredictOptions,
+        mut output: impl Write,
+    ) -> Result<Vec<Notice>> {
+        let layout = OutputColumns::new(self, options)?;
+        let Table { heading, mut blocks, .. } = self.next_periods(count)?;
+        let binding = self.bind(&heading)?;
+        let encoders = self.encoders();
+        let lines = |block: &mut Block| {
+            let cells =
+                |column| Vec::from_fn(block.rows, |row| block.spelled(row, column).text().into());
+            block.copied = Vec::from_fn(heading.names.len(), cells);
+            let bound = Bound { heading: &heading, binding: &binding, block };
+            let lines = layout.lines(&self.encode(&encoders, bound)?, bound);
+            *block = Block::default();
+            lines
+        };
+        let mut header = Some(layout.header(heading.names.iter().cloned()));
+        for blocks in blocks.chunks_mut(rayon::current_num_threads()) {
+            let texts: Vec<String> = blocks.par_iter_mut().map(lines).collect::<Result<_>>()?;
+            let text = header.take().unwrap_or_default() + &texts.concat();
+            output.write_all(text.as_bytes()).map_err(Error::io("the output"))?;
+        }
+        Ok([binding.notices, encoders.notices(self), Vec::from_iter(layout.notice())].concat())
     }
 }

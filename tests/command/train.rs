@@ -292,7 +292,7 @@ fn the_report_draws_what_suits_the_table() {
         ),
     ];
     for (index, (text, _)) in cases.iter().enumerate() {
-        folder.pipe(text, "train - --model linear --report r.html").expect(0, &[]);
+        folder.pipe(text, "train - --model linear --series none --report r.html").expect(0, &[]);
         let page = folder.read("r.html");
         assert!(cases[index].1.iter().all(|heading| page.contains(heading)), "{index}");
         assert!(

@@ -93,7 +93,9 @@ fn time_goes_by_the_dates_value_in_any_order_and_spelling() {
         })
     };
     for (header, date) in spellings {
-        let Scores::Numbers(scores) = train(&table(header, date), &linear()).scores else {
+        let Scores::Numbers(scores) =
+            train(&table(header, date), &crate::row_by_row(linear())).scores
+        else {
             panic!()
         };
         assert_eq!(scores.rows, 40, "{header}");

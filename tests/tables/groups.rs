@@ -43,7 +43,10 @@ fn stores(weeks: std::ops::Range<usize>) -> String {
 
 #[test]
 fn stores_by_week_are_scored_for_later_weeks_and_for_a_new_store() {
-    let fit = train(&stores(0..50), &Settings::default());
+    let [known, new] = known_and_new(&train(&stores(0..50), &Settings::default()));
+    assert!(known > 0.95 && new < 0.2, "as a forecast, {known} {new}");
+
+    let fit = train(&stores(0..50), &crate::row_by_row(Settings::default()));
     let [known, new] = known_and_new(&fit);
     assert!(fit.group.as_deref() == Some("Shop") && known > 0.95 && new < 0.2, "{known} {new}");
     assert_eq!((fit.scores.headline(), fit.diagnosis.verdict), (known, Verdict::GoodFit));

@@ -57,7 +57,7 @@ fn unrelated_random_walks_with_dates_get_no_credit() {
         }) > 0.3
     );
     assert_notice(
-        &train(&walks(0), &Settings::default()).notices,
+        &train(&walks(0), &crate::row_by_row(Settings::default())).notices,
         &["\"day\"", "latest rows", "`time: none`"],
     );
 }

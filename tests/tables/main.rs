@@ -55,6 +55,12 @@ fn linear() -> Settings {
     Settings { model: ModelChoice::Linear, ..Settings::default() }
 }
 
+/// The same `settings`, for a table with a regular date that is not to be forecast.
+fn row_by_row(mut settings: Settings) -> Settings {
+    settings.columns.series = vec![rosenblatt::Pick::None];
+    settings
+}
+
 /// For tests of what is read rather than what is learned.
 fn briefly() -> Settings {
     Settings { epochs: Some(1), validation: Validation::None, ..Settings::default() }

@@ -244,9 +244,20 @@ impl Encoder {
 
     /// What was odd in the blocks of other files than the training table, column by column.
     pub(crate) fn notices(&self, columns: &[Column]) -> Vec<Notice> {
+        self.notices_of(columns, |_| true)
+    }
+
+    /// The same for only the columns whose positions are wanted.
+    pub(crate) fn notices_of(
+        &self,
+        columns: &[Column],
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Vec<Notice> {
         let total = self.rows.load(Ordering::Relaxed);
         let mut notices = Vec::new();
-        for Prepared { position, coder, counts, .. } in &self.features {
+        for Prepared { position, coder, counts, .. } in
+            self.features.iter().filter(|own| is_wanted(own.position))
+        {
             let column = &columns[*position].name;
             let [missing, words, far, unseen] =
                 [&counts.missing, &counts.words, &counts.far, &counts.unseen]

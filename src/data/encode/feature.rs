@@ -94,14 +94,14 @@ pub(crate) struct Date {
 impl Date {
     /// Those of `cell`, if it is a date. An offset that training saw keeps its own clock, since shops
     /// open by that in summer and winter alike. Any other is converted.
-    pub(super) fn days(&self, cell: Cell<'_>, format: DateFormat) -> Option<f64> {
+    pub(crate) fn days(&self, cell: Cell<'_>, format: DateFormat) -> Option<f64> {
         let moment = format.moment(cell, self.calendar)?;
         let known = moment.offset.filter(|offset| self.offsets.contains(offset));
         Some(moment.days_at(known.or(self.offsets.first().copied())))
     }
 
     /// The format to read these `cells` of a new file in, or else the place of one whose order is in doubt.
-    pub(super) fn format_for(&self, cells: &[Cell<'_>]) -> Result<DateFormat, usize> {
+    pub(crate) fn format_for(&self, cells: &[Cell<'_>]) -> Result<DateFormat, usize> {
         use DateFormat::{DayFirst, MonthFirst, Unordered};
         let own = self.format;
         if self.calendar == Calendar::Lenient || !own.is_text() {

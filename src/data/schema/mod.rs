@@ -60,7 +60,7 @@ pub(crate) use phrases::phrase_columns;
 pub(crate) use related::related_columns;
 pub(crate) use structure::Structure;
 pub(crate) use target::Target;
-pub(crate) use time::{PART_RADIX, Timeline, part_value};
+pub(crate) use time::{PART_RADIX, Timeline, is_named_as_a_period, part_value};
 pub(crate) use transform::Transform;
 pub(crate) use weights::Weights;
 

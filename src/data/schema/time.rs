@@ -79,6 +79,12 @@ fn certainty(column: &Evidence<'_>, all: &[Evidence<'_>]) -> Option<Certainty> {
     (is_counted || name.has(words::DATES)).then_some(Certainty::IfInOrder)
 }
 
+/// Whether a column with this `name` may number the periods of some series.
+pub(crate) fn is_named_as_a_period(name: &str) -> bool {
+    let name = Name::new(name);
+    name.has(words::PERIODS) || name.has(words::TIMESTAMPS) || name.has(words::DATES)
+}
+
 fn is_birth(column: &Evidence<'_>) -> bool {
     let name = column.name().to_lowercase();
     words::BIRTH_STEMS.iter().any(|word| name.contains(word))

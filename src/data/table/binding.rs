@@ -21,14 +21,19 @@ impl Binding {
         Self { positions: (0..width).map(Some).collect(), is_checked: true, notices: Vec::new() }
     }
 
+    /// Finds those of `columns` that `heading` names, and needs none of them.
+    pub(crate) fn by_name(columns: &[Column], heading: &Heading) -> Self {
+        let positions = columns.iter().map(|column| heading.named(&column.name)).collect();
+        Self { positions, is_checked: false, notices: Vec::new() }
+    }
+
     /// Matches by name where both files have names, and otherwise by position.
     pub(crate) fn new(columns: &[Column], had_header: bool, heading: &Heading) -> Result<Self> {
         if had_header && heading.has_header {
-            let positions: Vec<_> =
-                columns.iter().map(|column| heading.named(&column.name)).collect();
+            let binding = Self::by_name(columns, heading);
             let missing = columns
                 .iter()
-                .zip(&positions)
+                .zip(&binding.positions)
                 .filter(|(column, at)| column.is_feature() && at.is_none());
             let missing: Vec<&str> = missing.map(|(column, _)| column.name.as_str()).collect();
             if !missing.is_empty() {
@@ -39,7 +44,7 @@ impl Binding {
                 );
                 return Err(heading.place().error(problem));
             }
-            return Ok(Self { positions, is_checked: false, notices: Vec::new() });
+            return Ok(binding);
         }
 
         type IsPresent = fn(&Column) -> bool;

@@ -24,7 +24,7 @@ fn days_since_1970(date: civil::Date) -> f64 {
 }
 
 impl Calendar {
-    pub(super) fn day(self, year: u32, month: u32, day: u32) -> Option<f64> {
+    pub(crate) fn day(self, year: u32, month: u32, day: u32) -> Option<f64> {
         let first = civil::Date::new(year.try_into().ok()?, month.try_into().ok()?, 1).ok()?;
         let last = if self == Self::Lenient { 31 } else { first.days_in_month() };
         (1..=last as u32).contains(&day).then(|| days_since_1970(first) + f64::from(day - 1))

@@ -78,6 +78,12 @@ pub struct ColumnOptions {
         )
     )]
     pub time: Pick,
+    /// With a regular time, the columns that tell one series from another. none turns forecasting off [default: inferred]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "COLUMNS|none", value_delimiter = ',', help_heading = "Forecasts")
+    )]
+    pub series: Vec<Pick>,
 }
 
 #[cfg(feature = "cli")]

@@ -70,6 +70,7 @@ impl Review {
             });
         let checks = Checks {
             only_known,
+            against_naive: None,
             wild_target: schema.facts[schema.target.position]
                 .wild
                 .as_ref()

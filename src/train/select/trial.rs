@@ -39,7 +39,7 @@ pub struct Trial {
 
 /// The model that is saved is not one of those that were scored. Where they differ most, as networks do
 /// and as models of few groups do, an interval must be this much wider to hold as often as it says.
-const FOR_ANOTHER_MODEL: f64 = 1.25;
+pub(crate) const FOR_ANOTHER_MODEL: f64 = 1.25;
 /// With fewer rows than this for each weight, a model can learn their noise.
 const ROWS_PER_WEIGHT: f64 = 20.0;
 

@@ -113,6 +113,7 @@ impl TryFrom<FileV1> for Parts {
             decision: Decision::Likeliest,
             experts: vec![Expert::plain(features, ensemble, typical)],
             main: 0,
+            forecaster: None,
             importance: Vec::new(),
             provenance: Provenance { rows: file.rows, rate: file.rate, l2: file.l2, settings },
         })

@@ -415,6 +415,7 @@ impl TryFrom<FileV2> for Parts {
                 ..Expert::plain(features, file.body.ensemble()?, file.typical)
             }],
             main: 0,
+            forecaster: None,
             importance: file.importance.into_iter().map(importance).collect(),
             provenance: file.training,
         })

@@ -6,11 +6,14 @@ use serde::{Deserialize, Serialize};
 use super::tensors::StoredTensor;
 use super::v2::{TensorV2, restored};
 use crate::common::on_one_line;
-use crate::data::{Basis, Column, Decimal, Feature, Metadata, Output, Target, Units};
+use crate::data::{Basis, Column, Decimal, Feature, Metadata, Output, Panel, Target, Units};
 use crate::model::{Activation, Decision, Layer, Loss};
 use crate::score::Importance;
 use crate::trained::ensemble::{Ensemble, Member};
 use crate::trained::expert::{Condition, Expert};
+use crate::trained::forecaster::{
+    ForecastRule, Forecaster, LagModel, Method, NaiveShare, StepErrors,
+};
 use crate::trained::intervals::ConformalIntervals;
 use crate::trained::parts::{Flaw, Parts, Provenance, stored_objective};
 
@@ -28,6 +31,31 @@ pub(super) struct FileV3 {
     importance: Vec<Importance>,
     main_expert: usize,
     experts: Vec<ExpertV3>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    forecast: Option<ForecastV3>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ForecastV3 {
+    panel: Panel,
+    plain: MethodV3,
+    informed: Option<MethodV3>,
+    #[serde(serialize_with = "on_one_line")]
+    by_experts: Option<StepErrors>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct MethodV3 {
+    model: Option<LagModelV3>,
+    naive: NaiveShare,
+    #[serde(serialize_with = "on_one_line")]
+    errors: StepErrors,
+}
+
+#[derive(Serialize, Deserialize)]
+struct LagModelV3 {
+    target_scaling: Units,
+    expert: ExpertV3,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,6 +144,49 @@ impl TryFrom<ExpertV3> for Expert {
     }
 }
 
+impl From<&Forecaster> for ForecastV3 {
+    fn from(Forecaster { panel, plain, informed, by_experts }: &Forecaster) -> Self {
+        let method = |Method { rule, errors }: &Method| MethodV3 {
+            model: rule.model.as_ref().map(|LagModel { expert, units }| LagModelV3 {
+                target_scaling: *units,
+                expert: expert.into(),
+            }),
+            naive: rule.naive,
+            errors: errors.clone(),
+        };
+        Self {
+            panel: panel.clone(),
+            plain: method(plain),
+            informed: informed.as_ref().map(method),
+            by_experts: by_experts.clone(),
+        }
+    }
+}
+
+impl TryFrom<ForecastV3> for Forecaster {
+    type Error = Flaw;
+
+    fn try_from(
+        ForecastV3 { panel, plain, informed, by_experts }: ForecastV3,
+    ) -> Result<Self, Flaw> {
+        let lag_model = |LagModelV3 { target_scaling, expert }| {
+            Ok::<_, Flaw>(LagModel { expert: expert.try_into()?, units: target_scaling })
+        };
+        let method = |MethodV3 { model, naive, errors }| {
+            Ok::<_, Flaw>(Method {
+                rule: ForecastRule { model: model.map(lag_model).transpose()?, naive },
+                errors,
+            })
+        };
+        Ok(Self {
+            panel,
+            plain: method(plain)?,
+            informed: informed.map(method).transpose()?,
+            by_experts,
+        })
+    }
+}
+
 impl From<&Parts> for FileV3 {
     fn from(parts: &Parts) -> Self {
         Self {
@@ -136,6 +207,7 @@ impl From<&Parts> for FileV3 {
             importance: parts.importance.clone(),
             main_expert: parts.main,
             experts: parts.experts.iter().map(ExpertV3::from).collect(),
+            forecast: parts.forecaster.as_deref().map(ForecastV3::from),
         }
     }
 }
@@ -162,6 +234,7 @@ impl TryFrom<FileV3> for Parts {
             decision: file.decision,
             experts: file.experts.into_iter().map(Expert::try_from).collect::<Result<_, _>>()?,
             main: file.main_expert,
+            forecaster: file.forecast.map(Forecaster::try_from).transpose()?.map(Into::into),
             importance: file.importance,
             provenance: file.training,
         })

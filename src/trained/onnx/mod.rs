@@ -47,6 +47,13 @@ impl Model {
     /// such as text, is refused by name.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         let parts = &*self.parts;
+        if parts.forecaster.as_ref().is_some_and(|forecaster| forecaster.by_experts.is_none()) {
+            let reason = "this model forecasts from the past values of its series, which an ONNX file does not hold. For a model of the columns alone, train with ";
+            return Err(Error::Settings(crate::common::message![
+                reason,
+                crate::common::Setting::Series.to("none")
+            ]));
+        }
         let mut features = parts.experts.iter().flat_map(|expert| &expert.features);
         features.try_for_each(|feature| check(feature, &parts.columns[feature.position].name))?;
         let builder = GraphBuilder::new(self.features());
