@@ -12,6 +12,7 @@
 
 mod chart;
 mod columns;
+mod forecast;
 mod grid;
 mod html;
 mod svg;

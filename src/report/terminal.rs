@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::chart::{Colour, LearningChart};
 use super::grid::Grid;
-use super::{columns, tables, words};
+use super::{columns, forecast, tables, words};
 use crate::common::{counted, escaped, figure, is_active, listed, shown};
 use crate::score::{ClassScores, Cut, Scores, Verdict};
-use crate::train::Fit;
+use crate::train::{Fit, Forecast};
 use crate::trained::{Evaluation, Model, ModelKind};
 
 const WIDTH: usize = 100;
@@ -71,22 +71,10 @@ fn scores(scores: &Scores, source: &str, most_classes: usize, colour: Colour) ->
     parts
 }
 
-/// What `rosenblatt train` prints.
-pub fn summary(fit: &Fit, colour: Colour) -> String {
+/// What drives the model, its scores and its curves.
+fn findings(fit: &Fit, colour: Colour) -> Vec<String> {
     let trial = &fit.trials[fit.chosen];
-    let data = format!(
-        "{}: {}",
-        shown(&fit.file, 80),
-        words::data(fit.rows, &fit.columns, &fit.target, &fit.classes)
-    );
-    let method = format!(
-        "{}; on {} in {} s",
-        words::method(fit),
-        fit.backend,
-        figure((fit.seconds.total() * 1e3).ceil() / 1e3)
-    );
-    let head = [data, method].into_iter().chain(words::comparison(fit));
-    let mut parts = vec![head.map(|line| wrapped(&line)).collect::<Vec<_>>().join("\n")];
+    let mut parts = Vec::new();
     parts.extend((fit.trials.len() > 1).then(|| table(&tables::trials(fit, 8))));
     if let Ok(model) = fit.model() {
         let drivers = [columns::importance(model, 5), columns::telling_words(model, 4, 7)];
@@ -105,6 +93,44 @@ pub fn summary(fit: &Fit, colour: Colour) -> String {
     if fit.config.descent().is_some() || trial.training.losses.len() > 2 {
         parts.push(LearningChart::of(trial).to_text(colour));
     }
+    parts
+}
+
+/// Its errors by step and by series, and then in all.
+fn forecast_findings(fit: &Fit, own: &Forecast, colour: Colour) -> Vec<String> {
+    let grids = [Some(forecast::by_step(own, 4)), forecast::by_series(own, 4)];
+    let headline = colour.paint(Style::new().bold(), &forecast::headline(own));
+    let mut lines = vec![format!("{headline} ({})", forecast::context(own))];
+    let fit_of_all = format!("{} ({})", words::headline(&fit.scores), words::context(&fit.scores));
+    let others = forecast::inputs(own)
+        .into_iter()
+        .chain([fit_of_all, words::source(fit)])
+        .chain(words::by_question(fit));
+    lines.extend(others.map(|line| wrapped(&line)));
+    grids.iter().flatten().map(table).chain([lines.join("\n")]).collect()
+}
+
+/// What `rosenblatt train` prints.
+pub fn summary(fit: &Fit, colour: Colour) -> String {
+    let data = format!(
+        "{}: {}",
+        shown(&fit.file, 80),
+        words::data(fit.rows, &fit.columns, &fit.target, &fit.classes)
+    );
+    let method = format!(
+        "{}; on {} in {} s",
+        fit.forecast.as_ref().map_or_else(|| words::method(fit), |own| forecast::method(fit, own)),
+        fit.backend,
+        figure((fit.seconds.total() * 1e3).ceil() / 1e3)
+    );
+    let scope = fit.model().ok().and_then(forecast::scope);
+    let head = [Some(data), scope, Some(method), words::comparison(fit)].into_iter().flatten();
+    let mut parts = vec![head.map(|line| wrapped(&line)).collect::<Vec<_>>().join("\n")];
+    parts.extend(
+        fit.forecast
+            .as_ref()
+            .map_or_else(|| findings(fit, colour), |own| forecast_findings(fit, own, colour)),
+    );
     let verdict = format!("Verdict: {}", fit.diagnosis.verdict);
     let is_good = fit.diagnosis.verdict == Verdict::GoodFit;
     let style = if is_good { AnsiColor::Green } else { AnsiColor::Yellow }.on_default().bold();
@@ -130,6 +156,7 @@ pub fn inspection(model: &Model) -> String {
         ),
         format!("Settings: {}", words::provenance(provenance)),
     ];
+    head.extend(forecast::scope(model));
     head.extend((model.kind() == ModelKind::Network).then(|| words::networks(model)));
     head.extend(
         (!model.classes().is_empty()).then(|| format!("Classes: {}", listed(model.classes()))),

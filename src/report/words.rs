@@ -107,7 +107,8 @@ pub(super) fn networks(model: &Model) -> String {
 
 /// Which model was kept, and by how much.
 pub(super) fn comparison(fit: &Fit) -> Option<String> {
-    let Comparison { linear, network, standard_error } = fit.comparison?;
+    let Comparison { linear, network, standard_error } =
+        fit.comparison.filter(|_| fit.forecast.is_none())?;
     let measure = fit.trials[fit.chosen].measure().name();
     let side = if network < linear { "lower" } else { "higher" };
     let [gap, error] = [(linear - network).abs(), standard_error]
@@ -206,6 +207,7 @@ pub(super) fn source(fit: &Fit) -> String {
         None => "Scored on the training rows, which flatters".to_owned(),
     };
     match fit.trials.len() {
+        _ if fit.forecast.is_some() => rows,
         1 if fit.kind == ModelKind::Network && fit.validation.is_some() => {
             format!("{rows}, by networks that had not seen each row")
         }
@@ -233,7 +235,9 @@ pub(super) fn by_question(fit: &Fit) -> Vec<String> {
     }
     if fit.time.is_some() && fit.same_period.is_some() {
         kinds.push((format!("For later rows{of_known}"), &fit.scores));
-    } else if let Some(known) = fit.known_groups.as_ref().filter(|_| uses_the_id) {
+    } else if let Some(known) =
+        fit.known_groups.as_ref().filter(|_| uses_the_id && fit.forecast.is_none())
+    {
         kinds.push((format!("For more rows{of_known}"), known));
     }
     if let Some(new) = &fit.new_groups {

@@ -2,6 +2,7 @@
 
 mod drivers;
 mod errors;
+mod forecasts;
 mod parts;
 mod pictures;
 mod plane;
@@ -9,7 +10,7 @@ mod plane;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::chart::LearningChart;
-use super::{columns, svg, tables, words};
+use super::{columns, forecast, svg, tables, words};
 use crate::common::{Result, escaped, figure, is_active, shown};
 use crate::score::Verdict;
 use crate::train::{Fit, Trial};
@@ -21,14 +22,12 @@ const MOST_CHARTS: usize = 64;
 
 /// The illustrated report of a run. `command` is how to repeat it.
 pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
-    let trial = &fit.trials[fit.chosen];
-    let model = fit.model().ok();
     let title = format!("Predicting {}", shown(&fit.target, 80));
-    let boundary = model
-        .filter(|model| model.parts.main().can_be_drawn())
-        .map(|model| boundary(fit, model))
-        .transpose()?;
-    let drivers = model.map(|model| drivers::section(fit, model)).transpose()?;
+    let (method, findings) = match &fit.forecast {
+        Some(own) => (forecast::method(fit, own), forecasts::section(fit, own, fit.model()?)?),
+        None => (words::method(fit), findings(fit)?),
+    };
+    let step = fit.lagged.as_deref().unwrap_or(fit).graph();
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -42,31 +41,15 @@ pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
             body { main {
                 h1 { (title) }
                 p.note { (shown(&fit.file, 200)) ": " (words::data(fit.rows, &fit.columns, &fit.target, &fit.classes)) }
-                p.note { (words::method(fit)) "; on " (fit.backend) }
+                @if let Some(scope) = fit.model().ok().and_then(forecast::scope) { p.note { (scope) "." } }
+                    p.note { (method) "; on " (fit.backend) }
                 @if let Some(comparison) = words::comparison(fit) { p.note { (comparison) "." } }
                 (cards(fit))
-                @if let Some(drivers) = drivers { (drivers) }
-                @if let Some(words) = model.and_then(|model| columns::telling_words(model, 100, 12)) {
-                        h2 { "Telling words" }
-                        p.note { "Those that move the answer most on their own, with common ones before rare ones." }
-                        (table(&words))
-                    }
-                    @if let Some(relativities) = columns::relativities(fit, 300) {
-                        h2 { "Relativities" }
-                        p.note { "Each value multiplies the prediction by this much, against its column's base level: the commonest value, or the median." }
-                        (table(&relativities))
-                    }
-                    h2 { "What it learned" }
-                .pair { (curves(trial, "Learning curves")) @if let Some(boundary) = boundary { (boundary) } }
-                @if fit.trials.len() > 1 { (settings(fit)) }
-                @if let Some(model) = model {
-                    (errors::section(fit))
-                    (weights(model))
-                }
-                h2 { "Columns" }
+                (findings)
+                    h2 { "Columns" }
                 (table(&columns::roles(&fit.columns, 60)))
                 ul { @for notice in &fit.notices { li.note { (escaped(notice, is_active)) } } }
-                @if let Some(graph) = fit.graph() {
+                @if let Some(graph) = step {
                     h2 { "The compiled training step" }
                     p.note { "The model, its loss, the gradients that autodiff derived and the updates, after simplification. Blue is given; yellow is returned or stored." }
                     .drawing { (pictures::graph(graph)) }
@@ -83,6 +66,37 @@ pub fn html(fit: &Fit, command: Option<&str>) -> Result<String> {
     Ok(page.into_string())
 }
 
+/// What drives the model, what it learned, and where it errs.
+fn findings(fit: &Fit) -> Result<Markup> {
+    let trial = &fit.trials[fit.chosen];
+    let model = fit.model().ok();
+    let boundary = model
+        .filter(|model| model.parts.main().can_be_drawn())
+        .map(|model| boundary(fit, model))
+        .transpose()?;
+    let drivers = model.map(|model| drivers::section(fit, model)).transpose()?;
+    Ok(html! {
+        @if let Some(drivers) = drivers { (drivers) }
+                @if let Some(words) = model.and_then(|model| columns::telling_words(model, 100, 12)) {
+            h2 { "Telling words" }
+            p.note { "Those that move the answer most on their own, with common ones before rare ones." }
+            (table(&words))
+        }
+        @if let Some(relativities) = columns::relativities(fit, 300) {
+            h2 { "Relativities" }
+            p.note { "Each value multiplies the prediction by this much, against its column's base level: the commonest value, or the median." }
+            (table(&relativities))
+        }
+        h2 { "What it learned" }
+                .pair { (curves(trial, "Learning curves")) @if let Some(boundary) = boundary { (boundary) } }
+                @if fit.trials.len() > 1 { (settings(fit)) }
+                @if let Some(model) = model {
+        (errors::section(fit))
+        (weights(model))
+                }
+    })
+}
+
 fn cards(fit: &Fit) -> Markup {
     let diagnosis = &fit.diagnosis;
     let is_good = fit.diagnosis.verdict == Verdict::GoodFit;
@@ -96,7 +110,9 @@ fn cards(fit: &Fit) -> Markup {
                     } }
                 }
         }
-        @if fit.model().is_ok() {
+        @if let Some(own) = &fit.forecast {
+                (forecasts::card(fit, own))
+            } @else if fit.model().is_ok() {
             .card {
                 strong { (words::headline(&fit.scores)) }
                 p { (words::context(&fit.scores)) "." }
