@@ -16,7 +16,7 @@ from ._options import Options
 from ._predictor import SPARSE_COLUMN, Predictor, default_names, threads
 from ._reasons import Reasons
 from ._results import Report, Training, warn
-from ._tables import SparseMatrix, table
+from ._tables import SparseMatrix, Table, table
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 TableLike: TypeAlias = Any
@@ -142,12 +142,16 @@ class Estimator(Options):
 
     def evaluate(self, X: TableLike, y: ArrayLike, *, threshold: float | None = None) -> dict[str, Any]:
         """The same scores as `scores_`, on other rows."""
-        predictor, x = self._fitted(), table(X)
-        target = predictor.facts["target"], _one_for_each_row("y", self._labels(y), x.height)
-        model, count = predictor.cutting_at(threshold), threads(self.n_jobs, x.height)
-        scores, notes = model.evaluate([*predictor.columns(x), target], count)
+        x = table(X)
+        model, count = self._fitted().cutting_at(threshold), threads(self.n_jobs, x.height)
+        scores, notes = model.evaluate(self._with_target(x, y), count)
         warn(notes, depth=1)
         return dict(json.loads(scores))
+
+    def _with_target(self, x: Table, y: ArrayLike) -> list[tuple[str, Column]]:
+        predictor = self._fitted()
+        target = predictor.facts["target"], _one_for_each_row("y", self._labels(y), x.height)
+        return [*predictor.columns(x), target]
 
     def explain(self, X: TableLike) -> Reasons:
         """How far each column moved each row's answer from a typical row's."""
@@ -172,7 +176,9 @@ class Estimator(Options):
         held_out = self._training.held_out if self._training else None
         if held_out is None:
             raise AttributeError("out-of-fold predictions need a `fit` with validation")
-        return Bunch(rows=held_out[0], **self._in_own_terms(held_out[1]))
+        rows, answers, steps = held_out
+        of_a_forecast = {"steps": np.array(steps)} if steps else {}
+        return Bunch(rows=rows, **of_a_forecast, **self._in_own_terms(answers))
 
     def summary(self) -> str:
         """What `rosenblatt train` prints or, for a model that was loaded, `inspect`."""

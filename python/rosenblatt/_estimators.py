@@ -1,8 +1,9 @@
 """The classifier and the regressor."""
 
+import copy
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,8 +13,9 @@ from sklearn.utils.metaestimators import available_if
 
 from . import _core
 from ._base import AnyPath, Estimator, TableLike
-from ._columns import plain
+from ._columns import Plain, plain
 from ._predictor import Predictor, threads
+from ._results import warn
 from ._tables import table
 
 
@@ -132,6 +134,38 @@ class Regressor(RegressorMixin, Estimator):
         predictor, x = self._fitted(), table(X)
         count = threads(self.n_jobs, x.height)
         return predictor.model.intervals(predictor.columns(x), level, count).reshape(-1, 2)
+
+    def forecast(self, periods: int | None = None, level: float | None = None) -> Bunch:
+        """The next `periods` of every series, by default up to the horizon, as columns for a frame.
+
+        They are those of the time and the series, `prediction` and, with a `level`, `lower` and `upper`.
+        """
+        predictor = self._fitted()
+        count = predictor.facts["horizon"] or 1 if periods is None else max(periods, 0)
+        columns, answers, bounds = predictor.model.forecast(count, level, threads(self.n_jobs))
+        warn(answers[2], depth=1)
+        result = Bunch(**{name: _as_array(cells) for name, cells in columns})
+        result["prediction"] = answers[0]
+        if level is not None:
+            result["lower"], result["upper"] = bounds.reshape(-1, 2).T
+        return result
+
+    def with_recent(self, X: TableLike, y: ArrayLike) -> Self:
+        """A copy that forecasts from the end of these later observations. Nothing is trained again."""
+        predictor, x = self._fitted(), table(X)
+        moved = copy.copy(self)
+        moved._predictor = copy.copy(predictor)
+        count = threads(self.n_jobs, x.height)
+        moved._predictor.model = predictor.model.with_recent(self._with_target(x, y), count)
+        return moved
+
+
+def _as_array(cells: list[Plain]) -> NDArray[Any]:
+    """Whole numbers as integers, as ids and numbered periods are."""
+    if any(isinstance(cell, str) for cell in cells):
+        return np.array(cells, dtype=object)
+    numbers = np.array(cells, dtype=np.float64)
+    return numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers
 
 
 def load(path: AnyPath) -> Classifier | Regressor:

@@ -51,7 +51,6 @@ class Predictor:
         if "sparse" in roles.values():
             self.expect_sparse(None)
         places = {name: place for place, name in enumerate(self.inputs)}
-        self._without_id = [name for name in self.features if roles[name] != "group"]
         self._places = [places[name] for name in self.features]
 
     def expect_sparse(self, width: int | None) -> None:
@@ -121,13 +120,13 @@ class Predictor:
             self._check_first_column(matrix)
             return [(SPARSE_COLUMN, of_sparse(matrix, self._first_index))]
         places = self._places_in(x)
-        # A table of new groups needs no id.
-        names = self.features if len(places) == len(self.features) else self._without_id
+        # A table of new groups needs no id, and a forecast no covariates.
+        names = self.features if len(places) == len(self.features) else [(x.names or [])[at] for at in places]
         return [(name, x.column(place)) for name, place in zip(names, places, strict=True)]
 
     def answers(self, data: Any, n_jobs: int | None, threshold: float | None) -> "_core._Answers":
         x, model = table(data), self.cutting_at(threshold)
-        if x.height > _FEW_ROWS or self._takes_as_sparse(x):
+        if x.height > _FEW_ROWS or self._takes_as_sparse(x) or self.facts["horizon"]:
             return model.predict(self.columns(x), threads(n_jobs, x.height))
         places = self._places_in(x)
         return model.predict_rows([all_plain([row[at] for at in places]) for row in x.rows()])

@@ -51,7 +51,7 @@ class Training:
         return Report(self._fit.html())
 
     @cached_property
-    def held_out(self) -> "tuple[NDArray[np.intp], _core._Answers] | None":
+    def held_out(self) -> "tuple[NDArray[np.intp], _core._Answers, list[int]] | None":
         return self._fit.held_out()
 
     def __getstate__(self) -> dict[str, object]:

@@ -7,6 +7,7 @@ use rosenblatt::data::Spelled;
 use rosenblatt::{Cell, Values};
 
 /// `None`, a float, or a string that is read as a file's cell would be.
+#[derive(IntoPyObject)]
 pub enum Plain {
     Number(f64),
     Text(String),
@@ -20,6 +21,16 @@ impl<'py> FromPyObject<'_, 'py> for Plain {
             Ok(text) => Self::Text(text.to_string_lossy().into_owned()),
             Err(_) => Self::Number(value.extract::<Option<f64>>()?.unwrap_or(f64::NAN)),
         })
+    }
+}
+
+impl From<Cell<'_>> for Plain {
+    fn from(cell: Cell<'_>) -> Self {
+        match cell {
+            Cell::Number(value) => Self::Number(value),
+            Cell::Word(word) => Self::Text(word.into()),
+            Cell::Missing => Self::Number(f64::NAN),
+        }
     }
 }
 

@@ -56,9 +56,9 @@ impl Fit {
     fn held_out<'py>(
         &self,
         py: Python<'py>,
-    ) -> Option<(Bound<'py, PyArray1<isize>>, Answers<'py>)> {
+    ) -> Option<(Bound<'py, PyArray1<isize>>, Answers<'py>, Vec<usize>)> {
         let held = self.0.held_out()?;
         let rows = PyArray1::from_iter(py, held.rows.into_iter().map(usize::cast_signed));
-        Some((rows, Answers::new(py, held.predictions)))
+        Some((rows, Answers::new(py, held.predictions), held.steps))
     }
 }

@@ -22,6 +22,8 @@ pub fn keyword(mention: &Mention) -> String {
         (Setting::Folds, _) => "folds",
         (Setting::Rates, _) => "rate",
         (Setting::Interval, _) => "level",
+        (Setting::Next, _) => "periods",
+        (Setting::Recent, _) => "with_recent",
         (same, _) => same.name(),
     };
     let is_a_number = |text: &str| text.parse::<f64>().is_ok_and(f64::is_finite);

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use rosenblatt::trained::Predictions;
+use rosenblatt::trained::{Interval, Predictions};
 use rosenblatt::{OutputFile, OwnedPredictor, Prediction, Result, Table, report};
 use serde_json::json;
 
@@ -45,6 +45,13 @@ impl From<rosenblatt::Model> for Model {
     fn from(model: rosenblatt::Model) -> Self {
         Self { model: model.into(), predictor: Mutex::default() }
     }
+}
+
+type NamedCells = (String, Vec<Plain>);
+
+/// Each row's lower and upper one.
+fn bounds<'py>(py: Python<'py>, intervals: &[Interval]) -> Array<'py> {
+    PyArray1::from_iter(py, intervals.iter().flat_map(|interval| [interval.lower, interval.upper]))
 }
 
 /// What `work` makes of the table that has these `columns`.
@@ -92,6 +99,36 @@ impl Model {
         self.model.with_threshold(probability).map(Self::from).map_err(exception)
     }
 
+    fn with_recent(&self, py: Python<'_>, columns: Columns<'_>, threads: usize) -> PyResult<Self> {
+        with_table(py, columns, threads, |table| self.model.with_recent(table).map(Self::from))
+    }
+
+    /// The next so many `periods`: their columns by name, their answers, and their bounds at any `level`.
+    fn forecast<'py>(
+        &self,
+        py: Python<'py>,
+        periods: usize,
+        level: Option<f64>,
+        threads: usize,
+    ) -> PyResult<(Vec<NamedCells>, Answers<'py>, Array<'py>)> {
+        let (next, all, intervals) = threads::run(py, threads, || {
+            let next = self.model.next_periods(periods)?;
+            let all = self.model.predict_all(&next)?;
+            let intervals = level.map(|level| self.model.intervals(&next, level)).transpose()?;
+            Ok((next, all, intervals))
+        })?;
+        let column = |(index, name): (usize, &String)| {
+            let mut cells = Vec::new();
+            next.each_cell(index, |cell| cells.push(Plain::from(cell)));
+            (name.clone(), cells)
+        };
+        Ok((
+            next.columns().iter().enumerate().map(column).collect(),
+            Answers::new(py, all),
+            bounds(py, &intervals.unwrap_or_default()),
+        ))
+    }
+
     fn json(&self) -> String {
         let model = &self.model;
         let facts = json!({
@@ -100,6 +137,7 @@ impl Model {
             "classes": model.classes(),
             "has_probabilities": model.has_probabilities(),
             "has_names": model.has_names(),
+        "horizon": model.horizon(),
             "columns": model.columns(),
             "features": Vec::from_iter(model.features()),
             "importance": model.importance(),
@@ -186,10 +224,7 @@ impl Model {
         threads: usize,
     ) -> PyResult<Array<'py>> {
         let all = with_table(py, columns, threads, |table| self.model.intervals(table, level))?;
-        Ok(PyArray1::from_iter(
-            py,
-            all.iter().flat_map(|interval| [interval.lower, interval.upper]),
-        ))
+        Ok(bounds(py, &all))
     }
 
     /// Each row's typical answer and then its effects, and for sparse rows each index's own part.
