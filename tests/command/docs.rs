@@ -1,16 +1,25 @@
-//! The tutorial's commands run, and print what it says.
+//! The manual's commands run, and print what it says.
 #![cfg(unix)]
 
 use crate::Folder;
 
-/// Each `sh` block runs, and each line of a `text` block is in the output of the block before.
 #[test]
 fn the_tutorial_is_true() {
+    assert!(checked_lines(include_str!("../../docs/tutorial.md")) >= 10);
+}
+
+#[test]
+fn the_page_on_forecasts_is_true() {
+    assert!(checked_lines(include_str!("../../docs/forecasts.md")) >= 10);
+}
+
+/// Each `sh` block of a `page` runs, and each line of a `text` block is in the output of the block before.
+fn checked_lines(page: &str) -> usize {
     let folder = Folder::new();
     std::fs::create_dir(folder.path("datasets")).unwrap();
     std::fs::rename(folder.path("iris.csv"), folder.path("datasets/iris.csv")).unwrap();
     let (mut printed, mut checked) = (String::new(), 0);
-    for block in include_str!("../../docs/tutorial.md").split("```").skip(1).step_by(2) {
+    for block in page.split("```").skip(1).step_by(2) {
         match block.split_once('\n').unwrap() {
             ("sh", script) => printed = folder.shell(script).expect(0, &[]).stdout,
             ("text", lines) => {
@@ -22,5 +31,5 @@ fn the_tutorial_is_true() {
             _ => {}
         }
     }
-    assert!(checked >= 10);
+    checked
 }
