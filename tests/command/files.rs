@@ -112,7 +112,9 @@ fn rows_on_a_pipe_are_answered_as_they_arrive() {
 fn an_interrupt_leaves_no_temporary_file() {
     let folder = Folder::new();
     folder.run("train iris.csv --epochs 1 -o m.json").expect(0, &[]);
-    let script = "set -m; mkfifo rows; mkdir out; rosenblatt predict m.json rows -o out/p.csv &
+    // A job in the background inherits an ignored SIGINT, which Perl can restore and a shell cannot.
+    let script = "mkfifo rows; mkdir out
+        perl -e '$SIG{INT} = q(DEFAULT); exec @ARGV' rosenblatt predict m.json rows -o out/p.csv &
         exec 3>rows; cat iris.csv >&3
         for i in $(seq 600); do [ -n \"$(ls -A out)\" ] && break; sleep 0.1; done
         echo before $(ls -A out | wc -l); kill -INT $!; wait $! || echo status $?
