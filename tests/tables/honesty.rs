@@ -48,7 +48,13 @@ fn unrelated_random_walks_with_dates_get_no_credit() {
         scores.sort_by(f64::total_cmp);
         scores[10]
     };
-    assert!(median(&Settings::default()) < 0.0);
+    assert!(median(&crate::row_by_row(Settings::default())) < 0.0);
+    // As a forecast, a walk's R² is that of its last value, so it is naive that must not be beaten.
+    let mut errors = Vec::from_iter(
+        (0..7).map(|seed| train(&walks(seed), &Settings::default()).forecast.unwrap().relative_mae),
+    );
+    errors.sort_by(f64::total_cmp);
+    assert!(errors[3] > 0.95, "{errors:?}");
     assert!(
         median(&Settings {
             split: Some(Split::Random),

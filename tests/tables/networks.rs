@@ -198,8 +198,8 @@ fn dates_give_the_weekday_season_and_trend_and_times_the_hour() {
         let season = 20.0 * (day as f64 / 365.25 * std::f64::consts::TAU).sin();
         100.0 + season + day as f64 / 50.0 + if day % 7 < 2 { 30.0 } else { 0.0 }
     };
-    let fit =
-        train(&csv("date,y", 1000, |day| format!("{},{}", 44_002 + day, visitors(day))), &linear());
+    let text = csv("date,y", 1000, |day| format!("{},{}", 44_002 + day, visitors(day)));
+    let fit = train(&text, &crate::row_by_row(linear()));
     let model = fit.model().unwrap();
     assert_eq!(fit.columns[0].role, Role::Date);
     for (date, day) in [("2023-03-25", 1008), ("2023-03-28", 1011)] {

@@ -33,6 +33,9 @@ const BY_EXPERTS_IF_GUESSED: f64 = 1.08;
 /// A model keeps about this many values over all its series, or as many as its forecasts need.
 const KEPT_VALUES: usize = 500_000;
 
+/// Drift is looked for in the last of so many equal parts of the periods.
+const LATEST_PART: i64 = 5;
+
 pub(crate) fn fit_forecast(
     found: FoundPanel,
     dataset: &Dataset<'_>,
@@ -110,7 +113,35 @@ pub(crate) fn fit_forecast(
     fit.notices
         .retain(|notice| method == ForecastMethod::Columns || notice.topic != Topic::Training);
     fit.rows = dataset.labelled;
-    Ok(reported(fit, backtest, forecasts, naive, rows, summary)?.with_forecasts(model, lagged_fit))
+    if fit.diagnosis.verdict != Verdict::SuspectData {
+        let against = against_naive(backtest, forecasts, naive, &summary);
+        let is_noise = against.beats_naive() && !against.beats_guessing();
+        fit.diagnosis = Diagnosis::of_forecast(against);
+        // The other columns may have told of the target until lately. The origins reach too far back to show that.
+        if is_noise && !panel.covariates.is_empty() {
+            let origin = panel.end() - (panel.end() - panel.start() + 1) / LATEST_PART;
+            let (lately, _) = fit_columns(&found, origin, dataset, settings, stopwatch, &|_| ())?;
+            if lately.diagnosis.verdict == Verdict::Drift {
+                fit.diagnosis = lately.diagnosis;
+            }
+        }
+    }
+    Ok(reported(fit, backtest, forecasts, rows, summary)?.with_forecasts(model, lagged_fit))
+}
+
+fn against_naive(
+    backtest: &Backtest<'_>,
+    forecasts: &[f64],
+    naive: &NaiveForecasts,
+    summary: &Forecast,
+) -> AgainstNaive {
+    AgainstNaive {
+        mae: summary.mae,
+        naive_mae: summary.naive_mae,
+        naive: summary.naive.clone(),
+        skill: backtest.skill(forecasts, &naive.forecasts),
+        skill_over_guessing: backtest.skill(forecasts, &backtest.constant()),
+    }
 }
 
 /// What the experts `predicted` of each query, if they are to answer.
@@ -175,12 +206,11 @@ fn summary(
     }
 }
 
-/// The experts' `fit`, with the scores and the verdict of the `forecasts` of these `rows` instead of its own.
+/// The experts' `fit`, with the scores of the `forecasts` of these `rows` instead of its own.
 fn reported(
     mut fit: Fit,
     backtest: &Backtest<'_>,
     forecasts: &[f64],
-    naive: &NaiveForecasts,
     rows: Vec<usize>,
     summary: Forecast,
 ) -> Result<Fit> {
@@ -199,19 +229,6 @@ fn reported(
         counted(summary.origins, "rolling origin"),
         counted(summary.horizon, "period")
     ));
-    let against = AgainstNaive {
-        mae: summary.mae,
-        naive_mae: summary.naive_mae,
-        naive: summary.naive.clone(),
-        skill: backtest.skill(forecasts, &naive.forecasts),
-        skill_over_guessing: backtest.skill(forecasts, &backtest.constant()),
-    };
-    // The experts' verdict says more where it tells why there is nothing but noise to forecast.
-    let is_noise = against.beats_naive() && !against.beats_guessing();
-    let verdict = fit.diagnosis.verdict;
-    if !(verdict == Verdict::SuspectData || verdict == Verdict::Drift && is_noise) {
-        fit.diagnosis = Diagnosis::of_forecast(against);
-    }
 
     let mut order = Vec::from_iter(0..rows.len());
     order.sort_by_key(|&place| (rows[place], backtest.queries[place].step()));
