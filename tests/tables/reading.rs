@@ -163,6 +163,20 @@ fn bad_files_get_an_error_with_the_place_and_the_cause() {
 }
 
 #[test]
+fn a_point_that_may_mark_thousands_is_asked_about() {
+    let text = "a;y\n950;x\n1.250;y\n";
+    assert_names(read(text), &["line 3", "the point in \"1.250\"", "`decimal: comma`"]);
+    for (text, expected) in [
+        ("a;y\n950;x\n1.250;y\n1.000.000;x\n", "1250"),
+        ("a;y\n950;x\n1.250;y\n0.5;x\n", "1.25"),
+        ("a;y\n9.500;x\n1.250;y\n", "1.25"),
+        ("a,y\n950,x\n1.250,y\n", "1.25"),
+    ] {
+        assert_eq!(cells(&read(text).unwrap())[0][1], expected, "{text}");
+    }
+}
+
+#[test]
 fn an_ambiguous_comma_is_asked_about() {
     let text = "a;y\n1,234;x\n2,500;y\n";
     assert_names(read(text), &["line 2", "\"1,234\"", "`decimal: comma`"]);

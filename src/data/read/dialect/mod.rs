@@ -191,11 +191,6 @@ fn decimal_mark(
     notices: &mut Vec<Notice>,
 ) -> Result<Decimal> {
     let cells = || rows.iter().flat_map(|row| row.filled().take(1000).map(|cell| (row.line, cell)));
-    let has_mark =
-        |cell: &str| cell.contains(',') || remembered == Some(Decimal::Comma) && cell.contains('.');
-    let Some((line, example)) = cells().find(|(_, cell)| has_mark(cell) && is_number(cell)) else {
-        return Ok(remembered.filter(|_| separator != Separator::Comma).unwrap_or_default());
-    };
     let votes = |mark: Decimal| {
         cells()
             .filter(|(_, cell)| {
@@ -203,14 +198,25 @@ fn decimal_mark(
             })
             .count()
     };
+    let has_mark =
+        |cell: &str| cell.contains(',') || remembered == Some(Decimal::Comma) && cell.contains('.');
+    let doubtful_point = || {
+        let is_open = separator != Separator::Comma && remembered.is_none();
+        point_among_whole_numbers(rows).filter(|_| is_open && votes(Decimal::Point) == 0)
+    };
+    let marked = cells().find(|(_, cell)| has_mark(cell) && is_number(cell));
+    let Some((line, example)) = marked.or_else(doubtful_point) else {
+        return Ok(remembered.filter(|_| separator != Separator::Comma).unwrap_or_default());
+    };
     let decimal = match (votes(Decimal::Comma).cmp(&votes(Decimal::Point)), separator) {
         (Ordering::Greater, _) => Decimal::Comma,
         (Ordering::Less, _) => Decimal::Point,
         _ if let Some(remembered) = remembered => remembered,
         (_, Separator::Comma) => Decimal::Point,
         _ => {
+            let mark = if example.contains(',') { "comma" } else { "point" };
             return Err(Place::file(file).line(line).error(message![
-                format!("the comma in {} could mark decimals or thousands", quoted(example)),
+                format!("the {mark} in {} could mark decimals or thousands", quoted(example)),
                 ". Say which with ",
                 Setting::Decimal.to("comma"),
                 " or ",
@@ -223,4 +229,19 @@ fn decimal_mark(
         notices.push(Topic::Reading.guess(read, Setting::Decimal.to(decimal.other())));
     }
     Ok(decimal)
+}
+
+/// A cell such as `1.250`, with its line, in a column that also has the likes of `950`. To mistake
+/// its point would put that column's values in the wrong order.
+fn point_among_whole_numbers(rows: &[Row]) -> Option<(usize, &str)> {
+    let width = rows.last()?.cells.len();
+    (0..width.min(1000)).find_map(|column| {
+        let mut numbers = rows
+            .iter()
+            .map(|row| (row.line, row.cell(column)))
+            .filter(|(_, cell)| number(cell, Decimal::Comma).is_some());
+        let pointed = numbers.clone().find(|(_, cell)| cell.contains('.'))?;
+        let is_small = |cell| number(cell, Decimal::Comma).is_some_and(|value| value.abs() < 1e3);
+        numbers.any(|(_, cell)| is_small(cell)).then_some(pointed)
+    })
 }
